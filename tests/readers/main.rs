@@ -8,6 +8,7 @@ mod imagers;
 mod iris;
 mod real_files;
 mod sst;
+mod stored_work;
 #[path = "../support/mod.rs"]
 mod support;
 mod writers;

@@ -45,6 +45,20 @@ impl Desk {
         Self(tempfile::tempdir().unwrap())
     }
 
+    /// With a copy of the work that Sunsift stored in this format version.
+    pub fn with_stored_work(format_version: u32) -> Self {
+        let desk = Self::new();
+        let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
+        let folder = fixtures.join(format!("format-{format_version}"));
+        for entry in walkdir::WalkDir::new(&folder).into_iter().map(Result::unwrap) {
+            if entry.file_type().is_file() {
+                let name = entry.path().strip_prefix(&folder).unwrap().to_str().unwrap();
+                desk.write(name, std::fs::read(entry.path()).unwrap());
+            }
+        }
+        desk
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }

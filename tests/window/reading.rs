@@ -1,4 +1,4 @@
-//! Opening an instrument's own files.
+//! Opening an instrument's own files, and work that an earlier release stored.
 
 use crate::driver::Window;
 use crate::support::{Desk, test_data};
@@ -15,4 +15,16 @@ fn iris_windows_are_asked_for_and_joined() {
     window.click("Si IV 1403   1398.63 to 1405.75 Å");
     window.click("Open");
     window.shows("t 4 × wav 46 × y 109 × x 8");
+}
+
+#[test]
+fn the_view_of_the_first_format_comes_back_and_a_later_one_is_refused() {
+    let desk = Desk::with_stored_work(1);
+    let window = Window::open(&desk, &[desk.path("run-default")], None);
+    for part in ["6301.250 Å", "17, 12 ×", "17, 13 ×", "24 rare pixels in 10 events"] {
+        window.shows(part);
+    }
+    let view = desk.read("run-default/view.json");
+    desk.write("run-default/view.json", view.replace("version\": 1", "version\": 9"));
+    Window::open(&desk, &[desk.path("run-default")], None).shows("Update Sunsift");
 }
