@@ -1,6 +1,7 @@
 //! Long work on a background thread, with progress and cancellation, for the window and the terminal.
 
 mod progress;
+mod shard;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -8,6 +9,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::Duration;
 
 pub use progress::{LossPoint, Progress, Stage};
+pub use shard::{Part, Shard};
 
 use crate::{Error, Result};
 
