@@ -15,6 +15,7 @@ pub fn menu_bar(ui: &mut Ui, app: &App, commands: &mut Commands) {
             for menu in MENUS.into_iter().filter(is_used) {
                 ui.menu_button(menu, |ui| menu_entries(ui, app, menu, commands));
             }
+            app.explore().inspect(|explore| explore.view_tabs(ui, commands));
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 if app.leaving.is_some() {
                     ui.weak("Saving…");

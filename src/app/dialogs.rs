@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use eframe::egui::{self, Context, Grid, Id, Modal, RichText, ScrollArea, TextEdit, Ui};
 
 use super::command::{self, Command, Commands};
-use super::explore::{self, Action, Explore};
+use super::explore::{self, Action, Against, Explore};
 use super::export::{DataForm, FigureForm};
 use super::open_form::OpenForm;
 use super::opening::Source;
@@ -21,6 +21,7 @@ pub enum Sheet {
     Header,
     Reading,
     SaveRun,
+    OtherRun,
     Figure,
     Data,
     Review(review::Ask),
@@ -37,6 +38,10 @@ pub enum Dialog {
     },
     Reading(Box<OpenForm>),
     SaveRun {
+        typed_path: String,
+    },
+    /// A saved run to check the open one against.
+    OtherRun {
         typed_path: String,
     },
     /// A run's input is not where it was.
@@ -101,6 +106,7 @@ impl Dialog {
                 Self::Header { header: explore?.header().clone(), search: String::new() }
             }
             Sheet::Reading => Self::Reading(Box::new(explore?.form().clone())),
+            Sheet::OtherRun => Self::OtherRun { typed_path: String::new() },
             Sheet::SaveRun => {
                 Self::SaveRun { typed_path: explore?.run_folder().display().to_string() }
             }
@@ -111,6 +117,7 @@ impl Dialog {
     pub fn typed_path(&mut self) -> Option<&mut String> {
         match self {
             Self::Review(form) => Some(&mut form.typed_path),
+            Self::OtherRun { typed_path } => Some(typed_path),
             Self::Figure(form) => Some(&mut form.destination.typed_path),
             Self::Data(form) => Some(&mut form.destination.typed_path),
             _ => None,
@@ -134,6 +141,7 @@ impl Dialog {
             Self::Header { .. } => ("File header", 680.0),
             Self::Reading(_) => ("How to read this file", 450.0),
             Self::SaveRun { .. } => ("Save the run", 480.0),
+            Self::OtherRun { .. } => ("Check against a saved run", 480.0),
             Self::Locate { .. } => ("Where is the observation?", 480.0),
             Self::Unsaved(_) => ("This scan is not saved", 380.0),
         };
@@ -155,6 +163,11 @@ impl Dialog {
                 if let Some(folder) = path_row(ui, typed_path, Purpose::SaveRun, "Save", commands) {
                     commands.push(Action::SaveTo(folder).into());
                 }
+            }
+            Self::OtherRun { typed_path } => {
+                ui.label("Give the folder of another run of this observation.");
+                let folder = path_row(ui, typed_path, Purpose::FillFolder, "Check", commands);
+                commands.extend(folder.map(|folder| Action::Check(Against::Run(folder)).into()));
             }
             Self::Locate { folder, typed_path } => {
                 ui.label("The file that this run was made from is no longer at this path.");

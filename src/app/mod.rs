@@ -178,7 +178,7 @@ impl App {
             Command::DismissNotice => self.notice = None,
             Command::Theme(theme) => context.set_theme(theme),
             Command::Explore(action) => {
-                if matches!(action, explore::Action::SaveTo(_)) {
+                if matches!(action, explore::Action::SaveTo(_) | explore::Action::Check(_)) {
                     self.dialog = None;
                 }
                 if let View::Explore(explore) = &mut self.view {
@@ -271,9 +271,8 @@ impl App {
             Command::Show(Sheet::Figure) | Command::CopyMethods if self.view.review().is_some() => {
                 true
             }
-            Command::Show(Sheet::SaveRun | Sheet::Figure | Sheet::Data) | Command::CopyMethods => {
-                self.explore().is_some_and(Explore::can_save)
-            }
+            Command::Show(Sheet::SaveRun | Sheet::OtherRun | Sheet::Figure | Sheet::Data)
+            | Command::CopyMethods => self.explore().is_some_and(Explore::can_save),
             // What is opening takes the view's place, so nothing more is written from this one.
             Command::Review(action) => {
                 self.opening.is_none()

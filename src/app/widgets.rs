@@ -13,6 +13,12 @@ use super::theme;
 use crate::job::Progress;
 pub use crate::look::{counted, log_p, minus, number, sentence, tick_label, ticks};
 
+/// A choice's line in the commands' help, for its tooltip.
+pub fn about(choice: &impl clap::ValueEnum) -> String {
+    let help = choice.to_possible_value().and_then(|value| Some(value.get_help()?.to_string()));
+    help.unwrap_or_default()
+}
+
 pub fn primary(label: &str) -> Button<'static> {
     Button::new(RichText::new(label).color(Color32::BLACK)).fill(theme::ACCENT)
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use clap::value_parser;
 
+use super::compare::with_runs;
 use super::export::with_run;
 use super::terminal;
 use crate::data::{Cube, WavelengthRange};
@@ -24,7 +25,10 @@ pub struct Arguments {
     /// A run folder or, for cells and ranges, a screening folder
     #[arg(value_name = "RUN|DIR")]
     folder: PathBuf,
-    /// What to draw [default: overview, or cells for a screening]
+    /// For compare: one to three more runs on the same grid
+    #[arg(value_name = "OTHER", conflicts_with = "frames")]
+    others: Vec<PathBuf>,
+    /// What to draw [default: overview; compare for several runs; cells for a screening]
     #[arg(long, value_enum)]
     kind: Option<Kind>,
     /// A .pdf, .svg or .png file
@@ -156,14 +160,23 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
 impl Arguments {
     fn draw(&self, progress: &Progress) -> Result<String> {
         let is_screening = Screening::is_folder(&self.folder);
-        let kind = self.kind.unwrap_or(if is_screening { Kind::Cells } else { Kind::Overview });
+        let usual = if is_screening { Kind::Cells } else { Kind::Overview };
+        let kind = self.kind.unwrap_or(if self.others.is_empty() { usual } else { Kind::Compare });
+        if kind != Kind::Compare && !self.others.is_empty() {
+            return Err(Error::invalid("only the kind compare takes several runs."));
+        }
         let kept = if self.fresh { None } else { FigureSettings::kept(&self.folder, kind)? };
         let source = if kept.is_some() { ", from the settings kept in the folder" } else { "" };
         let mut settings = kept.unwrap_or(FigureSettings::of(kind));
         settings.width = self.width.unwrap_or(settings.width);
         settings.dots_per_inch = self.dpi.unwrap_or(settings.dots_per_inch);
         self.plots.apply(&mut settings);
-        let written = if is_screening {
+        let written = if kind == Kind::Compare {
+            with_runs(&self.folder, &self.others, progress, |runs| {
+                self.maps.apply(&mut settings, runs[0].cube)?;
+                self.write(&Figure::of_comparison(runs, &settings, progress)?)
+            })?
+        } else if is_screening {
             self.write(&self.of_screening(&mut settings)?)?
         } else {
             with_run(&self.folder, progress, |subject| {

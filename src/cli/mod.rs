@@ -1,5 +1,6 @@
 //! The commands. Progress goes to standard error, and a short summary to standard output.
 
+mod compare;
 mod demo;
 mod explore;
 mod export;
@@ -36,6 +37,8 @@ pub enum Command {
     Mark(explore::Mark),
     /// Show what makes a pixel of a run rare, and list the pixels most like it
     Pixel(explore::Inspect),
+    /// Check a run against others: do other methods, seeds or wavelengths find the same events?
+    Compare(compare::Arguments),
     /// Find the bad frames among full-disk images, and write a screening folder
     Screen(screen::Arguments),
     /// Give, undo, export and merge the labels of a screening folder
@@ -58,6 +61,7 @@ impl Command {
             Self::Scan(arguments) => scan::run(arguments),
             Self::Mark(arguments) => explore::mark(arguments),
             Self::Pixel(arguments) => explore::inspect(arguments),
+            Self::Compare(arguments) => compare::run(arguments),
             Self::Screen(arguments) => screen::run(arguments),
             Self::Labels(arguments) => labels::run(arguments),
             Self::Figure(arguments) => figure::run(*arguments),

@@ -80,6 +80,13 @@ impl FitSettings {
 }
 
 impl Method {
+    /// Its name in the window and in figures.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Spline => "Spline flow",
+        }
+    }
+
     pub fn restore(self, tensors: &Tensors) -> Result<Box<dyn Density>> {
         Ok(match self {
             Self::Spline => Box::new(spline::SplineDensity::from_tensors(tensors)?),

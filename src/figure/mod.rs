@@ -9,13 +9,16 @@ mod numbers;
 mod output;
 mod panel;
 mod rare;
+mod scatter;
 mod screen;
 mod settings;
 
 use std::path::PathBuf;
 
+pub use draw::ticks;
 pub use output::check_name;
 pub use rare::{frame_path, write_frames};
+pub use scatter::{AGREEMENT_COLOURS, Scatter, correlation_text};
 pub use screen::chosen_frame;
 pub use settings::{FigureSettings, Kind, MAX_PANELS, MapLook, Maps, Pin, Plot, Width};
 

@@ -62,7 +62,7 @@ fn rows<'a>(panel: &'a Panel, shape: &'a Shape) -> Box<dyn Iterator<Item = [f64;
                 [x, NONE, y, NONE, NONE, value.into()]
             }))
         }
-        Shape::Line { points, .. } | Shape::Dots(points) => {
+        Shape::Line { points, .. } | Shape::Dots(points) | Shape::Cloud { points, .. } => {
             Box::new(points.iter().filter(|point| !point[0].is_nan()).map(point))
         }
         Shape::Cross(at) => Box::new([point(at)].into_iter()),

@@ -75,6 +75,11 @@ pub enum Shape {
     Tint(Vec<([Point; 2], f32)>),
     Cross(Point),
     Dots(Vec<Point>),
+    /// Many small points. Faint ones are a background to the rest.
+    Cloud {
+        points: Vec<Point>,
+        is_faint: bool,
+    },
     /// Only names a colour of an image.
     Swatch,
 }
@@ -180,6 +185,7 @@ impl Shape {
     pub fn strokes(&self) -> Vec<Vec<Point>> {
         match self {
             Self::Line { points, .. } => vec![points.clone()],
+            Self::Cloud { points, .. } => points.iter().map(|&point| vec![point; 2]).collect(),
             Self::Band(entries) => [1, 2]
                 .map(|edge| entries.iter().map(|entry| [entry[0], entry[edge]]).collect())
                 .into(),

@@ -36,6 +36,10 @@ pub enum Kind {
     Loss,
     /// A row for each event or family, at its own time
     Events,
+    /// log p against brightness, to see whether rare only means bright
+    Brightness,
+    /// The maps of two to four runs, and each one's ranks against the first's
+    Compare,
     /// A screened frame with its flagged cells
     Cells,
     /// The distributions of a screened frame's cells, with their bounds

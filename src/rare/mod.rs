@@ -1,5 +1,7 @@
 //! The rare-events job: cube → sample → fit → score → tail → events → families, and its run folder.
 
+mod brightness;
+mod comparison;
 mod events;
 mod export;
 mod families;
@@ -13,9 +15,15 @@ mod quiet_sun;
 mod record;
 mod run;
 mod scan;
+mod spread;
 mod tables;
 mod tail;
 
+pub use brightness::Brightness;
+pub use comparison::{
+    Comparison, Finding, Found, MAX_COMPARED, NEAR_FACTOR, Overlap, check_folder_name,
+    check_same_grid, run_names, tail_to_match,
+};
 pub use events::Event;
 pub use export::{Chosen, ExportSettings, Subject, export};
 pub use families::{Family, Profile};

@@ -66,6 +66,10 @@ impl Model {
         Self { features, density, method, trained_on: Axes::of(cube) }
     }
 
+    pub fn method(&self) -> Method {
+        self.method
+    }
+
     /// PyTorch saves a zip archive, as `.npz` is.
     pub(super) fn is_pytorch(path: &Path) -> Result<bool> {
         if path.is_dir() {

@@ -3,7 +3,7 @@
 use resvg::usvg::{self, Node, Rect};
 use sunsift::figure::{Figure, FigureSettings, Kind, Pin, Width};
 use sunsift::job::Progress;
-use sunsift::rare::{Run, Subject, Tail};
+use sunsift::rare::{MAX_COMPARED, Run, Subject, Tail};
 
 use crate::AWKWARD;
 use crate::support::{Desk, assert_has, pixel_of, test_data};
@@ -56,11 +56,20 @@ fn assert_run_is_tidy(desk: &Desk, kinds: &[Kind]) {
     let subject = Subject { cube: &cube, scan: &scan, tail: &tail, marks: &marks };
     for (&kind, width) in kinds.iter().flat_map(|kind| WIDTHS.map(|width| (kind, width))) {
         let settings = FigureSettings { width, ..FigureSettings::of(kind) };
-        assert_tidy(&Figure::of_run(subject, &settings, &progress).unwrap(), &settings);
+        if kind == Kind::Compare {
+            for runs in 2..=MAX_COMPARED {
+                let figure = Figure::of_comparison(&vec![subject; runs], &settings, &progress);
+                assert_tidy(&figure.unwrap(), &settings);
+            }
+        } else {
+            assert_tidy(&Figure::of_run(subject, &settings, &progress).unwrap(), &settings);
+        }
     }
 }
 
-const OF_ANY_RUN: [Kind; 7] = [
+const OF_ANY_RUN: [Kind; 9] = [
+    Kind::Compare,
+    Kind::Brightness,
     Kind::Overview,
     Kind::Map,
     Kind::Spectra,

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::display::Display;
 use super::scan_form::ScanForm;
-use super::{Explore, List, Pin, PixelPlot, Plane, VelocityAxis};
+use super::{Against, Explore, List, Pin, PixelPlot, Plane, VelocityAxis};
 
 use crate::app::image_frame::Viewport;
 use crate::app::theme::MAX_PINS;
@@ -24,6 +24,12 @@ pub const PLAY_INTERVAL: Duration = Duration::from_millis(120);
 pub enum Action {
     Scan,
     CancelScan,
+    Check(Against),
+    /// Puts a check beside the run or, with `None`, goes back to Explore.
+    ShowCheck(Option<usize>),
+    SwitchView,
+    RemoveCheck(usize),
+    ShowMapPlot(MapPlot),
     SaveTo(PathBuf),
     SetScanForm(Box<ScanForm>),
     SetTail(TailSettings),
@@ -73,11 +79,21 @@ pub enum Toggle {
     DrawingQuietSun,
 }
 
+/// What is plotted of the whole map.
+#[derive(Clone, Copy, PartialEq)]
+pub enum MapPlot {
+    Histogram,
+    Timeline,
+    /// Against brightness or, in Compare, against the other run.
+    Scatter,
+}
+
 impl Explore {
     pub fn allows(&self, action: &Action) -> bool {
         match action {
             Action::Scan => self.scanning.is_none(),
-            Action::CancelScan => self.scanning.is_some(),
+            Action::CancelScan => self.scanning.is_some() || self.checks.progress().is_some(),
+            Action::SwitchView => !self.checks.list.is_empty(),
             Action::StepEvent(_) | Action::Toggle(Toggle::Blink | Toggle::Contours) => {
                 self.results.is_some()
             }
@@ -94,7 +110,25 @@ impl Explore {
     pub fn apply(&mut self, action: Action) {
         match action {
             Action::Scan => self.start_scan(),
-            Action::CancelScan => self.scanning = None,
+            Action::CancelScan => {
+                self.scanning = None;
+                self.checks.cancel();
+            }
+            Action::Check(against) => {
+                self.results
+                    .as_ref()
+                    .inspect(|first| self.checks.start(against, &self.cube, &first.scan));
+            }
+            Action::ShowCheck(index) => self.show_check(index),
+            Action::SwitchView => {
+                self.show_check(self.checks.shown.xor(self.checks.list.len().checked_sub(1)))
+            }
+            Action::RemoveCheck(index) => self.checks.remove(index),
+            Action::ShowMapPlot(plot) => {
+                self.view.shows_scatter = plot == MapPlot::Scatter;
+                self.view.switches.retain(|&on| on != Toggle::Timeline);
+                self.view.switches.extend((plot == MapPlot::Timeline).then_some(Toggle::Timeline));
+            }
             Action::SaveTo(folder) => self.saving.save_to(folder),
             Action::SetScanForm(form) => self.scan_form = *form,
             Action::SetTail(settings) => self.work.tail = settings,
@@ -178,6 +212,13 @@ impl Explore {
             let has_frames = self.cube.extent().frames > 1;
             self.apply(if has_frames { Action::StepFrame(1) } else { Action::StepWavelength(1) });
         }
+    }
+
+    fn show_check(&mut self, index: Option<usize>) {
+        if index.is_some() != self.checks.shown.is_some() {
+            self.view.shows_scatter = index.is_some();
+        }
+        self.checks.shown = index;
     }
 
     fn start_scan(&mut self) {

@@ -20,6 +20,9 @@ impl Explore {
             Panel::bottom("take away")
                 .frame(Frame::new().inner_margin(Margin::symmetric(0, 6)))
                 .show(ui, |ui| {
+                    if self.checks.shown.is_none() {
+                        self.check_menu(ui, commands);
+                    }
                     ui.spacing_mut().button_padding.x = 2.0;
                     ui.columns_const(|columns: &mut [Ui; 2]| {
                         let sheets =
@@ -33,6 +36,9 @@ impl Explore {
                 });
         }
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+            if self.checks.shown.is_some() {
+                return self.compare_panel(ui, commands);
+            }
             self.file_facts(ui, commands);
             ui.add_space(2.0);
             ui.separator();
@@ -55,9 +61,7 @@ impl Explore {
                 .on_hover_text("Learn this observation's spectra, and score every pixel (Ctrl+R)");
             commands.extend(scan.clicked().then_some(Action::Scan.into()));
             if let Some(results) = &self.results {
-                if !results.scan.losses.is_empty() {
-                    loss_plot(ui, &results.scan.losses);
-                }
+                loss_plot(ui, &results.scan.losses);
                 scan_facts(ui, &results.scan);
             }
         });
@@ -110,7 +114,11 @@ impl Explore {
     }
 }
 
+/// A method that has no loss shows nothing.
 fn loss_plot(ui: &mut Ui, losses: &[LossPoint]) {
+    if losses.is_empty() {
+        return;
+    }
     let points = |loss: fn(&LossPoint) -> Option<f32>| -> Vec<_> {
         losses.iter().filter_map(|point| Some([point.epoch.into(), loss(point)?.into()])).collect()
     };

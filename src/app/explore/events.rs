@@ -11,11 +11,11 @@ use super::{Action, Explore};
 use crate::app::command::Commands;
 use crate::app::{theme, widgets};
 use crate::data::Pixel;
-use crate::rare::{Event, Mark, Tail, TailSettings, Verdict};
+use crate::rare::{Event, Found, Mark, Tail, TailSettings, Verdict};
 
 const ROW_HEIGHT: f32 = 21.0;
 /// Right edges of the columns.
-const COLUMNS: [f32; 4] = [40.0, 94.0, 132.0, 218.0];
+const COLUMNS: [f32; 4] = [40.0, 92.0, 136.0, 218.0];
 
 impl Explore {
     pub(super) fn events(
@@ -52,7 +52,9 @@ impl Explore {
                 self.event_card(ui, results, event, &tail.events[event], marks[event], commands);
             });
         }
-        heading(ui, ["No.", "log p", "px", Self::place_heading(results)]);
+        let checked = self.checks.on_show().and_then(|check| check.comparison_for(tail));
+        let third = if checked.is_some() { "in B" } else { "px" };
+        heading(ui, ["No.", "log p", third, Self::place_heading(results)]);
         let event_at = |row: usize| results.order().map_or(row, |order| order[row]);
         let selected_row =
             selected.and_then(|event| (0..tail.events.len()).find(|&row| event_at(row) == event));
@@ -62,7 +64,10 @@ impl Explore {
             let cells = [
                 (index + 1).to_string(),
                 widgets::log_p(*log_p),
-                pixels.to_string(),
+                checked.map_or(pixels.to_string(), |checked| match checked.findings[index].found {
+                    Found::Unscored => "–".to_owned(),
+                    found => found.word().to_owned(),
+                }),
                 place(results, peak.pixel),
             ];
             let verdict = marks[index].and_then(|mark| mark.verdict);
@@ -131,6 +136,7 @@ impl Explore {
                 .map(|utc| utc.strftime("%H:%M:%S").to_string()),
         );
         ui.label(facts.join(" · "));
+        results.tail().inspect(|tail| self.findings(ui, tail, index));
         let (verdict, mut note) = (
             mark.and_then(|mark| mark.verdict),
             mark.map(|mark| mark.note.clone()).unwrap_or_default(),

@@ -1,17 +1,24 @@
 //! What the export dialogs start from: the view as it is.
 
+use super::compare::Check;
 use super::{Explore, PixelPlot, Toggle};
 use crate::app::export::RunParts;
-use crate::figure::{FigureSettings, Pin, Plot};
+use crate::figure::{FigureSettings, Kind, Pin, Plot};
 use crate::look::Display;
-use crate::rare::{Chosen, ExportSettings};
+use crate::rare::{Chosen, ExportSettings, Marks};
 
 impl Explore {
     /// `None` until there is a tail.
     pub fn run_parts(&self) -> Option<RunParts> {
         let results = self.results.as_ref()?;
         let (cube, scan, tail) = (self.cube.clone(), results.scan.clone(), results.tail()?.clone());
-        Some(RunParts { cube, scan, tail, marks: self.work.marks.clone() })
+        let other = |check: &Check| {
+            let (cube, scan) = (check.other.cube.clone(), check.other.scan.clone());
+            let tail = check.outcome.get()?.tail.clone();
+            Some(RunParts { cube, scan, tail, marks: Marks::default(), others: Vec::new() })
+        };
+        let others = self.checks.list.iter().filter_map(other).collect();
+        Some(RunParts { cube, scan, tail, marks: self.work.marks.clone(), others })
     }
 
     fn selected_family(&self) -> Option<usize> {
@@ -23,13 +30,19 @@ impl Explore {
         ExportSettings { pixels, quiet_area: self.view.quiet_area.clone(), ..Default::default() }
     }
 
-    /// The kind and the size are those of the last figure.
+    /// The size and, outside Compare, the kind are those of the last figure.
     pub fn figure_settings(&self) -> FigureSettings {
         let (view, last) = (&self.view, self.work.figures.last().cloned().unwrap_or_default());
         let [x, y] = self.visible_px.clone().map_or([None, None], |ranges| ranges.map(Some));
         let pin =
             |pin: &super::Pin| Pin { x: pin.pixel.x, y: pin.pixel.y, t: None, slot: pin.slot };
+        let kind = match last.kind {
+            _ if self.checks.shown.is_some() => Kind::Compare,
+            Kind::Compare => Kind::Overview,
+            kind => kind,
+        };
         FigureSettings {
+            kind,
             x,
             y,
             frame: Some(view.plane.t),

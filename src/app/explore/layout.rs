@@ -6,7 +6,7 @@ use eframe::egui::{
     Response, Slider, Ui, vec2,
 };
 
-use super::action::PLAY_INTERVAL;
+use super::action::{MapPlot, PLAY_INTERVAL};
 use super::{Action, Explore, PixelPlot, Toggle};
 use crate::app::command::Commands;
 use crate::app::widgets::{self, inside};
@@ -74,14 +74,34 @@ impl Explore {
     }
 
     fn map_plots(&self, ui: &mut Ui, commands: &mut Commands) {
-        let plots =
-            [(false, "Pixels by log p", true), (true, "Over time", self.cube.extent().frames > 1)];
-        let chosen = ui.horizontal(|ui| tabs(ui, self.is_on(Toggle::Timeline), &plots)).inner;
-        commands.extend(chosen.map(|_| Action::Toggle(Toggle::Timeline).into()));
-        if self.is_on(Toggle::Timeline) {
-            self.timeline(ui, commands)
-        } else {
-            self.histogram(ui, commands)
+        let is_comparing = self.checks.shown.is_some();
+        let plots = [
+            (MapPlot::Histogram, "Pixels by log p", true),
+            (MapPlot::Scatter, if is_comparing { "Ranks" } else { "Brightness" }, true),
+            (MapPlot::Timeline, "Over time", self.cube.extent().frames > 1),
+        ];
+        let current = match self.is_on(Toggle::Timeline) {
+            _ if self.view.shows_scatter => MapPlot::Scatter,
+            true => MapPlot::Timeline,
+            false => MapPlot::Histogram,
+        };
+        let chosen = ui.horizontal(|ui| tabs(ui, current, &plots)).inner;
+        commands.extend(chosen.map(|plot| Action::ShowMapPlot(plot).into()));
+        match current {
+            MapPlot::Histogram => self.histogram(ui, commands),
+            MapPlot::Timeline => self.timeline(ui, commands),
+            MapPlot::Scatter if is_comparing => self.rank_plot(ui, commands),
+            MapPlot::Scatter => self.brightness_plot(ui, commands),
+        }
+    }
+
+    /// In the menu bar, once there is a run to compare with.
+    pub fn view_tabs(&self, ui: &mut Ui, commands: &mut Commands) {
+        if self.allows(&Action::SwitchView) {
+            ui.separator();
+            let views = [(false, "Explore", true), (true, "Compare", true)];
+            let chosen = tabs(ui, self.checks.shown.is_some(), &views);
+            commands.extend(chosen.map(|_| Action::SwitchView.into()));
         }
     }
 
@@ -178,6 +198,13 @@ impl Explore {
                 let decimals = if percent >= 99.9 { 3 } else { usize::from(percent >= 90.0) };
                 facts.push(format!("log p {}", widgets::log_p(log_p)));
                 facts.push(format!("rarer than {percent:.decimals$} %"));
+            }
+            if let Some(other) = self.checks.on_show().map(|check| &check.other.scan.map) {
+                let [a, b] = [map, other].map(|map| match map.at(pixel) {
+                    log_p if log_p.is_nan() => "none".to_owned(),
+                    log_p => (map.count_below(log_p) + 1).to_string(),
+                });
+                facts.push(format!("rank {a} in A, {b} in B"));
             }
             facts.extend(results.rare_pixel(pixel).map(|rare| match rare.event.zip(rare.family) {
                 Some((event, family)) => format!("event {}, family {}", event + 1, family + 1),

@@ -4,10 +4,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use eframe::egui::{
-    Color32, CursorIcon, Id, Margin, Pos2, Rect, Response, Role, Sense, Stroke, StrokeKind, Ui,
-    Vec2, WidgetInfo, vec2,
+    Color32, CursorIcon, Id, Label, Margin, Pos2, Rect, Response, RichText, Role, Sense, Stroke,
+    StrokeKind, Ui, Vec2, WidgetInfo, vec2,
 };
 
+use super::compare::Check;
 use super::display::{self, Display, Picture};
 use super::layout::lasting_menu;
 use super::{Action, Explore, List, Toggle};
@@ -38,22 +39,35 @@ impl Explore {
                 shown_left = Display::LOG_P;
             }
         }
-        let hovered = [(left, MAP_NAMES[0], shown_left), (right, MAP_NAMES[1], Display::LOG_P)]
-            .map(|(rect, name, which)| {
-                widgets::inside(ui, rect, |ui| self.map(ui, name, which, commands))
-            });
+        let sides = match self.checks.on_show() {
+            Some(check) => {
+                [("Map of A", Display::LOG_P, None), ("Map of B", Display::LOG_P, Some(check))]
+            }
+            None => [(MAP_NAMES[0], shown_left, None), (MAP_NAMES[1], Display::LOG_P, None)],
+        };
+        let hovered = [(left, sides[0]), (right, sides[1])]
+            .map(|(rect, side)| widgets::inside(ui, rect, |ui| self.map(ui, side, commands)));
         let hovered = hovered[0].or(hovered[1]);
         commands.extend((hovered != self.hovered).then_some(Action::Hover(hovered).into()));
     }
 
-    /// Returns the pixel under the pointer.
-    fn map(&self, ui: &mut Ui, name: &str, which: usize, commands: &mut Commands) -> Option<Pixel> {
+    /// With a check, the map is that run's. Returns the pixel under the pointer.
+    fn map(
+        &self,
+        ui: &mut Ui,
+        (name, which, check): (&str, usize, Option<&Check>),
+        commands: &mut Commands,
+    ) -> Option<Pixel> {
         let panel = ui.max_rect() - MARGIN;
         let picture = match which {
+            _ if check.is_some() => check.and_then(|check| check.map.get()),
             Display::LOG_P => self.results.as_ref().and_then(|results| results.map.get()),
             _ => self.image.get(),
         };
-        ui.horizontal(|ui| self.map_title(ui, which, picture, commands));
+        ui.horizontal(|ui| match self.checks.shown.filter(|_| check.is_some()) {
+            Some(index) => self.run_title(ui, "B", index + 1),
+            None => self.map_title(ui, which, picture, commands),
+        });
         let extent = self.cube.extent();
         let placement = self.view.viewport.place(
             panel,
@@ -75,21 +89,24 @@ impl Explore {
             ui.interact(placement.visible(), Id::unique(name), Sense::CLICK | Sense::DRAG);
         response.widget_info(|| WidgetInfo::labeled(Role::Image, true, name));
 
-        let scale = self.view.displays[which].scale(&picture.levels);
+        // Limits that were typed for this run mean nothing to another.
+        let display = self.view.displays[which];
+        let typed_limits = display.typed_limits.filter(|_| check.is_none());
+        let scale = Display { typed_limits, ..display }.scale(&picture.levels);
         let shape = MapPicture {
             id: response.id,
             image_rect: placement.image,
             values: Arc::clone(&picture.raster),
             scale,
             missing_colour: theme::MISSING,
-            contours: [self.bright_contour(), self.contour(which)],
+            contours: [self.bright_contour(), self.contour(which, check)],
             classes: self.classes(which),
         };
         ui.painter().add(shape.into_shape(panel));
         placement.paint_ticks(ui);
         placement.paint_colour_bar(ui, &scale);
         self.paint_markers(ui, placement);
-        if name == MAP_NAMES[0] && placement.visible_px() != self.visible_px {
+        if name != MAP_NAMES[1] && check.is_none() && placement.visible_px() != self.visible_px {
             commands.push(Action::SetVisible(placement.visible_px()).into());
         }
         self.follow_pointer(ui, &response, placement, commands)
@@ -113,12 +130,17 @@ impl Explore {
             }
             _ => ("Intensity".to_owned(), String::new()),
         };
-        ui.strong(title);
-        ui.weak(if detail.is_empty() && self.cube.wavelengths.in_angstrom {
-            self.cube.wavelengths.label(self.image.key().unwrap_or(&self.view.plane).wavelength)
+        if self.checks.shown.is_none() {
+            ui.strong(title);
+            ui.weak(if detail.is_empty() && self.cube.wavelengths.in_angstrom {
+                self.cube.wavelengths.label(self.image.key().unwrap_or(&self.view.plane).wavelength)
+            } else {
+                detail
+            });
         } else {
-            detail
-        });
+            let room = vec2(ui.available_width() - 70.0, ui.available_height());
+            ui.allocate_ui(room, |ui| self.run_title(ui, "A", 0));
+        }
         let Some(picture) = picture else { return };
         let mut display = self.view.displays[which];
         widgets::at_right(ui, |ui| lasting_menu(ui, "Display", |ui| display.edit(ui, picture)))
@@ -127,6 +149,12 @@ impl Explore {
             (display != self.view.displays[which])
                 .then_some(Action::SetDisplay(which, display).into()),
         );
+    }
+
+    fn run_title(&self, ui: &mut Ui, letter: &str, index: usize) {
+        ui.strong(format!("{letter}: log p"));
+        let name = self.check_names().into_iter().nth(index).unwrap_or_default();
+        ui.add(Label::new(RichText::new(name).weak()).truncate());
     }
 
     pub(super) fn image_display(&self) -> usize {
@@ -145,11 +173,15 @@ impl Explore {
         })
     }
 
-    fn contour(&self, which: usize) -> Option<Contour> {
+    fn contour(&self, which: usize, check: Option<&Check>) -> Option<Contour> {
         let results = self.results.as_ref().filter(|_| self.is_on(Toggle::Contours))?;
+        let (picture, level) = match check {
+            Some(check) => (check.map.get()?, check.outcome.get()?.tail.threshold),
+            None => (results.map.get()?, self.threshold()?),
+        };
         Some(Contour {
-            raster: Arc::clone(&results.map.get()?.raster),
-            level: self.threshold()?,
+            raster: Arc::clone(&picture.raster),
+            level,
             above: false,
             // On the image the outline only sets off the families' colours.
             colour: if which == Display::LOG_P { theme::CONTOUR } else { Color32::from_gray(16) },

@@ -1,6 +1,7 @@
 //! The Explore view of a cube: its state, and the jobs that keep up with that state.
 
 mod action;
+mod compare;
 mod curve;
 mod data_panel;
 mod display;
@@ -15,6 +16,7 @@ mod maps;
 mod results;
 mod saving;
 mod scan_form;
+mod scatter;
 mod spectrum;
 mod time_plots;
 mod view;
@@ -28,6 +30,8 @@ use std::time::Instant;
 use ndarray::Array2;
 
 pub use self::action::{Action, Toggle};
+pub use self::compare::Against;
+use self::compare::Checks;
 use self::display::Picture;
 use self::results::{Results, Wanted};
 use self::saving::{Saving, Work};
@@ -51,6 +55,7 @@ pub struct Explore {
     scan_form: ScanForm,
     scanning: Option<Job<Scan>>,
     results: Option<Results>,
+    checks: Checks,
     work: Work,
     saving: Saving,
 
@@ -83,6 +88,7 @@ impl Explore {
             scan_form: ScanForm::default(),
             scanning: None,
             results: None,
+            checks: Checks::default(),
             work: Work {
                 tail: TailSettings::default(),
                 marks: Marks::default(),
@@ -109,9 +115,11 @@ impl Explore {
         let (kept, work) = (View::read(folder, &cube)?, Work { tail, marks, figures: Vec::new() });
         let explore = Self::new(cube, form);
         let view = kept.clone().unwrap_or(explore.view.clone());
+        let results = Results::new(&explore.cube, scan);
         Ok(Self {
-            scan_form: ScanForm::of(&scan.settings),
-            results: Some(Results::new(&explore.cube, scan)),
+            scan_form: ScanForm::of(&results.scan.settings),
+            checks: Checks::reopen(folder, &view.checks, &explore.cube, &results.scan),
+            results: Some(results),
             saving: Saving::opened(folder, work.clone(), view.clone()),
             shows_first_event: kept.is_none(),
             work,
@@ -124,6 +132,7 @@ impl Explore {
     pub fn update(&mut self) -> Result<Option<PathBuf>> {
         self.play();
         if let Some(scan) = Job::take_finished(&mut self.scanning).transpose()? {
+            self.checks.restart(&scan);
             (self.results, self.similar_to) = (Some(Results::new(&self.cube, scan)), None);
             self.saving.detach();
             self.shows_first_event = true;
@@ -138,7 +147,11 @@ impl Explore {
             marks,
             explained,
             similar_to: self.similar_to,
+            brightness: self.view.shows_scatter && self.checks.shown.is_none(),
         })?;
+        self.view.shows_scatter |=
+            self.checks.update(results, self.view.plane.t, self.saving.home())?;
+        self.view.checks = self.checks.listed(self.saving.home());
         let saved = self.saving.update(&self.cube, &results.scan, &self.work, &self.view)?;
         if results.tail().is_some() && std::mem::take(&mut self.shows_first_event) {
             self.apply(Action::SelectEvent(0));
@@ -225,6 +238,7 @@ impl Explore {
             || self.histories.is_busy()
             || self.is_writing()
             || self.scanning.is_some()
+            || self.checks.is_busy()
             || self.results.as_ref().is_some_and(Results::is_busy)
     }
 
@@ -238,7 +252,9 @@ impl Explore {
 
     /// Whether the run folder has yet to catch up with the window.
     pub fn is_writing(&self) -> bool {
-        self.saving.is_busy() || self.saving.is_behind(&self.work, &self.view)
+        self.saving.is_busy()
+            || self.saving.is_behind(&self.work, &self.view)
+            || self.checks.is_writing(self.saving.home())
     }
 
     /// Where the run is, or a suggestion for it.

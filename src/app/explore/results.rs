@@ -6,8 +6,11 @@ use super::display::{self, Picture};
 use crate::Result;
 use crate::app::derived::Derived;
 use crate::data::{Cube, Pixel};
+use crate::figure::Scatter;
 use crate::job::Progress;
-use crate::rare::{self, Explanation, Marks, Ordinary, RarePixel, Scan, Tail, TailSettings};
+use crate::rare::{
+    self, Brightness, Explanation, Marks, Ordinary, RarePixel, Scan, Tail, TailSettings,
+};
 use crate::render::{Raster, Reduction};
 
 const SIMILAR_PIXELS: usize = 50;
@@ -26,6 +29,7 @@ pub struct Results {
     pub extremes: Derived<(), Vec<[f32; 2]>>,
     pub explanation: Derived<Pixel, Explanation>,
     pub similar: Derived<Pixel, Vec<(Pixel, f32)>>,
+    pub brightness: Derived<TailSettings, (Brightness, Scatter)>,
     tail: Derived<TailSettings, Arc<Tail>>,
     order: Derived<(TailSettings, Marks), Vec<usize>>,
     ordinary: Derived<(), Arc<Ordinary>>,
@@ -38,6 +42,7 @@ pub struct Wanted<'a> {
     pub marks: &'a Marks,
     pub explained: Option<Pixel>,
     pub similar_to: Option<Pixel>,
+    pub brightness: bool,
 }
 
 impl Results {
@@ -52,6 +57,7 @@ impl Results {
             extremes: Derived::default(),
             explanation: Derived::default(),
             similar: Derived::default(),
+            brightness: Derived::default(),
             tail: Derived::default(),
             order: Derived::default(),
             ordinary: Derived::default(),
@@ -111,6 +117,19 @@ impl Results {
             self.order.follow((tail.settings, wanted.marks.clone()), sort)?;
         }
 
+        if let Some(tail) =
+            self.tail.get().filter(|_| wanted.brightness || self.brightness.is_busy())
+        {
+            let (settings, tail) = (tail.settings, Arc::clone(tail));
+            let measure = shared.job(move |cube, scan, _, progress| {
+                let brightness = Brightness::of(cube, scan, &tail, progress)?;
+                let scatter =
+                    Scatter::of_brightness(&brightness, tail.threshold, cube.unit.as_deref());
+                Ok((brightness, scatter))
+            });
+            self.brightness.follow(settings, measure)?;
+        }
+
         let is_scored = |pixel: &Pixel| !self.scan.map.at(*pixel).is_nan();
         if let Some(pixel) = wanted.similar_to.filter(is_scored) {
             let search = shared.job(|cube, scan, pixel, progress| {
@@ -140,7 +159,7 @@ impl Results {
     }
 
     pub fn is_busy(&self) -> bool {
-        let of_map = self.map.is_busy() || self.extremes.is_busy();
+        let of_map = self.map.is_busy() || self.extremes.is_busy() || self.brightness.is_busy();
         let of_tail = self.tail.is_busy() || self.classes.is_busy() || self.order.is_busy();
         of_map
             || of_tail

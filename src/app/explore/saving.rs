@@ -68,6 +68,11 @@ impl Saving {
         }
     }
 
+    /// The folder that holds the scan on show.
+    pub fn home(&self) -> Option<&Path> {
+        self.folder.as_deref().filter(|_| self.stored.is_some())
+    }
+
     pub fn save_to(&mut self, folder: PathBuf) {
         self.asked_for = Some(folder);
     }

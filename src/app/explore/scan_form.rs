@@ -1,10 +1,11 @@
 //! The settings of the next scan.
 
+use clap::ValueEnum;
 use eframe::egui::{CollapsingHeader, ComboBox, DragValue, Grid, TextEdit, Ui};
 
 use crate::app::widgets;
 use crate::data::Cube;
-use crate::density::{FitSettings, MAX_EPOCHS, Preset};
+use crate::density::{FitSettings, MAX_EPOCHS, Method, Preset};
 use crate::features::{Kind, Normalisation, Periods, Selection};
 use crate::rare::ScanSettings;
 use crate::{Error, Result};
@@ -70,6 +71,7 @@ impl ScanForm {
                     );
             });
             ui.end_row();
+            method_row(ui, &mut self.settings.fit.method);
         });
         CollapsingHeader::new("Expert settings")
             .show_unindented(ui, |ui| expert_settings(ui, &mut self.settings.fit));
@@ -130,6 +132,19 @@ impl ScanForm {
             odd_row(ui, "Across", &mut kind.patch, least..=31, " px");
         }
     }
+}
+
+fn method_row(ui: &mut Ui, chosen: &mut Method) {
+    let label = ui.weak("Method");
+    let menu = ComboBox::from_id_salt("method").width(FIELD_WIDTH).selected_text(chosen.title());
+    let menu = menu.show_ui(ui, |ui| {
+        for method in Method::value_variants() {
+            ui.selectable_value(chosen, *method, method.title())
+                .on_hover_text(widgets::about(method));
+        }
+    });
+    menu.response.labelled_by(label.id).on_hover_text("How Sunsift learns what is common");
+    ui.end_row();
 }
 
 fn text_row(ui: &mut Ui, name: &str, text: &mut String, hint: &str, advice: &str) {

@@ -1,6 +1,6 @@
 //! How the user is looking at a cube, and `view.json`, which keeps that with a run.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +29,12 @@ pub struct View {
     pub velocity: VelocityAxis,
     /// The intensity contour, in units of the quiet Sun.
     pub bright_multiple: f32,
+    /// Whether the plot of brightness or, in Compare, of ranks stands in for the histogram.
+    #[serde(default)]
+    pub shows_scatter: bool,
+    /// The runs that this one is checked against. A relative path is within its folder.
+    #[serde(default)]
+    pub checks: Vec<PathBuf>,
 }
 
 /// Which image of the cube is shown.
@@ -106,6 +112,8 @@ impl View {
             quiet_area: QuietArea::Automatic,
             velocity: VelocityAxis { rest_angstrom: None, marker_km_s: None },
             bright_multiple: 2.0,
+            shows_scatter: false,
+            checks: Vec::new(),
         }
     }
 

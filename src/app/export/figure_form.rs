@@ -11,7 +11,7 @@ use eframe::egui::{
 };
 
 use super::destination::Destination;
-use super::{Material, locked};
+use super::{Material, RunParts, locked};
 use crate::app::command::{Command, Commands};
 use crate::app::derived::Derived;
 use crate::app::explore::Action;
@@ -42,8 +42,22 @@ pub struct FigureForm {
 impl Material {
     fn figure(&self, settings: &FigureSettings, progress: &Progress) -> Result<Figure> {
         match self {
+            Self::Run(run) if settings.kind == Kind::Compare => {
+                let runs = [run].into_iter().chain(&run.others).map(RunParts::subject);
+                Figure::of_comparison(&runs.collect::<Vec<_>>(), settings, progress)
+            }
             Self::Run(run) => Figure::of_run(run.subject(), settings, progress),
             Self::Screening(screening) => Figure::of_screening(&locked(screening), settings),
+        }
+    }
+
+    /// Whether there is anything to draw for a kind.
+    fn has(&self, kind: Kind) -> bool {
+        match (self, kind) {
+            (Self::Run(run), Kind::Timeline) => run.scan.map.extent.frames > 1,
+            (Self::Run(run), Kind::Loss) => !run.scan.losses.is_empty(),
+            (Self::Run(run), Kind::Compare) => !run.others.is_empty(),
+            _ => true,
         }
     }
 
@@ -169,18 +183,15 @@ impl FigureForm {
     fn kind_menu(&mut self, ui: &mut Ui) {
         let (label, before) = (ui.weak("Kind"), self.settings.kind);
         let applies = |kind: &&Kind| {
-            kind.is_of_screening() == before.is_of_screening()
-                && (**kind != Kind::Timeline || self.material.frames() > 1)
+            kind.is_of_screening() == before.is_of_screening() && self.material.has(**kind)
         };
         let menu = ComboBox::from_id_salt("kind")
             .width(CONTROLS_WIDTH)
             .selected_text(widgets::sentence(&name(&before)));
         let menu = menu.show_ui(ui, |ui| {
             for kind in Kind::value_variants().iter().filter(applies) {
-                let about =
-                    kind.to_possible_value().and_then(|value| Some(value.get_help()?.to_string()));
                 ui.selectable_value(&mut self.settings.kind, *kind, widgets::sentence(&name(kind)))
-                    .on_hover_text(about.unwrap_or_default());
+                    .on_hover_text(widgets::about(kind));
             }
         });
         menu.response.labelled_by(label.id);
@@ -204,7 +215,10 @@ impl FigureForm {
                 }
             });
         }
-        if matches!(kind, Kind::Overview | Kind::Map | Kind::Families | Kind::Events) {
+        if matches!(
+            kind,
+            Kind::Overview | Kind::Map | Kind::Families | Kind::Events | Kind::Compare
+        ) {
             ui.checkbox(&mut self.follows_colours, "The window's colours")
                 .on_hover_text("Otherwise, limits and colours made for print");
             ui.checkbox(&mut settings.contours, "Outline the rare pixels");

@@ -25,6 +25,8 @@ pub struct RunParts {
     pub scan: Arc<Scan>,
     pub tail: Arc<Tail>,
     pub marks: Marks,
+    /// Those that it is checked against.
+    pub others: Vec<RunParts>,
 }
 
 impl RunParts {

@@ -72,6 +72,9 @@ pub fn draw(canvas: &mut Canvas, layer: &Layer, [x, y]: [&Axis; 2], frame: Area)
                 canvas.fill(&[corners], colour, 0.25 * f64::from(value));
             }
         }
+        Shape::Cloud { points, is_faint } => {
+            cloud(canvas, points.iter().map(place), colour, *is_faint)
+        }
         Shape::Swatch => {}
         Shape::Cross(at) => cross(canvas, place(at), colour),
         Shape::Dots(points) => points.iter().for_each(|at| canvas.dot(place(at), DOT_PT, colour)),
@@ -93,8 +96,15 @@ pub fn draw_sample(canvas: &mut Canvas, layer: &Layer, area: Area) {
         }
         Shape::Outline(_) => canvas.stroke(&[area.corners()], colour, 1.0),
         Shape::Cross(_) => cross(canvas, middle, colour),
+        Shape::Cloud { .. } => cloud(canvas, [middle].into_iter(), colour, false),
         Shape::Dots(_) => canvas.dot(middle, DOT_PT, colour),
     }
+}
+
+fn cloud(canvas: &mut Canvas, points: impl Iterator<Item = Point>, colour: Rgb, is_faint: bool) {
+    let (reach, opacity) = if is_faint { (0.6, 0.6) } else { (1.4, 1.0) };
+    let diamond = |[x, y]: Point| [[x - reach, y], [x, y - reach], [x + reach, y], [x, y + reach]];
+    canvas.fill(&points.map(diamond).collect::<Vec<_>>(), colour, opacity);
 }
 
 fn rule(canvas: &mut Canvas, ends: [Point; 2], colour: Rgb, dashed: bool) {

@@ -11,6 +11,7 @@ mod ticks;
 use self::canvas::{Canvas, escaped};
 use self::grid::Grid;
 pub use self::text::FONTS;
+pub use self::ticks::choose as ticks;
 use super::{Figure, Width};
 use crate::Result;
 

@@ -1,11 +1,12 @@
-//! The figures of one plot: log p's distribution and timeline, and the loss.
+//! The figures of one plot: log p's distribution and timeline, log p against brightness, and the loss.
 
 use super::Subject;
 use crate::data::{Cube, Pixel};
 use crate::figure::axis::{Axis, Spacing, span};
 use crate::figure::panel::{BLUE, GREY, INK, Layer, Legend, Panel, RED, Shape};
-use crate::job::LossPoint;
-use crate::rare::LogPMap;
+use crate::figure::{Scatter, correlation_text};
+use crate::job::{LossPoint, Progress};
+use crate::rare::{Brightness, LogPMap};
 use crate::{Error, Result, look};
 
 const BINS: usize = 80;
@@ -90,6 +91,18 @@ pub fn timeline(Subject { cube, scan, tail, .. }: Subject, frame: Option<usize>)
     layers.extend(shown.map(|rule| Layer::new("Time shown", INK, rule)));
     let y = log_p_axis(&scan.map, extremes.as_flattened().iter().copied().chain([limit]));
     Ok(Panel::new(x, y.padded(0.06), layers))
+}
+
+/// With a caption that says what it shows.
+pub fn brightness(
+    Subject { cube, scan, tail, .. }: Subject,
+    progress: &Progress,
+) -> Result<(Panel, String)> {
+    let brightness = Brightness::of(cube, scan, tail, progress)?;
+    let correlation = correlation_text(brightness.rank_correlation);
+    let scatter = Scatter::of_brightness(&brightness, tail.threshold, cube.unit.as_deref());
+    let caption = format!("{} Rank correlation:\u{a0}{correlation}.", brightness.verdict());
+    Ok((scatter.panel(String::new()), caption))
 }
 
 pub fn loss(losses: &[LossPoint]) -> Result<Panel> {

@@ -12,7 +12,7 @@ use crate::figure::axis::{Axis, Spacing};
 use crate::figure::panel::{Layer, Legend, Panel, Point, Shape, outline};
 use crate::figure::{Kind, MapLook, Maps};
 use crate::look::{self, Display, Rgb, Scale, Stretch};
-use crate::rare::{LogPMap, Tail};
+use crate::rare::{LogPMap, Subject, Tail};
 
 const MISSING: Rgb = Rgb::hex(0xc9d6df);
 const TAIL: Rgb = Rgb::hex(0x00c2de);
@@ -220,6 +220,24 @@ impl View<'_> {
             maps[0].layers.iter_mut().filter(|layer| matches!(layer.shape, Shape::Cross(_)));
         crosses.filter(|_| is_alone).for_each(|layer| layer.legend = Legend::Below);
         Ok(maps)
+    }
+
+    /// The log p map of any run on this grid. Limits given in log p suit only the view's own.
+    pub fn map_of_run(&self, Subject { scan, tail, .. }: Subject, name: &str) -> Panel {
+        let (field, map) = (Field::new(self.subject.cube, self.field.clone()), &scan.map);
+        let limits = self.settings.log_p.limits.filter(|_| std::ptr::eq(scan, self.subject.scan));
+        let scale = log_p_scale(map, tail, MapLook { limits, ..self.settings.log_p });
+        let t = map.on_grid(Pixel { t: self.t, y: 0, x: 0 }).t;
+        let mut panel =
+            field.panel(map.frame(t), format!("log\u{a0}p: {name}"), scale, self.pixel_size());
+        let is_rare = |x, y| map.at(Pixel { t, y, x }) < tail.threshold;
+        panel.layers.extend(
+            self.settings.contours.then(|| field.outline("Rare".to_owned(), TAIL, is_rare)),
+        );
+        if map.extent.frames > 1 {
+            panel.tag = self.time_text(t);
+        }
+        panel
     }
 
     /// The maps around a pixel, at its own time. A view that was chosen is kept whole.

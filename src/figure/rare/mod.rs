@@ -1,6 +1,7 @@
 //! The figures of a run: which panels each kind has, and how they are arranged.
 
 mod charts;
+mod compare;
 mod maps;
 mod plots;
 mod samples;
@@ -44,6 +45,14 @@ impl Figure {
             Kind::Histogram => alone(charts::histogram(&scan.map, tail.threshold)),
             Kind::Timeline => alone(charts::timeline(subject, settings.frame)?),
             Kind::Loss => alone(charts::loss(&scan.losses)?),
+            Kind::Brightness => {
+                let (panel, caption) = charts::brightness(subject, progress)?;
+                alone(panel)
+                    .into_iter()
+                    .map(|block| Block { caption: caption.clone(), ..block })
+                    .collect()
+            }
+            Kind::Compare => return Self::of_comparison(&[subject], settings, progress),
             Kind::Cells | Kind::Ranges => {
                 return Err(Error::invalid("cells and ranges are drawn from a screening folder."));
             }

@@ -1,0 +1,137 @@
+//! The Compare view: the runs that the open one is checked against, and the jobs that keep their
+//! comparisons up with its tail. It shares Explore's pan, zoom, cursor and pins.
+
+mod check;
+mod offers;
+mod panel;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use self::check::Check;
+use self::check::Other;
+use super::results::Results;
+use crate::Result;
+use crate::data::Cube;
+use crate::job::{Job, Progress};
+use crate::rare::{self, MAX_COMPARED, Scan, ScanSettings};
+
+/// What a run is checked against.
+#[derive(Clone)]
+pub enum Against {
+    /// A scan of the same cube, made there and then.
+    Scan(Box<ScanSettings>),
+    Run(PathBuf),
+}
+
+#[derive(Default)]
+pub struct Checks {
+    pub list: Vec<Check>,
+    /// The one beside the open run; `None` in Explore.
+    pub shown: Option<usize>,
+    /// Asked for by the user, and shown once it is ready.
+    coming: Option<Job<Other>>,
+    /// Those that the run folder listed, until they are open again.
+    reopening: Vec<(PathBuf, Option<Job<Other>>)>,
+}
+
+impl Checks {
+    /// `listed` are run folders, or paths within `folder`.
+    pub fn reopen(folder: &Path, listed: &[PathBuf], cube: &Arc<Cube>, scan: &Arc<Scan>) -> Self {
+        let start = |path: &PathBuf| {
+            let (home, cube, scan) = (folder.to_owned(), Arc::clone(cube), Arc::clone(scan));
+            let listed = path.clone();
+            (path.clone(), Some(Job::spawn(move |_| Other::reopen(&home, &listed, &cube, &scan))))
+        };
+        let reopening = listed.iter().take(MAX_COMPARED - 1).map(start).collect();
+        Self { reopening, ..Self::default() }
+    }
+
+    pub fn start(&mut self, against: Against, cube: &Arc<Cube>, first: &Arc<Scan>) {
+        let (cube, first) = (Arc::clone(cube), Arc::clone(first));
+        self.coming = Some(Job::spawn(move |progress| match against {
+            Against::Scan(settings) => Other::scan(cube, &settings, progress),
+            Against::Run(folder) => Other::open(&folder, &cube, &first),
+        }));
+    }
+
+    pub fn cancel(&mut self) {
+        self.coming = None;
+    }
+
+    pub fn progress(&self) -> Option<&Progress> {
+        self.coming.as_ref().map(Job::progress)
+    }
+
+    pub fn on_show(&self) -> Option<&Check> {
+        self.list.get(self.shown?)
+    }
+
+    pub fn remove(&mut self, index: usize) {
+        if index < self.list.len() {
+            self.list.remove(index);
+        }
+        let last = self.list.len().checked_sub(1);
+        self.shown = self
+            .shown
+            .zip(last)
+            .map(|(shown, last)| (shown - usize::from(shown > index)).min(last));
+    }
+
+    /// A new scan is compared with the same runs, as far as they are on its grid.
+    pub fn restart(&mut self, first: &Scan) {
+        let others = std::mem::take(self).list.into_iter().map(|check| check.other);
+        let fitting =
+            others.filter(|other| rare::check_same_grid(&first.map, &other.scan.map).is_ok());
+        self.list = fitting.map(Check::new).collect();
+    }
+
+    /// Call it every frame, with the folder that holds the scan on show. Returns whether a check that
+    /// the user asked for has just come.
+    pub fn update(&mut self, first: &Results, t: usize, home: Option<&Path>) -> Result<bool> {
+        while let Some(outcome) =
+            self.reopening.first_mut().and_then(|(_, job)| Job::take_finished(job))
+        {
+            self.reopening.remove(0);
+            self.add(outcome?);
+        }
+        let asked = Job::take_finished(&mut self.coming).transpose()?;
+        let has_come = asked.map(|other| self.shown = Some(self.add(other))).is_some();
+        for (index, check) in self.list.iter_mut().enumerate() {
+            check.update(first, (self.shown == Some(index)).then_some(t), home)?;
+        }
+        Ok(has_come)
+    }
+
+    /// It takes the place of its like or, if there is no room, of the oldest.
+    fn add(&mut self, other: Other) -> usize {
+        let like = self.list.iter().position(|check| check.other.path == other.path);
+        if let Some(index) = like.or((self.list.len() + 1 == MAX_COMPARED).then_some(0)) {
+            self.remove(index);
+        }
+        self.list.push(Check::new(other));
+        self.list.len() - 1
+    }
+
+    /// What the view of the run in `home` should list, to bring them back.
+    pub fn listed(&self, home: Option<&Path>) -> Vec<PathBuf> {
+        let stored = self.list.iter().map(|check| &check.other).filter(|other| other.is_kept(home));
+        let paths =
+            stored.map(|other| &other.path).chain(self.reopening.iter().map(|(path, _)| path));
+        paths.filter(|path| path.to_str().is_some()).cloned().collect()
+    }
+
+    /// The open run's name, and then each check's.
+    pub fn names(&self, cube: &Cube, first: &Scan) -> Vec<String> {
+        let others = self.list.iter().map(|check| (&*check.other.cube, &*check.other.scan));
+        rare::run_names(&Vec::from_iter([(cube, first)].into_iter().chain(others)))
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.coming.is_some() || !self.reopening.is_empty() || self.list.iter().any(Check::is_busy)
+    }
+
+    pub fn is_writing(&self, home: Option<&Path>) -> bool {
+        self.list.iter().any(|check| check.is_writing(home))
+    }
+}

@@ -1,0 +1,59 @@
+//! The figure of several runs: their maps, and each one's ranks against the first's.
+
+use super::view::View;
+use super::{FLAT, Subject};
+use crate::figure::panel::{Block, Panel};
+use crate::figure::{Figure, FigureSettings, Scatter, Width};
+use crate::job::Progress;
+use crate::rare::{self, Comparison, MAX_COMPARED};
+use crate::{Error, Result};
+
+impl Figure {
+    /// The tails of `runs` are those of [`rare::tail_to_match`].
+    pub fn of_comparison(
+        runs: &[Subject],
+        settings: &FigureSettings,
+        progress: &Progress,
+    ) -> Result<Self> {
+        if !(2..=MAX_COMPARED).contains(&runs.len()) {
+            return Err(Error::invalid(format!(
+                "a comparison takes 2 to {MAX_COMPARED} runs, as in `sunsift figure RUN OTHER`."
+            )));
+        }
+        let (first, view) = (runs[0], View::new(runs[0], settings, 1, progress)?);
+        let names = rare::run_names(&Vec::from_iter(runs.iter().map(|run| (run.cube, run.scan))));
+        let mut scatters = Vec::new();
+        for (run, name) in runs.iter().zip(&names).skip(1) {
+            let comparison =
+                Comparison::of([first.scan, run.scan], [first.tail, run.tail], progress)?;
+            let tag = format!("{:.0}\u{a0}% overlap", 100.0 * comparison.overlap.share());
+            scatters.push(Scatter::of_ranks(&comparison, [&names[0], name]).panel(tag));
+        }
+        let maps = runs.iter().zip(&names).map(|(&run, name)| view.map_of_run(run, name));
+        let blocks = arrange(maps.collect(), scatters, settings.width);
+
+        let record = |run: &Subject| rare::provenance(run.cube, run.scan, run.tail);
+        let mut provenance = record(&first)?;
+        provenance["compared_with"] = runs[1..].iter().map(record).collect::<Result<_>>()?;
+        let inputs = runs.iter().flat_map(|run| rare::inputs(run.cube, run.scan)).collect();
+        Ok(Self::new(blocks, settings, provenance, inputs))
+    }
+}
+
+fn arrange(maps: Vec<Panel>, scatters: Vec<Panel>, width: Width) -> Vec<Block> {
+    let (count, is_flat) = (maps.len(), maps[0].aspect < FLAT);
+    let mut maps = match count {
+        _ if is_flat && width.is_wide() && count == 4 => Block::grid(maps, 2),
+        _ if is_flat && count < 4 => Block::of(vec![maps]),
+        4 if !width.is_wide() => Block::grid(maps, 2),
+        _ => Block::row(maps),
+    };
+    let shaped = |aspect| scatters.into_iter().map(move |panel: Panel| panel.shaped(aspect));
+    if width.is_wide() && count == 2 || width == Width::Slide {
+        maps.columns.push(shaped(1.0 / (count - 1) as f64).collect());
+        return vec![maps];
+    }
+    let across = if width.is_wide() { 3 } else { 2 };
+    let aspect = if count == 2 || count == 3 && width.is_wide() { 0.65 } else { 0.9 };
+    vec![maps, Block::grid(shaped(aspect).collect(), across)]
+}
