@@ -10,7 +10,6 @@ const COMMON: Rgb = Rgb::hex(0x8a909c);
 /// Of pixels that are rare in both runs, in the first only, and in the second only.
 pub const AGREEMENT_COLOURS: [Rgb; 3] =
     [Rgb::hex(0x12b5cb), Rgb::hex(0xf07f1a), Rgb::hex(0xa66bf0)];
-const MAX_COMMON_POINTS: usize = 4000;
 
 pub struct Scatter {
     pub axes: [Axis; 2],
@@ -54,22 +53,24 @@ impl Scatter {
 
     pub fn of_brightness(brightness: &Brightness, threshold: f32, unit: Option<&str>) -> Self {
         let Brightness { common, rare, .. } = brightness;
-        let group = |name, colour, points: &[(Pixel, [f32; 2])]| {
-            let some = points.iter().step_by(points.len().div_ceil(MAX_COMMON_POINTS).max(1));
-            Group {
-                name,
-                colour,
-                points: some.map(|&(at, pair)| (at, pair.map(f64::from))).collect(),
-            }
+        let group = |name, colour, points: &[(Pixel, [f32; 2])]| Group {
+            name,
+            colour,
+            points: points.iter().map(|&(at, pair)| (at, pair.map(f64::from))).collect(),
         };
         let unit = unit.map(|unit| format!(" [{unit}]")).unwrap_or_default();
         let labels = [format!("Mean brightness{unit}"), "log p".to_owned()];
         let axis = |side: usize| {
             let ends = span(common.iter().chain(rare).map(|(_, pair)| pair[side].into()));
-            let usual = [0.01, 0.99].map(|share| {
+            let usual: [f64; 2] = [0.01, 0.99].map(|share| {
                 crate::features::quantile(common.iter().map(|(_, pair)| pair[side]), share).into()
             });
-            Axis::new(&labels[side], ends).spaced(Spacing::for_outliers(ends, usual)).padded(0.04)
+            // The usual values stay in the linear part, however far from 0 they are.
+            let spacing = match Spacing::for_outliers(ends, usual) {
+                Spacing::Asinh(scale) => Spacing::Asinh(scale.max(usual[1].abs())),
+                spacing => spacing,
+            };
+            Axis::new(&labels[side], ends).spaced(spacing).padded(0.04)
         };
         Self {
             axes: [0, 1].map(axis),

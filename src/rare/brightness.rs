@@ -7,7 +7,7 @@ use crate::features::{Features, known_mean, quantile};
 use crate::job::Progress;
 use crate::look;
 
-const SAMPLED_PIXELS: usize = 20_000;
+const SAMPLED_PIXELS: usize = 10_000;
 const MAX_RARE_PIXELS: usize = 2000;
 /// Of a long series, only as many frames are sampled as hold this many values.
 const MAX_VALUES_READ: usize = 1 << 26;

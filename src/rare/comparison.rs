@@ -10,7 +10,7 @@ use crate::data::{Cube, Extent, Pixel};
 use crate::density::Preset;
 use crate::features::Normalisation;
 use crate::job::Progress;
-use crate::look::counted;
+use crate::look::{counted, sentence};
 use crate::{Error, Result};
 
 /// The most runs that are shown together, the first included.
@@ -179,14 +179,15 @@ fn findings(tail: &Tail, other_map: &LogPMap, other: &Tail) -> Vec<Finding> {
     events.into_iter().map(finding).collect()
 }
 
-/// A name for each run: its method, and whatever else sets it apart from the others.
+/// A name for each run: what sets it apart from the others or, failing that, its method.
 pub fn run_names(runs: &[(&Cube, &Scan)]) -> Vec<String> {
     let traits: Vec<_> = runs.iter().map(|&(cube, scan)| traits(cube, scan)).collect();
     let differs = |index: usize| traits.iter().any(|other| other[index] != traits[0][index]);
     let name = |own: &[String; 7]| {
-        let shown = own.iter().enumerate().filter(|&(index, _)| index == 0 || differs(index));
+        let shown = own.iter().enumerate().filter(|&(index, _)| differs(index));
         let parts = shown.map(|(_, part)| part.as_str()).filter(|part| !part.is_empty());
-        parts.collect::<Vec<_>>().join(", ")
+        let name = parts.collect::<Vec<_>>().join(", ");
+        if name.is_empty() { own[0].clone() } else { sentence(&name) }
     };
     let names: Vec<_> = traits.iter().map(name).collect();
     let numbered = |(index, name): (usize, &String)| {

@@ -42,7 +42,7 @@ fn the_numbers_are_those_of_the_runs_own_files() {
     assert!(against[0]["events"][0]["found"] == "yes" && odd["found"] != "yes", "{odd}");
     let counts = &against[1]["rare_pixels"];
     assert_eq!(counts["only_first"], counts["only_second"]);
-    assert_eq!(against[1]["name"], "Spline flow, 1 wavelength, seed 0");
+    assert_eq!(against[1]["name"], "1 wavelength, seed 0");
     assert_eq!(
         (&against[2]["overlap"], &against[2]["rank_correlation"]),
         (&json!(1.0), &json!(1.0))
@@ -75,14 +75,15 @@ fn a_run_on_another_grid_is_named_and_a_border_is_unscored() {
 fn the_brightness_figure_tells_when_rare_only_means_bright() {
     let desk = Desk::with_cube();
     let caption = |cube: &str| {
-        desk.run(&format!("scan {cube}.npy --tail 0.3% --out {cube}"));
+        desk.run(&format!("scan {cube}.npy --tail 0.6% --out {cube}"));
         desk.run(&format!("figure {cube} --kind brightness --out plot.svg"));
-        desk.read("plot.svg")
+        let svg = desk.read("plot.svg");
+        svg.lines().filter(|line| line.starts_with("<text")).collect::<String>()
     };
     assert_has(&caption("cube"), "Rare is more than bright");
     for (name, factor) in [("bright", 3.0), ("dark", 0.1)] {
         let mut cube = small_cube();
-        cube.slice_mut(ndarray::s![.., 5, 3..7]).mapv_inplace(|value| factor * value);
+        cube.slice_mut(ndarray::s![.., 5, 3..11]).mapv_inplace(|value| factor * value);
         desk.write_npy(&format!("{name}.npy"), cube.view().into_dyn());
         assert_has(&caption(name), &format!("Rare mostly means {name}"));
     }

@@ -22,7 +22,7 @@ fn a_check_shows_the_command_s_numbers_and_is_there_the_next_day() {
     window.shows(&overlap);
     let found = events.as_array().unwrap().iter().filter(|event| event["found"] == "yes").count();
     window.shows(&format!("B finds {found} of"));
-    window.shows(&format!("at rank {}", events[0]["rank"]));
+    window.shows(&format!(", rank {}", events[0]["rank"]));
 
     let before = window.rect("Map of A");
     window.click_at(window.rect("Map of B").center());
@@ -42,7 +42,7 @@ fn a_check_shows_the_command_s_numbers_and_is_there_the_next_day() {
     let mut next_day = Window::open(&desk, &[desk.path("run")], None);
     next_day.click("Compare");
     next_day.shows(&overlap);
-    next_day.click("Remove the check against Spline flow, 1 wavelength");
+    next_day.click("Remove the check against 1 wavelength");
     next_day.rect("Intensity map");
     assert!(desk.path(kept).is_dir());
 }

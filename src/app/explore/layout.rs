@@ -99,6 +99,7 @@ impl Explore {
     pub fn view_tabs(&self, ui: &mut Ui, commands: &mut Commands) {
         if self.allows(&Action::SwitchView) {
             ui.separator();
+            ui.spacing_mut().button_padding.x = 8.0;
             let views = [(false, "Explore", true), (true, "Compare", true)];
             let chosen = tabs(ui, self.checks.shown.is_some(), &views);
             commands.extend(chosen.map(|_| Action::SwitchView.into()));

@@ -51,14 +51,14 @@ impl Explore {
                 continue;
             };
             let (sign, outcome) = match finding.found {
-                Found::Yes => ("✔", "finds it too"),
-                Found::Nearly => ("≈", "nearly finds it"),
-                Found::No => ("✕", "doesn't find it"),
-                Found::Unscored => ("–", "didn't score it"),
+                Found::Yes => ("✔", "found too"),
+                Found::Nearly => ("≈", "nearly found"),
+                Found::No => ("✕", "not found"),
+                Found::Unscored => ("–", "not scored"),
             };
-            let rank = finding.rank.map(|rank| format!(", at rank {rank}")).unwrap_or_default();
+            let rank = finding.rank.map(|rank| format!(", rank {rank}")).unwrap_or_default();
             ui.add(
-                Label::new(RichText::new(format!("{sign} {name} {outcome}{rank}")).small()).wrap(),
+                Label::new(RichText::new(format!("{sign} {name}: {outcome}{rank}")).small()).wrap(),
             );
         }
     }
