@@ -27,7 +27,7 @@ fn main() -> anyhow::Result<()> {
     timed("screen", || screen::run(&request, &progress))?;
     timed("screen again, nothing new", || screen::run(&request, &progress))?;
 
-    for method in Method::ALL {
+    for method in [Method::Auto, Method::Anomalyzer] {
         println!("\n{}, every frame labelled", method.name());
         let labels = Some(LabelInput::Table(images.join("labels.csv")));
         let fit = Request { method: Some(method), labels, ..Request::refit(&out) };

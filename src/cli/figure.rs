@@ -22,7 +22,7 @@ const SCREENING: &str = "Screening";
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A run folder or, for cells and ranges, a screening folder
+    /// A run folder or, for cells, ranges and imbalance, a screening folder
     #[arg(value_name = "RUN|DIR")]
     folder: PathBuf,
     /// For compare: one to three more runs on the same grid

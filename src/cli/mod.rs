@@ -2,6 +2,7 @@
 
 mod compare;
 mod demo;
+mod evaluate;
 mod explore;
 mod export;
 mod figure;
@@ -41,6 +42,8 @@ pub enum Command {
     Compare(compare::Arguments),
     /// Find the bad frames among full-disk images, and write a screening folder
     Screen(screen::Arguments),
+    /// Compare the screening methods on labelled frames that they have not learnt from
+    Evaluate(evaluate::Arguments),
     /// Give, undo, export and merge the labels of a screening folder
     Labels(labels::Arguments),
     /// Draw a figure of a run or a screening as PDF, SVG or PNG
@@ -63,6 +66,7 @@ impl Command {
             Self::Pixel(arguments) => explore::inspect(arguments),
             Self::Compare(arguments) => compare::run(arguments),
             Self::Screen(arguments) => screen::run(arguments),
+            Self::Evaluate(arguments) => evaluate::run(arguments),
             Self::Labels(arguments) => labels::run(arguments),
             Self::Figure(arguments) => figure::run(*arguments),
             Self::Export(arguments) => export::run(arguments),

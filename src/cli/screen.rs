@@ -10,7 +10,8 @@ use crate::data::formats::picture::SIDE_LIMITS_PX;
 use crate::demo::frames::{Frames, MAX_COUNT};
 use crate::screen::anomalyzer::GRID_LIMITS;
 use crate::screen::{
-    self, Indexed, LabelInput, MAX_MIN_CELLS, Method, Outcome, Request, Screening, Tally, Training,
+    self, Indexed, LabelInput, MAX_EPOCHS, MAX_MIN_CELLS, Method, Outcome, Request, Screening,
+    Tally, Training,
 };
 
 #[derive(clap::Args)]
@@ -26,20 +27,18 @@ pub struct Arguments {
     #[arg(long, ignore_case = true, value_parser = one_of(Method::ALL, Method::name))]
     method: Option<Method>,
     /// Judge with a saved model.json instead of fitting one
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["refit", "grid", "disk_only"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["refit", "grid", "disk_only", "epochs"])]
     model: Option<PathBuf>,
-    /// Learn from a table with the columns file,label[,kind]
-    #[arg(long, value_name = "CSV")]
-    labels: Option<PathBuf>,
-    /// Learn from class folders, such as normal and anomalous
-    #[arg(long, conflicts_with = "labels")]
-    labels_from_folders: bool,
+    #[command(flatten)]
+    labels: LabelOptions,
     /// Learn from the labels that DIR already has
     #[arg(long)]
     refit: bool,
-    /// Cells and frames that score higher are flagged [default: 0.5 for auto, 0.7 for anomalyzer]
+    /// Cells and frames that score higher are flagged [default: 0.7 for anomalyzer, else 0.5]
     #[arg(long, value_name = "0..1", value_parser = share)]
     threshold: Option<f32>,
+    #[command(flatten)]
+    tuning: TuningOptions,
     #[command(flatten)]
     threads: Threads,
     /// Cells along each side [default: 16]
@@ -55,6 +54,34 @@ pub struct Arguments {
     disk_only: Option<bool>,
 }
 
+#[derive(clap::Args)]
+pub(super) struct LabelOptions {
+    /// Take in the labels of a table with the columns file,label[,kind], and learn from them
+    #[arg(long, value_name = "CSV")]
+    labels: Option<PathBuf>,
+    /// The same for class folders, such as normal and anomalous
+    #[arg(long, conflicts_with = "labels")]
+    labels_from_folders: bool,
+}
+
+impl LabelOptions {
+    pub fn input(self) -> Option<LabelInput> {
+        self.labels
+            .map(LabelInput::Table)
+            .or(self.labels_from_folders.then_some(LabelInput::ClassFolders))
+    }
+}
+
+#[derive(clap::Args)]
+pub(super) struct TuningOptions {
+    /// Decides how labelled frames are split, and how GANomaly starts [default: 0]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// GANomaly's passes over the normal frames [default: 80, within 400 to 2000 batches]
+    #[arg(long, value_name = "N", value_parser = within(1..=MAX_EPOCHS))]
+    pub epochs: Option<usize>,
+}
+
 pub fn run(arguments: Arguments) -> anyhow::Result<()> {
     arguments.threads.apply()?;
     let request = Request {
@@ -62,30 +89,31 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
         out: arguments.out,
         method: arguments.method,
         model: arguments.model,
-        labels: arguments
-            .labels
-            .map(LabelInput::Table)
-            .or(arguments.labels_from_folders.then_some(LabelInput::ClassFolders)),
+        labels: arguments.labels.input(),
         refit: arguments.refit,
         grid: arguments.grid,
         disk_only: arguments.disk_only,
         threshold: arguments.threshold,
         min_cells: arguments.min_cells,
+        seed: arguments.tuning.seed,
+        epochs: arguments.tuning.epochs,
     };
-    let Outcome { screening, indexed, imported, warnings } =
-        terminal::watch(move |progress| screen::run(&request, progress))?;
-    let mut lines = Vec::new();
-    if indexed != Indexed::default() {
-        let Indexed { read, unchanged, gone } = indexed;
-        lines.push(format!("Files: {read} read, {unchanged} unchanged, {gone} gone"));
-    }
-    lines.extend(imported.iter().flat_map(describe_import));
-    lines.extend(summary(&screening));
-    lines.extend(warnings.iter().map(|warning| format!("Warning: {warning}")));
+    let outcome = terminal::watch(move |progress| screen::run(&request, progress))?;
+    let mut lines = describe_intake(&outcome);
+    lines.extend(summary(&outcome.screening));
+    lines.extend(outcome.warnings.iter().map(|warning| format!("Warning: {warning}")));
     terminal::print(&lines)
 }
 
-fn summary(screening: &Screening) -> Vec<String> {
+/// The files that were read, and the labels that were taken in.
+pub(super) fn describe_intake(outcome: &Outcome) -> Vec<String> {
+    let Indexed { read, unchanged, gone } = outcome.indexed;
+    let files = (outcome.indexed != Indexed::default())
+        .then(|| format!("Files: {read} read, {unchanged} unchanged, {gone} gone"));
+    files.into_iter().chain(outcome.imported.iter().flat_map(describe_import)).collect()
+}
+
+pub(super) fn summary(screening: &Screening) -> Vec<String> {
     let model = screening.model();
     let Tally { normal, anomalous, unreadable, duplicates, confusion, .. } = screening.tally();
     let training = match model.trained_on {
@@ -105,6 +133,7 @@ fn summary(screening: &Screening) -> Vec<String> {
              duplicates: {duplicates}"
         ),
     ];
+    lines.extend(model.settings().map(|settings| format!("Settings: {settings}")));
     lines.extend(confusion.f1().map(|f1| {
         format!(
             "Against the labels, any that it was fitted on included: \
@@ -163,7 +192,7 @@ where
     })
 }
 
-fn within(limits: std::ops::RangeInclusive<usize>) -> RangedU64ValueParser<usize> {
+pub(super) fn within(limits: std::ops::RangeInclusive<usize>) -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(*limits.start() as u64..=*limits.end() as u64)
 }
 

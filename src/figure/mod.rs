@@ -11,6 +11,7 @@ mod panel;
 mod rare;
 mod scatter;
 mod screen;
+mod screen_imbalance;
 mod settings;
 
 use std::path::PathBuf;

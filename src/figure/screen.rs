@@ -10,12 +10,18 @@ use crate::screen::{CellDistribution, CellMap, Filter, Frame, Order, Pictures, S
 use crate::{Error, Result};
 
 const BINS: usize = 24;
+/// Frames that are searched for one with cells, which under some methods none has.
+const MOST_TRIED: usize = 1000;
 const FLAGGED: Rgb = Rgb::hex(0xff4b3e);
 const INSPECTED: Rgb = Rgb::hex(0x00c2de);
 
 impl Figure {
     /// Of the frame and cell that `settings` name.
     pub fn of_screening(screening: &Screening, settings: &FigureSettings) -> Result<Self> {
+        let inputs = screening.frames().iter().map(|frame| screening.path(frame)).collect();
+        if settings.kind == Kind::Imbalance {
+            return Self::of_evaluation(screening.folder(), settings, inputs);
+        }
         let frame = chosen_frame(screening, settings.image.as_deref())?;
         let cells = screening.cell_map(frame)?;
         if let Some((cells, cell)) = cells.as_ref().zip(settings.cell)
@@ -26,13 +32,20 @@ impl Figure {
         let mut block = match (settings.kind, &cells) {
             (Kind::Cells, _) => overlay(screening, frame, cells.as_ref(), settings)?,
             (Kind::Ranges, Some(cells)) => ranges(screening, frame, cells, settings)?,
+            (Kind::Ranges, None) if screening.model().method().is_baseline() => {
+                return Err(Error::invalid("only auto and the Anomalyzer judge single cells."));
+            }
             (Kind::Ranges, None) => {
                 return Err(Error::invalid(format!(
                     "{} has no cells. Choose another --image.",
                     frame.file
                 )));
             }
-            _ => return Err(Error::invalid("a screening folder has the kinds cells and ranges.")),
+            _ => {
+                return Err(Error::invalid(
+                    "a screening folder has the kinds cells, ranges and imbalance.",
+                ));
+            }
         };
         let score = screening.score(frame).map(|score| format!(", score {score:.2}"));
         let (verdict, reason) =
@@ -48,7 +61,6 @@ impl Figure {
                 "trained_on": model.trained_on,
             },
         });
-        let inputs = screening.frames().iter().map(|frame| screening.path(frame)).collect();
         Ok(Self::new(vec![block], settings, provenance, inputs))
     }
 }
@@ -61,7 +73,7 @@ pub fn chosen_frame<'a>(screening: &'a Screening, name: Option<&str>) -> Result<
     let Some(name) = name else {
         let has_cells =
             |frame: &&Frame| screening.cell_map(frame).is_ok_and(|cells| cells.is_some());
-        let worst = frames().find(has_cells).or(frames().next());
+        let worst = frames().take(MOST_TRIED).find(has_cells).or(frames().next());
         return worst.ok_or_else(|| Error::invalid("it holds no frames."));
     };
     let whole = std::path::Path::new(name).canonicalize().ok();

@@ -44,6 +44,8 @@ pub enum Kind {
     Cells,
     /// The distributions of a screened frame's cells, with their bounds
     Ranges,
+    /// Each screening method's accuracy as normal frames come to outnumber the anomalous
+    Imbalance,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ValueEnum)]
@@ -241,7 +243,7 @@ impl Kind {
     }
 
     pub fn is_of_screening(self) -> bool {
-        matches!(self, Self::Cells | Self::Ranges)
+        matches!(self, Self::Cells | Self::Ranges | Self::Imbalance)
     }
 }
 

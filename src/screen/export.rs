@@ -24,6 +24,10 @@ impl Screening {
     /// for this.
     pub fn save(&self) -> Result<()> {
         self.model.save(&self.folder.join(MODEL_FILE))?;
+        self.save_lists()
+    }
+
+    pub(super) fn save_lists(&self) -> Result<()> {
         self.export_frames(&self.folder.join("frames.csv"))?;
         self.export_list(List::Keep, &self.folder.join("keep.txt"))?;
         self.export_list(List::Reject, &self.folder.join(REJECT_FILE))?;

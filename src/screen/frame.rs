@@ -11,7 +11,7 @@ use super::model::Judgement;
 use crate::data::formats::picture::Storage;
 
 /// Names a frame for as long as its screening folder lasts, even if the image moves.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct FrameId(pub(super) i64);
 
 #[derive(Clone, Debug)]
@@ -32,6 +32,11 @@ pub struct Frame {
 impl Frame {
     pub fn class(&self) -> Option<Class> {
         self.label.as_ref().map(|label| label.class)
+    }
+
+    /// 1 if it is labelled anomalous, and else 0.
+    pub(super) fn class_index(&self) -> usize {
+        usize::from(self.class() == Some(Class::Anomalous))
     }
 
     pub(super) fn fingerprint(&self) -> Option<u64> {

@@ -1,6 +1,6 @@
 //! Brings a screening folder up to date with the images, reading each new or changed one once.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::panic::catch_unwind;
 use std::path::{Path, PathBuf};
@@ -9,7 +9,9 @@ use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
+use super::anomalyzer;
 use super::features::Features;
+use super::fit::BASELINE_GRID;
 use super::origin::Origin;
 use super::store::{Record, Store};
 use super::walk::{self, Stamp};
@@ -62,7 +64,10 @@ pub fn update(
     store.begin_run(inputs, &root, &presence)?;
 
     let read = found.len();
-    let moved = read_all(store, found, grids, progress)?;
+    // The paper's grids are always measured, so that changing the method reads nothing again.
+    let usual = [anomalyzer::Settings::default().grid, BASELINE_GRID];
+    let grids = Vec::from_iter(BTreeSet::from_iter(grids.iter().copied().chain(usual)));
+    let moved = read_all(store, found, &grids, progress)?;
     store.end_run()?;
     let gone = presence.iter().filter(|(_, present)| !present).count().saturating_sub(moved);
     Ok(Indexed { read, unchanged, gone })

@@ -31,7 +31,7 @@ pub struct CellDistribution {
 }
 
 impl Screening {
-    /// `None` for a frame with no score, or in which `auto` found no disk.
+    /// `None` for a frame with no score, in which `auto` found no disk, or judged by a baseline.
     pub fn cell_map(&self, frame: &Frame) -> Result<Option<CellMap>> {
         let (Ok(facts), Some(_)) = (&frame.facts, self.score(frame)) else { return Ok(None) };
         let scorer = self.model.scorer();
@@ -66,6 +66,7 @@ impl Screening {
                 let worst = self.store.faults(frame.id)?.cells().nth(cell).flatten();
                 ("Cell score", [0.0, self.thresholds().score], worst.map(|(check, _)| check))
             }
+            _ => return Ok(None),
         };
         let Some(value) = self.cell_value(frame, cell)? else { return Ok(None) };
         let labelled = |class| {

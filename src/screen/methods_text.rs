@@ -1,12 +1,28 @@
 //! A paragraph for a paper's methods section.
 
-use super::model::{Thresholds, Training};
+use super::fit::BASELINE_GRID;
+use super::model::{Method, Thresholds, Training};
 use super::screening::Screening;
 use crate::look::counted;
 
 const ANOMALYZER: &str = "Khazaei et al. 2025, arXiv:2509.14472";
 
 impl Screening {
+    fn described_method(&self) -> String {
+        let name = match self.model().method() {
+            Method::Svm => "a support vector machine",
+            Method::Ocsvm => "a one-class support vector machine",
+            Method::Ganomaly => "GANomaly (Akcay et al. 2018)",
+            other => return format!("its “{}” method", other.name()),
+        };
+        format!(
+            "{name} on the means of {BASELINE_GRID} × {BASELINE_GRID} cells ({}; seed {}), a \
+             baseline of {ANOMALYZER}",
+            self.model().settings().unwrap_or_default(),
+            self.model().tuning.seed
+        )
+    }
+
     pub fn methods_text(&self) -> String {
         let (tally, Thresholds { score, min_cells }) = (self.tally(), self.thresholds());
         let method = match self.model().anomalyzer() {
@@ -19,9 +35,8 @@ impl Screening {
                 counted(min_cells, "cell"),
             ),
             None => format!(
-                "its “{}” method. An image scoring above {score}, on a scale from 0 to 1, was \
-                 judged anomalous",
-                self.model().method().name(),
+                "{}. An image scoring above {score}, on a scale from 0 to 1, was judged anomalous",
+                self.described_method(),
             ),
         };
         let training = match self.model().trained_on {

@@ -7,43 +7,72 @@ use serde::{Deserialize, Serialize};
 use super::anomalyzer::{Anomalyzer, sigmoid};
 use super::auto::{Auto, Faults};
 use super::cells::CellMap;
-use super::frame::Facts;
-use crate::error::AtPath;
-use crate::{Error, Result, files};
+use super::frame::{Facts, Frame};
+use super::ganomaly::Ganomaly;
+use super::saved::Format;
+use super::svm::Svm;
+use crate::Result;
 
-/// Raise this when older versions would misread the file, and keep reading every earlier number.
-const FORMAT_VERSION: u32 = 1;
-const FORMAT: &str = "sunsift screening model";
-const MAX_FILE_BYTES: u64 = 16 << 20;
+const FORMAT: Format = Format {
+    name: "model",
+    version: 1,
+    max_bytes: 32 << 20,
+    remedy: "Use the model.json of a screening folder, or delete this one and screen again.",
+};
 /// The largest [`Thresholds::min_cells`]: this many of each frame's worst cells are kept in memory.
 pub const MAX_MIN_CELLS: usize = 64;
+pub const MAX_EPOCHS: usize = 10_000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Method {
     Auto,
     Anomalyzer,
+    Svm,
+    Ocsvm,
+    Ganomaly,
 }
 
 impl Method {
-    pub const ALL: [Self; 2] = [Self::Auto, Self::Anomalyzer];
+    pub const ALL: [Self; 5] =
+        [Self::Auto, Self::Anomalyzer, Self::Svm, Self::Ocsvm, Self::Ganomaly];
 
+    /// As commands and files have it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Auto => "auto",
             Self::Anomalyzer => "anomalyzer",
+            Self::Svm => "svm",
+            Self::Ocsvm => "ocsvm",
+            Self::Ganomaly => "ganomaly",
+        }
+    }
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Auto => "Auto",
+            Self::Anomalyzer => "Anomalyzer",
+            Self::Svm => "SVM",
+            Self::Ocsvm => "One-class SVM",
+            Self::Ganomaly => "GANomaly",
         }
     }
 
     pub fn default_thresholds(self) -> Thresholds {
         match self {
-            Self::Auto => Thresholds { score: 0.5, min_cells: 1 },
             Self::Anomalyzer => Thresholds { score: 0.7, min_cells: 4 },
+            _ => Thresholds { score: 0.5, min_cells: 1 },
         }
     }
 
     /// Whether [`Thresholds::min_cells`] has any effect.
     pub fn counts_cells(self) -> bool {
         self == Self::Anomalyzer
+    }
+
+    /// The paper's baselines judge a frame as a whole, and can't say which cells are at fault.
+    pub fn is_baseline(self) -> bool {
+        matches!(self, Self::Svm | Self::Ocsvm | Self::Ganomaly)
     }
 }
 
@@ -64,12 +93,13 @@ pub struct Training {
     pub anomalous: usize,
 }
 
-/// A labelled frame to learn from.
-pub(super) struct Example<'a> {
-    pub file: &'a str,
-    pub facts: &'a Facts,
-    /// Empty unless the method asks for a grid.
-    pub cell_means: Vec<f32>,
+/// The user's say in how a baseline is fitted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tuning {
+    /// Picks the validation frames, and GANomaly's first weights and batches.
+    pub seed: u64,
+    /// GANomaly's, from 1 to [`MAX_EPOCHS`].
+    pub epochs: Option<usize>,
 }
 
 /// What a model makes of a frame before any threshold is applied.
@@ -100,12 +130,20 @@ pub(super) trait Scorer: Sync {
     /// The side of the grid whose cell means it needs, if any.
     fn grid(&self) -> Option<usize>;
 
+    /// Whether what was read from a file can be judged with.
+    fn is_sound(&self) -> bool;
+
+    /// What it was fitted with, in a few words.
+    fn settings(&self) -> Option<String>;
+
     fn judge(&self, facts: &Facts, cell_means: &[f32]) -> Judgement;
 
     /// Why a frame that it has scored is anomalous.
     fn reason(&self, facts: &Facts, judgement: &Judgement, thresholds: Thresholds) -> String;
 
-    fn map(&self, facts: &Facts, cell_means: &[f32], faults: &Faults) -> Option<CellMap>;
+    fn map(&self, _: &Facts, _cell_means: &[f32], _: &Faults) -> Option<CellMap> {
+        None
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -113,29 +151,31 @@ pub(super) trait Scorer: Sync {
 pub(super) enum Fitted {
     Auto(Auto),
     Anomalyzer(Anomalyzer),
+    Svm(Svm),
+    Ocsvm(Svm),
+    Ganomaly(Ganomaly),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Model {
     pub thresholds: Thresholds,
     pub trained_on: Training,
+    #[serde(default)]
+    pub tuning: Tuning,
     #[serde(flatten)]
     pub(super) fitted: Fitted,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Saved<M> {
-    format: String,
-    format_version: u32,
-    sunsift_version: String,
-    model: M,
 }
 
 impl Default for Model {
     /// `auto`, with no labels.
     fn default() -> Self {
         let thresholds = Method::Auto.default_thresholds();
-        Self { thresholds, trained_on: Training::default(), fitted: Fitted::Auto(Auto::default()) }
+        Self {
+            thresholds,
+            trained_on: Training::default(),
+            tuning: Tuning::default(),
+            fitted: Fitted::Auto(Auto::default()),
+        }
     }
 }
 
@@ -144,13 +184,16 @@ impl Model {
         match self.fitted {
             Fitted::Auto(_) => Method::Auto,
             Fitted::Anomalyzer(_) => Method::Anomalyzer,
+            Fitted::Svm(_) => Method::Svm,
+            Fitted::Ocsvm(_) => Method::Ocsvm,
+            Fitted::Ganomaly(_) => Method::Ganomaly,
         }
     }
 
     pub fn anomalyzer(&self) -> Option<&Anomalyzer> {
         match &self.fitted {
             Fitted::Anomalyzer(anomalyzer) => Some(anomalyzer),
-            Fitted::Auto(_) => None,
+            _ => None,
         }
     }
 
@@ -158,49 +201,39 @@ impl Model {
         match &self.fitted {
             Fitted::Auto(auto) => auto,
             Fitted::Anomalyzer(anomalyzer) => anomalyzer,
+            Fitted::Svm(svm) | Fitted::Ocsvm(svm) => svm,
+            Fitted::Ganomaly(ganomaly) => ganomaly,
+        }
+    }
+
+    /// What it was fitted with, in a few words.
+    pub fn settings(&self) -> Option<String> {
+        self.scorer().settings()
+    }
+
+    /// `cell_means` are the frame's stored ones on this model's grid, if it has both.
+    pub(super) fn judge(&self, frame: &Frame, cell_means: &[f32]) -> Judgement {
+        let scorer = self.scorer();
+        match &frame.facts {
+            Ok(facts) if cell_means.len() == scorer.grid().unwrap_or(0).pow(2) => {
+                scorer.judge(facts, cell_means)
+            }
+            _ => Judgement::None,
         }
     }
 
     pub fn load(path: &Path) -> Result<Self> {
-        let unusable = |cause: &dyn std::fmt::Display| {
-            let remedy =
-                "Use the model.json of a screening folder, or delete this one and screen again.";
-            Error::file(path, format!("this is not a usable screening model ({cause}). {remedy}"))
-        };
-        let file = path.metadata().at(path)?;
-        if !file.is_file() || file.len() > MAX_FILE_BYTES {
-            return Err(unusable(&"not a file of under 16 MiB"));
-        }
-        let saved: Saved<serde_json::Value> =
-            serde_json::from_slice(&std::fs::read(path).at(path)?)
-                .map_err(|cause| unusable(&cause))?;
-        if saved.format_version > FORMAT_VERSION {
-            let version = saved.sunsift_version;
-            return Err(Error::file(
-                path,
-                format!("a newer Sunsift ({version}) saved this model. Update Sunsift."),
-            ));
-        }
-        let model: Self = serde_json::from_value(saved.model).map_err(|cause| unusable(&cause))?;
-        let sound = match &model.fitted {
-            Fitted::Auto(auto) => auto.is_sound(),
-            Fitted::Anomalyzer(anomalyzer) => anomalyzer.is_sound(),
-        };
-        if sound && model.thresholds == model.thresholds.clamped() {
-            Ok(model)
-        } else {
-            Err(unusable(&"a value is missing or out of range"))
-        }
+        FORMAT.load(path, |model: &Self| {
+            let epochs_fit =
+                model.tuning.epochs.is_none_or(|epochs| (1..=MAX_EPOCHS).contains(&epochs));
+            model.scorer().is_sound()
+                && model.thresholds == model.thresholds.clamped()
+                && epochs_fit
+        })
     }
 
     pub fn save(&self, path: &Path) -> Result<()> {
-        let saved = Saved {
-            format: FORMAT.to_owned(),
-            format_version: FORMAT_VERSION,
-            sunsift_version: crate::VERSION.to_owned(),
-            model: self,
-        };
-        files::replace_with_bytes(path, &serde_json::to_vec_pretty(&saved).at(path)?)
+        FORMAT.save(path, self)
     }
 }
 

@@ -1,17 +1,18 @@
 //! Where and when a frame was taken, from its name or its FITS header.
 
 use jiff::Timestamp;
-use jiff::civil::DateTime;
+use jiff::civil::{Date, DateTime};
 use jiff::tz::Offset;
 
-/// GONG's sites: the letter in file names, the code in headers, and the name.
-const SITES: [(char, &str, &str); 6] = [
-    ('B', "BB", "Big Bear"),
-    ('C', "CT", "Cerro Tololo"),
-    ('L', "LE", "Learmonth"),
-    ('M', "ML", "Mauna Loa"),
-    ('T', "TD", "El Teide"),
-    ('U', "UD", "Udaipur"),
+/// GONG's sites: the letter in file names, the code in headers, the name, and the hours by which
+/// solar time there is ahead of UTC.
+const SITES: [(char, &str, &str, i8); 6] = [
+    ('B', "BB", "Big Bear", -8),
+    ('C', "CT", "Cerro Tololo", -5),
+    ('L', "LE", "Learmonth", 8),
+    ('M', "ML", "Mauna Loa", -10),
+    ('T', "TD", "El Teide", -1),
+    ('U', "UD", "Udaipur", 5),
 ];
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -75,8 +76,14 @@ impl Origin {
 fn site_name(code: &str) -> String {
     let known = SITES
         .iter()
-        .find(|(letter, in_header, _)| code == *in_header || code.chars().eq([*letter]));
+        .find(|(letter, in_header, ..)| code == *in_header || code.chars().eq([*letter]));
     known.map_or(code, |site| site.2).to_owned()
+}
+
+/// Three of the sites observe through midnight UTC. At an unknown site the date is that of UTC.
+pub fn local_date(site: &str, time: Timestamp) -> Date {
+    let hours = SITES.iter().find(|known| known.2 == site).map_or(0, |known| known.3);
+    Offset::constant(hours).to_datetime(time).date()
 }
 
 fn utc(text: &str) -> Option<Timestamp> {
@@ -102,6 +109,15 @@ mod tests {
             ("1234567é.png", None, ""),
         ] {
             assert_eq!(Origin::from_name(name), origin(site, time), "{name}");
+        }
+    }
+
+    #[test]
+    fn a_sites_day_runs_through_midnight_utc() {
+        for (site, date) in [("Learmonth", "2013-04-06"), ("Mauna Loa", "2013-04-05")] {
+            for time in ["2013-04-05T23:59Z", "2013-04-06T00:01Z"] {
+                assert_eq!(local_date(site, time.parse().unwrap()).to_string(), date);
+            }
         }
     }
 

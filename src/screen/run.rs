@@ -1,14 +1,13 @@
 //! One screening from start to finish: read the images, take in labels, fit, judge and save.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::anomalyzer::{self, Anomalyzer, GRID_LIMITS};
-use super::auto::Auto;
+use super::anomalyzer::{self, GRID_LIMITS};
+use super::fit::{self, Recipe};
 use super::frame::{Frame, Verdict};
 use super::indexer::{self, Indexed};
-use super::labels::{Class, Imported, table};
-use super::model::{Example, Fitted, Judgement, Method, Model, Thresholds, Training};
+use super::labels::{self, Imported};
+use super::model::{Judgement, Method, Model, Thresholds, Tuning};
 use super::screening::{MODEL_FILE, Screening, saved_model};
 use super::store::Store;
 use super::walk;
@@ -34,10 +33,13 @@ pub struct Request {
     pub disk_only: Option<bool>,
     pub threshold: Option<f32>,
     pub min_cells: Option<usize>,
+    pub seed: Option<u64>,
+    pub epochs: Option<usize>,
 }
 
 #[derive(Clone, Debug)]
 pub enum LabelInput {
+    /// Or another screening folder.
     Table(PathBuf),
     ClassFolders,
 }
@@ -60,8 +62,7 @@ impl Request {
 /// Where the model comes from.
 enum Plan {
     Use(Box<Model>),
-    FitAuto,
-    FitAnomalyzer(anomalyzer::Settings, Thresholds),
+    Fit(Recipe),
 }
 
 /// A run that is stopped, however abruptly, goes on from there when it is repeated.
@@ -69,30 +70,29 @@ pub fn run(request: &Request, progress: &Progress) -> Result<Outcome> {
     // All that can be refused without reading an image is refused first.
     let saved = saved_model(&request.out)?;
     let plan = plan(request, &saved)?;
-    let rows = match &request.labels {
-        Some(LabelInput::Table(path)) => table::read(path)?,
-        _ => Vec::new(),
+    let grid = match &plan {
+        Plan::Use(model) => model.scorer().grid(),
+        Plan::Fit(recipe) => recipe.grid(),
     };
-    let (store, indexed) = index(request, &saved, &plan, progress)?;
-
-    let mut screening = Screening::unjudged(&request.out, store)?;
-    let imported = match &request.labels {
-        Some(LabelInput::Table(path)) => Some(screening.import_table(&rows, path)?),
-        Some(LabelInput::ClassFolders) => Some(screening.import_class_folders()?),
-        None => None,
+    let mut outcome = take_in(request, &saved, grid, progress)?;
+    let screening = &mut outcome.screening;
+    let model = match plan {
+        Plan::Use(model) => *model,
+        Plan::Fit(recipe) => {
+            progress.begin("Fitting", fit::WORK)?;
+            recipe.fit(screening, &screening.labelled(), progress)?
+        }
     };
-    let model = fit(&screening, plan, progress)?;
-    progress.begin("Judging", 0)?;
     let Thresholds { score, min_cells } = model.thresholds;
-    screening.judge_with(model)?;
+    screening.judge_with(model, progress)?;
     screening.set_thresholds(Thresholds {
         score: request.threshold.unwrap_or(score),
         min_cells: request.min_cells.unwrap_or(min_cells),
     });
-    let warnings = warnings(&screening, request)?;
+    outcome.warnings = warnings(screening, request)?;
     progress.begin("Saving", 0)?;
     screening.save()?;
-    Ok(Outcome { screening, indexed, imported, warnings })
+    Ok(outcome)
 }
 
 fn plan(request: &Request, saved: &Model) -> Result<Plan> {
@@ -109,6 +109,11 @@ fn plan(request: &Request, saved: &Model) -> Result<Plan> {
             "the grid and the cell count are the Anomalyzer's. Add --method anomalyzer.",
         ));
     }
+    if method != Method::Ganomaly && request.epochs.is_some() {
+        return Err(Error::invalid("only GANomaly has epochs. Add --method ganomaly."));
+    }
+    let reseed = method.is_baseline() && request.seed.is_some() && given.is_none();
+    let reshape = reshape || reseed || request.epochs.is_some();
     Ok(match (given, method) {
         (Some(given), _) if given.method() != method || reshape || request.refit => {
             return Err(Error::invalid(
@@ -117,108 +122,71 @@ fn plan(request: &Request, saved: &Model) -> Result<Plan> {
         }
         (Some(given), _) => Plan::Use(given.into()),
         _ if !learn && !reshape && request.method.is_none() => Plan::Use(saved.clone().into()),
-        (None, Method::Auto) if learn => Plan::FitAuto,
-        (None, Method::Auto) => Plan::Use(Box::default()),
-        (None, Method::Anomalyzer) => {
-            let before = saved.anomalyzer().map(|fitted| (fitted.settings, saved.thresholds));
-            let (settings, thresholds) =
-                before.unwrap_or((Default::default(), method.default_thresholds()));
-            let grid = request.grid.unwrap_or(settings.grid);
-            if !GRID_LIMITS.contains(&grid) {
-                let (least, most) = GRID_LIMITS.into_inner();
-                return Err(Error::invalid(format!(
-                    "the grid must have {least} to {most} cells a side, not {grid}."
-                )));
-            }
-            let disk_only = request.disk_only.unwrap_or(settings.disk_only);
-            Plan::FitAnomalyzer(anomalyzer::Settings { grid, disk_only }, thresholds)
-        }
+        (None, Method::Auto) if !learn => Plan::Use(Box::default()),
+        (None, method) => Plan::Fit(recipe(method, request, saved)?),
     })
 }
 
-fn index(
+fn recipe(method: Method, request: &Request, saved: &Model) -> Result<Recipe> {
+    let before = Some(saved).filter(|saved| saved.method() == method);
+    let tuning = before.map(|model| model.tuning).unwrap_or_default();
+    let (seed, epochs) = (request.seed.unwrap_or(tuning.seed), request.epochs.or(tuning.epochs));
+    let mut recipe = Recipe::new(method, Tuning { seed, epochs });
+    // Only the Anomalyzer's thresholds keep their meaning through a fit.
+    if let Some(fitted) = before.and_then(Model::anomalyzer) {
+        (recipe.anomalyzer, recipe.thresholds) = (fitted.settings, saved.thresholds);
+    }
+    let anomalyzer::Settings { grid, disk_only } = &mut recipe.anomalyzer;
+    (*grid, *disk_only) = (request.grid.unwrap_or(*grid), request.disk_only.unwrap_or(*disk_only));
+    if !GRID_LIMITS.contains(grid) {
+        let (least, most) = GRID_LIMITS.into_inner();
+        return Err(Error::invalid(format!(
+            "the grid must have {least} to {most} cells a side, not {grid}."
+        )));
+    }
+    Ok(recipe)
+}
+
+/// Reads the images, on `grid` too, and the labels. The frames are left unjudged.
+pub(super) fn take_in(
     request: &Request,
     saved: &Model,
-    plan: &Plan,
+    grid: Option<usize>,
     progress: &Progress,
-) -> Result<(Store, Indexed)> {
-    // The paper's grid is always measured, so that changing the method reads nothing again.
-    let mut grids = vec![anomalyzer::Settings::default().grid];
-    grids.extend(saved.scorer().grid().filter(|grid| !grids.contains(grid)));
-    let wanted = match plan {
-        Plan::Use(model) => model.scorer().grid(),
-        Plan::FitAuto => None,
-        Plan::FitAnomalyzer(settings, _) => Some(settings.grid),
+) -> Result<Outcome> {
+    let rows = match &request.labels {
+        Some(LabelInput::Table(path)) => labels::read_rows(path)?,
+        _ => Vec::new(),
     };
-    let new_grid = wanted.filter(|grid| !grids.contains(grid));
-    grids.extend(new_grid);
+    let mut grids: Vec<_> = saved.scorer().grid().into_iter().chain(grid).collect();
+    grids.dedup();
+    let (store, indexed) = index(request, &grids, progress)?;
+    let mut screening = Screening::unjudged(&request.out, store)?;
+    let imported = match &request.labels {
+        Some(LabelInput::Table(path)) => Some(screening.import_table(&rows, path)?),
+        Some(LabelInput::ClassFolders) => Some(screening.import_class_folders()?),
+        None => None,
+    };
+    Ok(Outcome { screening, indexed, imported, warnings: Vec::new() })
+}
 
+fn index(request: &Request, grids: &[usize], progress: &Progress) -> Result<(Store, Indexed)> {
     let inputs = match request.inputs.as_slice() {
-        [] if new_grid.is_none() => return Ok((Store::open(&request.out)?, Indexed::default())),
-        [] => Store::open(&request.out)?.inputs()?,
+        [] => {
+            let store = Store::open(&request.out)?;
+            if store.is_measured_on(grids)? {
+                return Ok((store, Indexed::default()));
+            }
+            store.inputs_at_hand()?
+        }
         given => given.to_vec(),
     };
     let inputs: Vec<PathBuf> =
         inputs.iter().map(|input| walk::resolve(input)).collect::<Result<_>>()?;
     let found = walk::find(&inputs, progress)?;
     let mut store = Store::open_or_create(&request.out)?;
-    let indexed = indexer::update(&mut store, &inputs, found, &grids, progress)?;
+    let indexed = indexer::update(&mut store, &inputs, found, grids, progress)?;
     Ok((store, indexed))
-}
-
-fn fit(screening: &Screening, plan: Plan, progress: &Progress) -> Result<Model> {
-    let (settings, thresholds) = match plan {
-        Plan::Use(model) => return Ok(*model),
-        Plan::FitAuto => (None, Method::Auto.default_thresholds()),
-        Plan::FitAnomalyzer(settings, thresholds) => (Some(settings), thresholds),
-    };
-    progress.begin("Fitting", 0)?;
-    let [normal, anomalous] = examples(screening, settings.map(|settings| settings.grid))?;
-    let fitted = match settings {
-        Some(settings) => {
-            Fitted::Anomalyzer(Anomalyzer::fit(settings, &normal, &anomalous, progress)?)
-        }
-        None if normal.is_empty() && anomalous.is_empty() => {
-            return Err(Error::invalid(
-                "there is nothing to learn from. Label some frames normal or anomalous first.",
-            ));
-        }
-        None => Fitted::Auto(Auto::fit(&normal, &anomalous)),
-    };
-    Ok(Model {
-        thresholds,
-        trained_on: Training { normal: normal.len(), anomalous: anomalous.len() },
-        fitted,
-    })
-}
-
-/// The normal and the anomalous frames, by name. Duplicates count once, or not at all if their
-/// labels differ.
-fn examples(screening: &Screening, grid: Option<usize>) -> Result<[Vec<Example<'_>>; 2]> {
-    let mut copies: BTreeMap<&str, Vec<&Frame>> = BTreeMap::new();
-    for frame in screening
-        .each_frame()
-        .filter(|frame| frame.class().is_some_and(|class| class != Class::Unsure))
-    {
-        let original = frame.duplicate_of.and_then(|id| screening.frame(id)).unwrap_or(frame);
-        copies.entry(&original.file).or_default().push(frame);
-    }
-    let mut examples = [Vec::new(), Vec::new()];
-    screening.store.at_once(|| {
-        for copies in copies
-            .values()
-            .filter(|copies| copies.iter().all(|copy| copy.class() == copies[0].class()))
-        {
-            let (frame, Ok(facts)) = (copies[0], &copies[0].facts) else { continue };
-            let cell_means =
-                grid.map_or(Ok(Vec::new()), |grid| screening.store.cell_means(frame.id, grid))?;
-            if cell_means.len() == grid.unwrap_or(0).pow(2) {
-                let class = usize::from(frame.class() == Some(Class::Anomalous));
-                examples[class].push(Example { file: &frame.file, facts, cell_means });
-            }
-        }
-        Ok(examples)
-    })
 }
 
 /// Fails if the model refuses some frames and passes none.

@@ -10,6 +10,7 @@ use super::frame::{Frame, FrameId, Verdict};
 use super::model::{Judgement, Model, Thresholds};
 use super::store::{self, Store};
 use crate::Result;
+use crate::job::Progress;
 
 pub(super) const MODEL_FILE: &str = "model.json";
 
@@ -36,7 +37,7 @@ impl Screening {
     /// then.
     pub fn open(folder: &Path) -> Result<Self> {
         let mut screening = Self::unjudged(folder, Store::open(folder)?)?;
-        screening.judge_with(saved_model(folder)?)?;
+        screening.judge_with(saved_model(folder)?, &Progress::default())?;
         Ok(screening)
     }
 
@@ -53,31 +54,19 @@ impl Screening {
         Ok(screening)
     }
 
-    pub(super) fn judge_with(&mut self, model: Model) -> Result<()> {
+    pub(super) fn judge_with(&mut self, model: Model, progress: &Progress) -> Result<()> {
         const BATCH: usize = 4096;
-        let scorer = model.scorer();
-        let judge = |frame: &Frame, means: &[f32]| {
-            frame.facts.as_ref().map_or(Judgement::None, |facts| scorer.judge(facts, means))
-        };
-        let frames = Arc::make_mut(&mut self.frames);
-        if let Some(grid) = scorer.grid() {
-            for frames in frames.chunks_mut(BATCH) {
-                let stored = self.store.cell_means_between(
-                    frames[0].id,
-                    frames[frames.len() - 1].id,
-                    grid,
-                )?;
-                frames.par_iter_mut().map(Arc::make_mut).for_each(|frame| {
-                    let means = stored.binary_search_by_key(&frame.id, |entry| entry.0);
-                    frame.judgement =
-                        means.map_or(Judgement::None, |at| judge(frame, &stored[at].1));
-                });
-            }
-        } else {
-            frames
-                .par_iter_mut()
-                .map(Arc::make_mut)
-                .for_each(|frame| frame.judgement = judge(frame, &[]));
+        progress.begin("Judging", self.frames.len())?;
+        for frames in Arc::make_mut(&mut self.frames).chunks_mut(BATCH) {
+            let (first, last) = (frames[0].id, frames[frames.len() - 1].id);
+            let stored =
+                model.scorer().grid().map(|grid| self.store.cell_means_between(first, last, grid));
+            let stored = stored.transpose()?.unwrap_or_default();
+            frames.par_iter_mut().map(Arc::make_mut).for_each(|frame| {
+                let place = stored.binary_search_by_key(&frame.id, |entry| entry.0);
+                frame.judgement = model.judge(frame, place.map_or(&[], |at| &stored[at].1));
+            });
+            progress.advance(frames.len())?;
         }
         self.model = model;
         Ok(())
@@ -95,7 +84,7 @@ impl Screening {
     /// What has been screened into this folder and is still there: give it to a new run to pick up
     /// new files.
     pub fn inputs(&self) -> Result<Vec<PathBuf>> {
-        Ok(self.store.inputs()?.into_iter().filter(|input| input.exists()).collect())
+        self.store.inputs_at_hand()
     }
 
     /// Whether the last run has yet to read some images, as when it was stopped.

@@ -1,11 +1,14 @@
 //! Filtering, ordering and counting the frames in memory.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use jiff::Timestamp;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::frame::{Frame, FrameId, Verdict};
 use super::labels::Class;
+use super::metrics::Confusion;
 use super::screening::Screening;
 
 /// The default lets every frame through.
@@ -18,6 +21,8 @@ pub struct Filter {
     pub verdict: Option<Verdict>,
     pub label: LabelFilter,
     pub hide_duplicates: bool,
+    /// Only these frames, such as those that an evaluation misjudged.
+    pub among: Option<Arc<BTreeSet<FrameId>>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -49,35 +54,10 @@ pub struct Tally {
     pub unreadable: usize,
     pub duplicates: usize,
     pub labelled: usize,
+    /// It includes any frames that the model learnt from.
     pub confusion: Confusion,
-}
-
-/// Verdicts against labels, with anomalous as positive. It includes any frames that the model
-/// learnt from.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Confusion {
-    pub true_positives: usize,
-    pub true_negatives: usize,
-    pub false_positives: usize,
-    pub false_negatives: usize,
-}
-
-impl Confusion {
-    pub fn count(&mut self, label: Class, verdict: Verdict) {
-        match (label, verdict) {
-            (Class::Anomalous, Verdict::Anomalous) => self.true_positives += 1,
-            (Class::Normal, Verdict::Normal) => self.true_negatives += 1,
-            (Class::Normal, Verdict::Anomalous) => self.false_positives += 1,
-            (Class::Anomalous, Verdict::Normal) => self.false_negatives += 1,
-            (Class::Unsure, _) | (_, Verdict::Unreadable) => {}
-        }
-    }
-
-    /// `None` while no frame is anomalous by either label or verdict.
-    pub fn f1(&self) -> Option<f64> {
-        let total = 2 * self.true_positives + self.false_positives + self.false_negatives;
-        (total > 0).then(|| 2.0 * self.true_positives as f64 / total as f64)
-    }
+    /// Changes when any frame gets another class.
+    pub label_digest: u64,
 }
 
 impl Screening {
@@ -116,6 +96,7 @@ impl Screening {
             ),
         };
         label_fits
+            && filter.among.as_ref().is_none_or(|among| among.contains(&frame.id))
             && (filter.site.is_none() || filter.site == frame.site)
             && filter.from.is_none_or(|from| frame.time.is_some_and(|time| time >= from))
             && filter.before.is_none_or(|before| frame.time.is_some_and(|time| time < before))
@@ -136,6 +117,7 @@ impl Screening {
             tally.duplicates += usize::from(frame.duplicate_of.is_some());
             if let Some(class) = frame.class() {
                 tally.labelled += 1;
+                tally.label_digest ^= xxh3_64_with_seed(&frame.id.0.to_le_bytes(), class as u64);
                 tally.confusion.count(class, verdict);
             }
         }

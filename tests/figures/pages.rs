@@ -105,14 +105,16 @@ fn a_screening_has_its_own_kinds_and_keeps_its_files() {
     let desk = Desk::new();
     desk.run("demo frames --out frames");
     desk.run("screen frames --out screening");
+    desk.run("evaluate screening --labels frames/labels.csv --methods auto,svm,ocsvm");
     let screening = sunsift::screen::Screening::open(&desk.path("screening")).unwrap();
-    for (kind, width) in
-        [Kind::Cells, Kind::Ranges].into_iter().flat_map(|kind| WIDTHS.map(|width| (kind, width)))
+    for (kind, width) in [Kind::Cells, Kind::Ranges, Kind::Imbalance]
+        .into_iter()
+        .flat_map(|kind| WIDTHS.map(|width| (kind, width)))
     {
         let settings = FigureSettings { width, ..FigureSettings::of(kind) };
         assert_tidy(&Figure::of_screening(&screening, &settings).unwrap(), &settings);
     }
-    desk.refuses("figure screening --kind map --out a.svg", "cells and ranges");
+    desk.refuses("figure screening --kind map --out a.svg", "cells, ranges and imbalance");
     desk.refuses("figure screening --image absent.png --out a.svg", "no frame absent.png");
     desk.refuses("figure screening --out a.svg --csv screening/frames.csv", "own files");
     assert!(!desk.path("a.svg").exists());

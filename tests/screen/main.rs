@@ -1,6 +1,7 @@
 //! Screening, through the commands and through the library that the window sits on.
 #![allow(clippy::unwrap_used)]
 
+mod evaluation;
 mod folders;
 mod labels;
 mod methods;

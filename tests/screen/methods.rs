@@ -8,9 +8,9 @@ use sunsift::screen::{Method, Screening, Thresholds, Verdict};
 use crate::{Desk, altered, assert_has, grey, named, table, with_flare};
 
 #[test]
-fn every_method_finds_faults_agrees_with_its_own_map_and_is_the_same_when_saved() {
+fn a_method_with_cells_finds_faults_agrees_with_its_own_map_and_is_the_same_when_saved() {
     let desk = Desk::with_frames(28, 256);
-    for method in Method::ALL.map(Method::name) {
+    for method in [Method::Auto, Method::Anomalyzer].map(Method::name) {
         desk.run(&format!(
             "screen images --out {method} --method {method} --labels images/labels.csv"
         ));

@@ -226,6 +226,38 @@ fn the_anomalyzer_is_fitted_as_by_the_command_and_a_cell_shows_its_bounds() {
 }
 
 #[test]
+fn an_evaluation_is_as_by_the_command_and_its_misjudged_frames_are_a_click_away() {
+    let desk = Desk::screened("--labels images/labels.csv");
+    desk.run("evaluate out --out other --methods auto,anomalyzer,svm,ocsvm");
+    let mut window = desk.review();
+    window.click("Evaluation");
+    window.shows("then click Evaluate…");
+    window.click("Evaluate…");
+    window.click("GANomaly");
+    window.click("Evaluate");
+    assert_eq!(desk.read("out/evaluation.csv"), desk.read("other/evaluation.csv"));
+    window.shows("30 normal and 10 anomalous frames");
+
+    let mut missed = desk.rows("out/evaluation-frames.csv");
+    missed.retain(|row| {
+        [&row["method"], &row["truth"], &row["verdict"]] == ["svm", "anomalous", "normal"]
+    });
+    window.click("List the misses of SVM");
+    window.shows(&format!("1 of {}\n", missed.len()));
+    assert!(missed.iter().all(|row| window.0.query_by_label(&row["file"]).is_some()));
+    window.press(Key::N);
+    window.shows("Labels have changed");
+    window.pick("Frames to count", "Site: Udaipur");
+
+    window.click("Method…");
+    window.0.get_by_role_and_label(eframe::egui::Role::RadioButton, "SVM").click();
+    window.settle();
+    window.click("Judge again");
+    window.shows("SVM, fitted on 31 normal and 9 anomalous");
+    window.shows("judges whole frames");
+}
+
+#[test]
 fn what_a_command_does_meanwhile_is_not_overwritten() {
     let desk = Desk::screened("--threshold 0.123456");
     let mut window = desk.review();

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use super::{Ask, Query, Review};
 use crate::app::command::Command;
 use crate::app::image_frame::Viewport;
+use crate::screen::evaluation::{self, Subset};
 use crate::screen::{Class, FrameId, LabelInput, List, Prefer, Request, Screening, Thresholds};
 
 #[derive(Clone)]
@@ -18,6 +19,9 @@ pub enum Action {
     SetViewport(Viewport),
     ToggleOverlay,
     ToggleLargeView,
+    /// Or the timeline.
+    ShowEvaluation(bool),
+    SetSubset(Subset),
     /// The grid's places on the screen, and how many make a row.
     Scrolled(Range<usize>, usize),
     CancelRun,
@@ -39,6 +43,7 @@ pub enum Step {
     Refit,
     ScreenAgain,
     Run(Box<Request>),
+    Evaluate(evaluation::Settings),
     /// Takes over from a run: its result or, if it was stopped, what it left in the folder.
     Adopt(Option<Box<Screening>>),
 }
@@ -99,6 +104,8 @@ impl Review {
             Action::SetViewport(viewport) => self.viewport = viewport,
             Action::ToggleOverlay => self.shows_overlay ^= true,
             Action::ToggleLargeView => self.shows_large ^= true,
+            Action::ShowEvaluation(shows) => self.shows_evaluation = shows,
+            Action::SetSubset(subset) => self.subset = subset,
             Action::Scrolled(places, columns) => self.visible = (places, columns),
             Action::CancelRun => self.running.iter().for_each(|job| job.progress().cancel()),
         }
@@ -117,7 +124,7 @@ impl Review {
 
     pub fn can_ask(&self, ask: Ask) -> bool {
         match ask {
-            Ask::Method | Ask::SavedModel => self.running.is_none(),
+            Ask::Method | Ask::SavedModel | Ask::Evaluate => self.running.is_none(),
             Ask::Disagreements => self.disagreements().is_some(),
             _ => true,
         }

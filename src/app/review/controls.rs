@@ -81,24 +81,29 @@ impl Review {
             return;
         }
         let model = self.screening.model();
-        let method =
-            model.anomalyzer().map_or(widgets::sentence(model.method().name()), |fitted| {
-                format!("Anomalyzer, {0} × {0}", fitted.settings.grid)
-            });
+        let method = model.method().title();
         ui.weak(match model.trained_on {
             Training { normal: 0, anomalous: 0 } => format!("{method}, with default limits"),
             Training { normal, anomalous } => {
                 format!("{method}, fitted on {normal} normal and {anomalous} anomalous")
             }
         });
+        model.settings().inspect(|settings| widgets::note(ui, settings));
         ui.horizontal(|ui| {
+            ui.spacing_mut().item_spacing.x = 4.0;
             let can_refit = self.tally.get().is_some_and(|tally| tally.labelled > 0);
             let refit = ui.add_enabled(can_refit, Button::new("Refit"));
             let refit = refit
                 .on_hover_text("Learn from the labels, and judge all frames again")
                 .on_disabled_hover_text("Label some frames first");
             commands.extend(refit.clicked().then_some(Step::Refit.into()));
-            commands.extend(ui.button("Method…").clicked().then_some(Ask::Method.into()));
+            for (name, help, ask) in [
+                ("Method…", "Choose how the frames are judged", Ask::Method),
+                ("Evaluate…", "Compare the methods on your labels", Ask::Evaluate),
+            ] {
+                commands
+                    .extend(ui.button(name).on_hover_text(help).clicked().then_some(ask.into()));
+            }
         });
     }
 
@@ -159,6 +164,9 @@ impl Review {
         });
         if self.tally.get().is_some_and(|tally| tally.duplicates > 0) {
             ui.checkbox(&mut query.filter.hide_duplicates, "Hide duplicates");
+        }
+        if query.filter.among.is_some() {
+            ui.label(format!("Only {}", query.among_title));
         }
         let unfiltered = Query { order: query.order, ..Query::default() };
         if query != unfiltered && ui.button("Clear the filters").clicked() {

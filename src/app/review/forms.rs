@@ -3,23 +3,25 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use eframe::egui::{Button, DragValue, Label, RichText, ScrollArea, Ui};
+use eframe::egui::{Button, Label, RichText, ScrollArea, Ui};
 
 use super::Review;
 use super::action::{Choice, Export, Step};
+use super::method_forms::{choose_evaluation, choose_method};
 use super::writing::Import;
 use crate::app::command::{Command, Commands};
 use crate::app::dialogs::{self, Purpose, Sheet};
 use crate::app::opening::Source;
 use crate::app::widgets;
-use crate::screen::anomalyzer::{GRID_LIMITS, Settings};
-use crate::screen::{self, Disagreement, LabelInput, List, Method, Prefer, Request};
+use crate::screen::anomalyzer::Settings;
+use crate::screen::{self, Disagreement, LabelInput, List, Method, Prefer, Request, evaluation};
 
 /// A form that the user asks for.
 #[derive(Clone, Copy)]
 pub enum Ask {
     Method,
     SavedModel,
+    Evaluate,
     Import,
     Merge,
     Disagreements,
@@ -46,6 +48,7 @@ enum Question {
     SavedModel {
         folder: PathBuf,
     },
+    Evaluate(evaluation::Settings),
     Import,
     Merge,
     Disagreements(Arc<Import>),
@@ -81,6 +84,9 @@ impl Form {
                 Question::Method { folder, method: model.method(), settings }
             }
             Ask::SavedModel => Question::SavedModel { folder },
+            Ask::Evaluate => Question::Evaluate(
+                review.evaluated().map(|last| last.settings.clone()).unwrap_or_default(),
+            ),
             Ask::Import => Question::Import,
             Ask::Merge => Question::Merge,
             Ask::Disagreements => Question::Disagreements(review.last_import.clone()?),
@@ -106,6 +112,7 @@ impl Form {
             Question::Screen { .. } => "Screen these images",
             Question::Method { .. } => "How to judge the frames",
             Question::SavedModel { .. } => "Apply a saved model",
+            Question::Evaluate(_) => "Evaluate the methods",
             Question::Import => "Import labels",
             Question::Merge => "Merge a colleague's labels",
             Question::Disagreements(_) => return ("Where the labels disagree", 720.0),
@@ -145,6 +152,9 @@ impl Form {
                 let model = ask_path(ui, text, Purpose::FillFile, "Apply", commands);
                 let request = Request { model, out: folder.clone(), ..Request::default() };
                 request.model.is_some().then(|| Step::Run(request.into()))
+            }
+            Question::Evaluate(settings) => {
+                choose_evaluation(ui, settings, commands).then(|| Step::Evaluate(settings.clone()))
             }
             Question::Import => {
                 ui.label("Images in folders named normal and anomalous can be labelled by those.");
@@ -203,52 +213,6 @@ fn describe_export(what: Export) -> &'static str {
         }
         Export::Disagreements => "A table of each frame with both its labels.",
     }
-}
-
-fn choose_method(
-    ui: &mut Ui,
-    method: &mut Method,
-    settings: &mut Settings,
-    commands: &mut Commands,
-) -> Option<Request> {
-    ui.radio_value(method, Method::Auto, "Auto");
-    ui.indent("auto", |ui| {
-        ui.weak(
-            "Checks each disk for shadows, glare, a broken limb and more. It needs no labels, \
-                 and starts again from its default limits.",
-        );
-    });
-    ui.radio_value(method, Method::Anomalyzer, "Anomalyzer");
-    let is_anomalyzer = *method == Method::Anomalyzer;
-    ui.indent("anomalyzer", |ui| {
-        ui.weak(
-            "Learns each cell's normal brightness from your labels. It needs at least two \
-                 frames of each class, and does better with dozens.",
-        );
-        ui.add_enabled_ui(is_anomalyzer, |ui| {
-            ui.horizontal(|ui| {
-                let label = ui.label("Cells along a side");
-                ui.add(DragValue::new(&mut settings.grid).range(GRID_LIMITS).speed(0.1))
-                    .labelled_by(label.id)
-                    .on_hover_text("A new grid reads the images again");
-                ui.add_space(12.0);
-                ui.checkbox(&mut settings.disk_only, "Leave out cells off the disk");
-            });
-        });
-    });
-    let confirmed = widgets::button_row(ui, |ui| {
-        let confirmed = widgets::primary_button(ui, "Judge again").clicked();
-        commands.extend(ui.button("Cancel").clicked().then_some(Command::Dismiss));
-        let saved = widgets::at_left(ui, |ui| ui.button("Apply a saved model…"));
-        commands.extend(saved.clicked().then_some(Ask::SavedModel.into()));
-        confirmed
-    });
-    confirmed.then(|| Request {
-        method: Some(*method),
-        grid: is_anomalyzer.then_some(settings.grid),
-        disk_only: is_anomalyzer.then_some(settings.disk_only),
-        ..Request::default()
-    })
 }
 
 fn disagreements(ui: &mut Ui, import: &Import, commands: &mut Commands) -> Option<Step> {

@@ -55,6 +55,7 @@ pub fn entries() -> Vec<Entry> {
         (model, "Refit on the labels", ctrl(Key::R), Step::Refit.into()),
         (model, "Choose the method…", None, Ask::Method.into()),
         (model, "Apply a saved model…", None, Ask::SavedModel.into()),
+        (model, "Evaluate the methods…", None, Ask::Evaluate.into()),
         (model, "Lower the threshold", key(Key::Comma), Action::NudgeThreshold(-0.01).into()),
         (model, "Raise the threshold", key(Key::Period), Action::NudgeThreshold(0.01).into()),
         (view, "Fit the frame", key(Key::F), Action::SetViewport(Default::default()).into()),

@@ -4,12 +4,13 @@ use std::time::Duration;
 
 use eframe::egui::{CentralPanel, Frame, Label, Margin, Panel, ScrollArea, Ui};
 
-use super::Review;
+use super::{Action, Review};
 use crate::app::command::Commands;
 use crate::app::widgets::{self, inside};
 
 const GAP: f32 = 12.0;
 const TIMELINE_HEIGHT: f32 = 148.0;
+const EVALUATION_HEIGHT: f32 = 228.0;
 const LEAST_GRID_WIDTH: f32 = 216.0;
 
 impl Review {
@@ -27,7 +28,15 @@ impl Review {
         side(Panel::left("controls"), 236.0, Self::controls);
         side(Panel::right("inspector"), 252.0, Self::inspector);
         let timeline = Panel::bottom("timeline").frame(frame).resizable(false);
-        timeline.exact_size(TIMELINE_HEIGHT).show(ui, |ui| self.timeline(ui, commands));
+        let height = if self.shows_evaluation { EVALUATION_HEIGHT } else { TIMELINE_HEIGHT };
+        timeline.exact_size(height).show(ui, |ui| {
+            ui.spacing_mut().item_spacing.y = 4.0;
+            if self.shows_evaluation {
+                self.evaluation(ui, commands)
+            } else {
+                self.timeline(ui, commands)
+            }
+        });
         CentralPanel::default().frame(frame).show(ui, |ui| {
             let mut grid = ui.max_rect();
             if self.shows_large {
@@ -41,6 +50,18 @@ impl Review {
         });
         if self.is_loading() {
             ui.ctx().request_repaint_after(Duration::from_millis(4));
+        }
+    }
+
+    /// Starts the title row of the bottom panel.
+    pub(super) fn tabs(&self, ui: &mut Ui, commands: &mut Commands) {
+        for (is_evaluation, name, help) in [
+            (false, "Score over time", "The listed frames by site and time"),
+            (true, "Evaluation", "How well each method judges labelled frames that are new to it"),
+        ] {
+            let tab = ui.selectable_label(self.shows_evaluation == is_evaluation, name);
+            let clicked = tab.on_hover_text(help).clicked();
+            commands.extend(clicked.then_some(Action::ShowEvaluation(is_evaluation).into()));
         }
     }
 

@@ -5,11 +5,13 @@ mod cache;
 mod controls;
 mod dates;
 mod distribution;
+mod evaluation;
 mod forms;
 mod grid;
 mod inspector;
 pub mod keys;
 mod layout;
+mod method_forms;
 mod timeline;
 mod viewer;
 mod writing;
@@ -24,6 +26,7 @@ use eframe::egui::{ColorImage, Context, TextureHandle, TextureOptions};
 pub use self::action::Action;
 use self::action::Step;
 use self::cache::Cache;
+use self::evaluation::Evaluated;
 pub use self::forms::{Ask, Form};
 use self::timeline::Timeline;
 use self::writing::Written;
@@ -35,6 +38,7 @@ use crate::Result;
 use crate::figure::{FigureSettings, Kind};
 use crate::job::Job;
 use crate::render::GreyLevels;
+use crate::screen::evaluation::Subset;
 use crate::screen::{
     CellDistribution, CellMap, Filter, Frame, FrameId, Imported, Order, Outcome, Pictures,
     Screening, Tally, Thresholds,
@@ -65,6 +69,9 @@ pub struct Review {
     viewport: Viewport,
     shows_overlay: bool,
     shows_large: bool,
+    /// In place of the timeline.
+    shows_evaluation: bool,
+    subset: Subset,
     /// The places in the list that the grid has on the screen, and how many make a row.
     visible: (Range<usize>, usize),
     /// What was last written, for the status line.
@@ -82,6 +89,7 @@ pub struct Review {
 
     listing: Derived<(Filter, Order, Thresholds, u64), Listing>,
     tally: Derived<u64, Tally>,
+    evaluated: Derived<u64, Result<Option<Evaluated>>>,
     distribution: Derived<Option<(FrameId, usize, u64)>, Option<CellDistribution>>,
     thumbnails: Cache<Option<TextureHandle>>,
     previews: Cache<Preview>,
@@ -96,6 +104,8 @@ pub struct Query {
     /// The first and the last, as typed.
     dates: [String; 2],
     order: Order,
+    /// Says which frames the filter's `among` holds.
+    among_title: String,
 }
 
 struct Listing {
@@ -126,6 +136,8 @@ impl Review {
             viewport: Viewport::default(),
             shows_overlay: true,
             shows_large: true,
+            shows_evaluation: false,
+            subset: Subset::All,
             visible: (0..0, 1),
             last_done: String::new(),
             last_import: None,
@@ -136,6 +148,7 @@ impl Review {
             thresholds_moved: false,
             listing: Derived::default(),
             tally: Derived::default(),
+            evaluated: Derived::default(),
             distribution: Derived::default(),
             thumbnails: Cache::default(),
             previews: Cache::default(),
@@ -149,6 +162,8 @@ impl Review {
         self.follow_listing()?;
         self.follow_pictures(context);
 
+        let folder = self.screening.folder().to_owned();
+        self.evaluated.follow(self.edition, move |_, _| Ok(Evaluated::load(&folder)))?;
         let screening = self.screening.clone();
         self.tally.follow(self.revision, move |_, _| Ok(screening.tally()))?;
         let screening = self.screening.clone();
@@ -248,7 +263,9 @@ impl Review {
     /// Of the frame and the cell on show.
     pub fn figure_settings(&self) -> FigureSettings {
         let image = self.current.and_then(|id| Some(self.screening.frame(id)?.file.clone()));
-        FigureSettings { image, cell: self.cell, ..FigureSettings::of(Kind::Cells) }
+        let is_of_evaluation = self.shows_evaluation && self.evaluated().is_some();
+        let kind = if is_of_evaluation { Kind::Imbalance } else { Kind::Cells };
+        FigureSettings { image, cell: self.cell, ..FigureSettings::of(kind) }
     }
 
     pub fn is_busy(&self) -> bool {
@@ -257,7 +274,7 @@ impl Review {
 
     /// Whether the user is waiting for something that takes only moments.
     fn is_loading(&self) -> bool {
-        let counting = self.listing.is_busy() || self.tally.is_busy();
+        let counting = self.listing.is_busy() || self.tally.is_busy() || self.evaluated.is_busy();
         let fetching =
             self.thumbnails.is_busy() || self.previews.is_busy() || self.pictures.is_busy();
         counting || fetching || self.distribution.is_busy() || self.writing.is_some()

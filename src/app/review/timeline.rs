@@ -148,12 +148,12 @@ fn site(frame: &Frame) -> &str {
 impl Review {
     pub(super) fn timeline(&self, ui: &mut Ui, commands: &mut Commands) {
         let timeline = self.listing.get().and_then(|listing| listing.timeline.as_ref());
-        ui.spacing_mut().item_spacing.y = 4.0;
         ui.horizontal(|ui| {
-            ui.strong("Score over time");
+            self.tabs(ui, commands);
             if timeline.is_some() {
-                ui.weak("higher is worse");
-                widgets::at_right(ui, |ui| ui.weak("click a frame, or drag over dates"));
+                widgets::at_right(ui, |ui| {
+                    ui.weak("Higher is worse. Click a frame, or drag over dates.")
+                });
             }
         });
         let all = ui.available_rect_before_wrap();

@@ -93,6 +93,9 @@ impl Review {
             Verdict::Normal if self.screening.model().method().counts_cells() => {
                 "Too few cells lie outside their normal range".to_owned()
             }
+            Verdict::Normal if self.screening.model().method().is_baseline() => {
+                "Its score is below the threshold".to_owned()
+            }
             Verdict::Normal => "No fault above the threshold".to_owned(),
             _ => widgets::sentence(&self.screening.reason(frame)),
         }

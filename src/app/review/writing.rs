@@ -9,8 +9,10 @@ use super::action::{Export, Step};
 use super::{Ask, Review};
 use crate::app::command::{Command, Commands};
 use crate::app::widgets::counted;
-use crate::job::Job;
-use crate::screen::{self, FrameId, Imported, Indexed, Outcome, Prefer, Request, Screening};
+use crate::job::{Job, Progress};
+use crate::screen::{
+    self, FrameId, Imported, Indexed, Outcome, Prefer, Request, Screening, evaluation,
+};
 use crate::{Error, Result};
 
 /// The model and the lists are written once the user has paused this long, and longer in a large
@@ -141,17 +143,21 @@ impl Review {
                 let import = self.last_import.clone();
                 self.write(move |screening| export(screening, what, import.as_deref(), &path));
             }
-            Step::Refit => self.run(|screening| Ok(Request::refit(screening.folder()))),
-            Step::ScreenAgain => self.run(|screening| {
+            Step::Refit => {
+                self.take_step(Step::Run(Request::refit(self.screening.folder()).into()))
+            }
+            Step::ScreenAgain => self.run(|screening, progress| {
                 let (inputs, out) = (screening.inputs()?, screening.folder().to_owned());
-                if inputs.is_empty() {
-                    let remedy = "Open their new place, and choose this screening folder for it.";
-                    let cause = format!("the images are no longer here. {remedy}");
-                    return Err(Error::file(screening.root(), cause));
-                }
-                Ok(Request { inputs, out, ..Request::default() })
+                screen::run(&Request { inputs, out, ..Request::default() }, progress)
             }),
-            Step::Run(request) => self.run(|_| Ok(*request)),
+            Step::Run(request) => self.run(move |_, progress| screen::run(&request, progress)),
+            Step::Evaluate(settings) => {
+                self.shows_evaluation = true;
+                self.run(move |screening, progress| {
+                    let request = Request { out: screening.folder().into(), ..Request::default() };
+                    Ok(evaluation::run(&request, &settings, progress)?.0)
+                });
+            }
             Step::Adopt(new) => self.write(|screening| {
                 *screening =
                     new.map_or_else(|| Screening::open(screening.folder()), |new| Ok(*new))?;
@@ -169,7 +175,10 @@ impl Review {
     }
 
     /// Labelling goes on meanwhile.
-    fn run(&mut self, request: impl FnOnce(&Screening) -> Result<Request> + Send + 'static) {
+    fn run(
+        &mut self,
+        work: impl FnOnce(&Screening, &Progress) -> Result<Outcome> + Send + 'static,
+    ) {
         if self.running.is_some() {
             return;
         }
@@ -179,7 +188,7 @@ impl Review {
             // A run starts from the model that is saved.
             saving.and_then(|job| job.wait(Duration::MAX)).transpose()?;
             save.map(|save| save()).transpose()?;
-            screen::run(&request(&screening)?, progress)
+            work(&screening, progress)
         }));
     }
 

@@ -53,8 +53,8 @@ impl Figure {
                     .collect()
             }
             Kind::Compare => return Self::of_comparison(&[subject], settings, progress),
-            Kind::Cells | Kind::Ranges => {
-                return Err(Error::invalid("cells and ranges are drawn from a screening folder."));
+            Kind::Cells | Kind::Ranges | Kind::Imbalance => {
+                return Err(Error::invalid("this kind is drawn from a screening folder."));
             }
         };
         Ok(Self::new(

@@ -2,7 +2,6 @@
 //! frames of both classes, and a frame is anomalous when enough cells lie far outside theirs.
 
 mod range;
-mod scale;
 
 use std::ops::RangeInclusive;
 
@@ -11,12 +10,13 @@ use serde::{Deserialize, Serialize};
 
 pub use range::CellRange;
 pub(super) use range::sigmoid;
-use scale::Scale;
 
 use super::auto::Faults;
 use super::cells::{CellGrid, CellMap};
+use super::fit::{self, Example};
 use super::frame::Facts;
-use super::model::{Example, Judgement, MAX_MIN_CELLS, Scorer, Thresholds};
+use super::model::{Judgement, MAX_MIN_CELLS, Scorer, Thresholds};
+use super::scale::Scale;
 use crate::job::Progress;
 use crate::{Error, Result};
 
@@ -54,22 +54,13 @@ impl Anomalyzer {
         anomalous: &[Example],
         progress: &Progress,
     ) -> Result<Self> {
-        if normal.len() < 2 || anomalous.len() < 2 {
-            return Err(Error::invalid(format!(
-                "the Anomalyzer needs at least 2 normal and 2 anomalous frames to learn from, \
-                 but has {} and {}. Label more, import labels, or use a saved model or auto.",
-                normal.len(),
-                anomalous.len()
-            )));
-        }
         let scale = Scale::of(normal, anomalous)?;
         let grid = CellGrid::over(scale.kind, settings.grid);
         let column = |examples: &[Example], cell: usize| -> Vec<f64> {
             examples.iter().map(|example| example.cell_means[cell].into()).collect()
         };
-        progress.begin("Fitting", grid.side * grid.side)?;
         let fit_cell = |cell: usize| {
-            progress.advance(1)?;
+            progress.advance(fit::WORK / grid.side.pow(2))?;
             let kept = !settings.disk_only || scale.is_on_disk(grid.corners_px(cell));
             Ok(kept.then(|| CellRange::fit(&column(normal, cell), &column(anomalous, cell))))
         };
@@ -81,10 +72,6 @@ impl Anomalyzer {
             ));
         }
         Ok(Self { settings, scale, cells })
-    }
-
-    pub(super) fn is_sound(&self) -> bool {
-        GRID_LIMITS.contains(&self.settings.grid) && self.cells.len() == self.settings.grid.pow(2)
     }
 
     /// NaN for the cells that aren't judged.
@@ -101,9 +88,18 @@ impl Scorer for Anomalyzer {
         Some(self.settings.grid)
     }
 
+    fn is_sound(&self) -> bool {
+        GRID_LIMITS.contains(&self.settings.grid) && self.cells.len() == self.settings.grid.pow(2)
+    }
+
+    fn settings(&self) -> Option<String> {
+        let Settings { grid, disk_only } = self.settings;
+        Some(format!("{grid} × {grid} cells{}", if disk_only { ", on the disk only" } else { "" }))
+    }
+
     fn judge(&self, facts: &Facts, cell_means: &[f32]) -> Judgement {
-        if let Some(difference) = self.scale.difference(facts) {
-            return Judgement::Refused(format!("on another scale than the model: {difference}"));
+        if let Some(refusal) = self.scale.refusal(facts) {
+            return refusal;
         }
         let mut worst = Vec::with_capacity(cell_means.len());
         worst.extend(self.deviations(cell_means).filter(|deviation| !deviation.is_nan()));

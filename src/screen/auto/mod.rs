@@ -16,8 +16,9 @@ pub use measure::Measures;
 pub(super) use measure::{Faults, measure};
 
 use super::cells::{CellGrid, CellMap};
+use super::fit::Example;
 use super::frame::Facts;
-use super::model::{Example, Judgement, Scorer, Thresholds};
+use super::model::{Judgement, Scorer, Thresholds};
 
 /// The limits that differ from the defaults are what has been learnt from labels.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -47,10 +48,6 @@ impl Auto {
         }
     }
 
-    pub fn is_sound(&self) -> bool {
-        self.limits.values().all(|limit| limit.is_normal() && *limit > 0.0)
-    }
-
     /// From 0 to 1, and 0.5 where the measure is at the check's limit.
     fn score(&self, check: Check, measure: f32) -> f32 {
         let limit = self.limits.get(&check).copied().unwrap_or(check.default_limit());
@@ -68,6 +65,14 @@ impl Auto {
 
 impl Scorer for Auto {
     fn grid(&self) -> Option<usize> {
+        None
+    }
+
+    fn is_sound(&self) -> bool {
+        self.limits.values().all(|limit| limit.is_normal() && *limit > 0.0)
+    }
+
+    fn settings(&self) -> Option<String> {
         None
     }
 

@@ -9,6 +9,7 @@ use super::{Class, Label, Source, now};
 use crate::screen::frame::{Frame, FrameId};
 use crate::screen::run::LabelInput;
 use crate::screen::screening::Screening;
+use crate::screen::store::Store;
 use crate::{Error, Result, files};
 
 /// Whose label stands where a colleague's class differs from the one here.
@@ -40,15 +41,13 @@ pub struct Imported {
 impl Screening {
     /// Adds a colleague's labels, from their exported table or their screening folder.
     pub fn merge(&mut self, theirs: &Path, prefer: Prefer) -> Result<Imported> {
-        let rows =
-            if theirs.is_dir() { Self::open(theirs)?.label_rows() } else { table::read(theirs)? };
-        self.take_in(&rows, theirs, Source::Merge, prefer)
+        self.take_in(&read_rows(theirs)?, theirs, Source::Merge, prefer)
     }
 
     /// Takes in labels as a run does, but fits nothing.
     pub fn import(&mut self, input: &LabelInput) -> Result<Imported> {
         match input {
-            LabelInput::Table(path) => self.import_table(&table::read(path)?, path),
+            LabelInput::Table(path) => self.import_table(&read_rows(path)?, path),
             LabelInput::ClassFolders => self.import_class_folders(),
         }
     }
@@ -209,6 +208,15 @@ impl Screening {
             ))),
             _ => Ok(matched),
         }
+    }
+}
+
+/// Those of a table, or of a screening folder.
+pub(in crate::screen) fn read_rows(path: &Path) -> Result<Vec<Row>> {
+    if path.is_dir() {
+        Ok(Screening::unjudged(path, Store::open(path)?)?.label_rows())
+    } else {
+        table::read(path)
     }
 }
 

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
+pub(super) use import::read_rows;
 pub use import::{Disagreement, Imported, Prefer};
 
 use super::frame::FrameId;

@@ -149,11 +149,3 @@ fn explain(path: &Path, cause: &rusqlite::Error) -> Error {
     };
     Error::file(path, format!("{cause}.{remedy}"))
 }
-
-fn to_blob(values: &[f32]) -> Vec<u8> {
-    values.iter().flat_map(|value| value.to_le_bytes()).collect()
-}
-
-fn from_blob(blob: &[u8]) -> impl Iterator<Item = f32> {
-    blob.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes))
-}

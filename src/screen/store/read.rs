@@ -5,12 +5,13 @@ use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use jiff::Timestamp;
 use rusqlite::{OptionalExtension, Row};
 
-use super::{Store, from_blob};
-use crate::Result;
+use super::Store;
 use crate::data::formats::picture::Storage;
 use crate::screen::auto::{Disk, Faults, Measures};
 use crate::screen::frame::{Facts, Frame, FrameId, Kind};
 use crate::screen::model::Judgement;
+use crate::screen::packed::from_blob;
+use crate::{Error, Result};
 
 impl Store {
     /// The folder that holds everything screened, from which frames are named.
@@ -29,6 +30,28 @@ impl Store {
         self.query(|db| {
             let mut inputs = db.prepare("SELECT path FROM inputs ORDER BY path")?;
             inputs.query_map([], |row| row.get::<_, String>(0).map(PathBuf::from))?.collect()
+        })
+    }
+
+    /// The inputs that are still there. Fails if none is.
+    pub fn inputs_at_hand(&self) -> Result<Vec<PathBuf>> {
+        let inputs: Vec<_> = self.inputs()?.into_iter().filter(|input| input.exists()).collect();
+        if inputs.is_empty() {
+            let cause = "the images are no longer here. Screen their new place into the same \
+                         screening folder.";
+            return Err(Error::file(self.root()?, cause));
+        }
+        Ok(inputs)
+    }
+
+    /// Whether every readable frame has its cell means on each of these grids.
+    pub fn is_measured_on(&self, grids: &[usize]) -> Result<bool> {
+        self.query(|db| {
+            let mut lacking = db.prepare(
+                "SELECT 1 FROM frames WHERE present AND problem IS NULL
+                 AND NOT EXISTS (SELECT 1 FROM cell_means WHERE frame = frames.id AND grid = ?)",
+            )?;
+            grids.iter().try_fold(true, |all, &grid| Ok(all && !lacking.exists([grid as i64])?))
         })
     }
 

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use rusqlite::{Row, Transaction, named_params, params};
 
-use super::{Store, to_blob};
+use super::Store;
 use crate::Result;
 use crate::screen::features::{self, Features};
 use crate::screen::frame::FrameId;
 use crate::screen::origin::Origin;
+use crate::screen::packed::to_blob;
 use crate::screen::walk::Stamp;
 
 /// A file that an earlier run has met.

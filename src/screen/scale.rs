@@ -1,12 +1,14 @@
-//! The kind of image that a model was fitted on. Its ranges are raw brightness at fixed places, so
-//! they mean nothing for any other.
+//! The kind of image that a model was fitted on. All methods but `auto` learn raw brightness at
+//! fixed places, which means nothing for any other.
 
 use serde::{Deserialize, Serialize};
 
-use crate::screen::auto::{Check, Disk, Measures};
-use crate::screen::frame::{Facts, Kind};
-use crate::screen::model::Example;
-use crate::screen::plane::quantile;
+use super::auto::{Check, Disk, Measures};
+use super::fit::Example;
+use super::frame::{Facts, Kind};
+use super::model::Judgement;
+use super::plane::quantile;
+use crate::data::formats::picture::Storage;
 use crate::{Error, Result};
 
 /// A flawless disk may be this many times brighter or fainter than any in training.
@@ -38,7 +40,7 @@ impl Scale {
             normal.iter().chain(anomalous).find(|other| other.facts.kind != first.facts.kind)
         {
             return Err(Error::invalid(format!(
-                "the Anomalyzer must learn from one kind of image, but {} is {} and {} is {}. \
+                "this method must learn from one kind of image, but {} is {} and {} is {}. \
                  Screen each kind by itself, or use the method auto.",
                 first.file, first.facts.kind, other.file, other.facts.kind
             )));
@@ -70,8 +72,13 @@ impl Scale {
             .is_some_and(|Disks { typical, .. }| typical.distance_px(middle) <= typical.radius_px)
     }
 
-    /// How a frame's scale differs from this one, if it does.
-    pub fn difference(&self, facts: &Facts) -> Option<String> {
+    /// `None` for a frame on this scale.
+    pub(super) fn refusal(&self, facts: &Facts) -> Option<Judgement> {
+        let difference = self.difference(facts)?;
+        Some(Judgement::Refused(format!("on another scale than the model: {difference}")))
+    }
+
+    fn difference(&self, facts: &Facts) -> Option<String> {
         if facts.kind != self.kind {
             return Some(format!("it is {}, not {}", facts.kind, self.kind));
         }
@@ -84,6 +91,48 @@ impl Scale {
         };
         outside("brightness", measures.level, disks.level, LEVEL_SLACK).or_else(|| {
             outside("radius in pixels", measures.disk.radius_px, disks.radius_px, RADIUS_SLACK)
+        })
+    }
+}
+
+/// A scale that also brings brightness to between 0 and 1.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct UnitScale {
+    images: Scale,
+    /// 255 for 8 bits, and else the brightest cell of the normal training frames.
+    white: f32,
+}
+
+impl UnitScale {
+    pub fn of([normal, anomalous]: &[Vec<Example>; 2]) -> Result<Self> {
+        let images = Scale::of(normal, anomalous)?;
+        let cells = normal.iter().flat_map(|example| &example.cell_means);
+        let white = match images.kind.storage {
+            Storage::Jpeg | Storage::Png8 => 255.0,
+            Storage::Png16 | Storage::Fits => cells.copied().fold(0.0, f32::max),
+        };
+        let dark = || Error::invalid("the frames labelled normal are all black. Check the labels.");
+        Some(Self { images, white }).filter(Self::is_sound).ok_or_else(dark)
+    }
+
+    pub fn is_sound(&self) -> bool {
+        self.white.is_normal() && self.white > 0.0
+    }
+
+    pub fn apply(&self, cell_means: &[f32]) -> Vec<f32> {
+        cell_means.iter().map(|mean| mean / self.white).collect()
+    }
+
+    /// `score` gets the cells from 0 to 1. Pixels so wild that it overflows are as bad as can be.
+    pub fn judge(
+        &self,
+        facts: &Facts,
+        cell_means: &[f32],
+        score: impl Fn(&[f32]) -> f64,
+    ) -> Judgement {
+        self.images.refusal(facts).unwrap_or_else(|| {
+            let score = score(&self.apply(cell_means));
+            Judgement::Score(if score.is_nan() { 1.0 } else { score as f32 })
         })
     }
 }
