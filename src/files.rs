@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fs::{self, File};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::Result;
@@ -75,13 +75,34 @@ pub fn parent(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
+/// The last part of a path, to show.
+pub fn name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// The path that a stored one stands for. JSON holds only Unicode, so any other bytes of a name are
+/// stored as stand-ins, and the name is found again among those of its folder.
+pub fn as_on_disk(stored: &Path) -> PathBuf {
+    let mut path = PathBuf::new();
+    for part in stored {
+        let find = |text: &str| {
+            let names = path.read_dir().ok()?.flatten().map(|entry| entry.file_name());
+            let mut alike = names.filter(|name| name.to_string_lossy() == text);
+            alike.next().filter(|_| alike.next().is_none())
+        };
+        let found = part.to_str().filter(|text| text.contains('\u{fffd}')).and_then(find);
+        path.push(found.as_deref().unwrap_or(part));
+    }
+    path
+}
+
 /// The ending of a name, in lower case and without its dot.
 pub fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
 /// Fails if `path` is one of these files, by whatever name. `what` says what they are.
-pub fn refuse_to_replace(path: &Path, kept: &[std::path::PathBuf], what: &str) -> Result<()> {
+pub fn refuse_to_replace(path: &Path, kept: &[PathBuf], what: &str) -> Result<()> {
     let Ok(target) = path.canonicalize() else { return Ok(()) };
     if kept.iter().any(|kept| kept.canonicalize().is_ok_and(|kept| kept == target)) {
         return Err(crate::Error::file(path, format!("this is {what}. Choose another name.")));

@@ -193,7 +193,7 @@ impl OpenForm {
                 .map(|text| data::parse_dispersion(&text))
                 .transpose()?,
             cadence: filled(&self.cadence).map(|text| data::parse_cadence(&text)).transpose()?,
-            ranges: Vec::new(),
+            ..OpenOptions::default()
         })
     }
 }

@@ -84,6 +84,7 @@ fn as_json(cube: &Cube, sample: &Sample, span: Option<(f32, f32)>) -> serde_json
         "axes": axes,
         "shape": shape,
         "wavelengths_angstrom": cube.wavelengths.in_angstrom.then_some(&cube.wavelengths.values),
+        "wavelengths_are_offsets": cube.wavelengths.are_offsets(),
         "pixel_size_arcsec": cube.sky.map(|sky| sky.pixel_size()),
         "channels": cube.channel_names,
         "unit": cube.unit,

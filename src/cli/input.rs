@@ -42,6 +42,7 @@ impl Input {
             dispersion: self.dispersion,
             cadence: self.cadence,
             ranges: ranges.to_vec(),
+            ..OpenOptions::default()
         };
         data::open(&self.paths, &options)
     }

@@ -12,6 +12,8 @@ use crate::{Error, Result};
 
 /// Places along each axis at which the values are probed.
 const PROBES: usize = 20;
+const STOKES_PROBES: usize = 5;
+const GUESS: &str = "Nothing in the file says what";
 
 /// A name for each stored axis. One of length 1 may have none.
 pub type Names = Vec<Option<Axis>>;
@@ -29,36 +31,45 @@ pub fn as_given(order: &AxisOrder, shape: &[usize]) -> Result<Names> {
     }
 }
 
-/// `wavelength_counts` are the lengths of the wavelength lists that came with the array. Returns the
-/// names and, where there was a choice, what decided it.
-pub fn guess(
-    variable: &Variable,
-    wavelength_counts: &[usize],
-) -> Result<(Names, Option<&'static str>)> {
+/// Those of the lists that came with an array.
+pub struct Lengths {
+    pub wavelengths: Vec<usize>,
+    pub times: Vec<usize>,
+}
+
+/// Whether a cube's note is of an axis that could as well be another, which the user must see.
+pub fn is_guess(note: &str) -> bool {
+    note.starts_with(GUESS)
+}
+
+/// The names, and notes on what decided them.
+pub fn guess(variable: &Variable, lists: &Lengths) -> Result<(Names, Vec<String>)> {
     let shape = variable.array.shape();
     let mut names = from_header(&variable.header, shape.len());
     let open = |names: &Names| -> Vec<usize> {
         (0..shape.len()).filter(|&axis| names[axis].is_none() && shape[axis] > 1).collect()
     };
-    let has = |names: &Names, axis: Axis| names.iter().flatten().any(|a| a.slot() == axis.slot());
     let unplaced = |names: &Names| -> Vec<Axis> {
         [Axis::Y, Axis::X].into_iter().filter(|&axis| !has(names, axis)).collect()
     };
     let spare = |names: &Names| open(names).len().saturating_sub(unplaced(names).len());
-    let mut reason = open(&names).is_empty().then_some("the header");
+    let (mut reason, mut guessed) = (open(&names).is_empty().then_some("the header"), Vec::new());
 
     let fours: Vec<_> = open(&names).into_iter().filter(|&axis| shape[axis] == 4).collect();
     if let [four] = fours[..]
         && spare(&names) > usize::from(!has(&names, Axis::Wav))
+        && open(&names).len() <= Axis::ALL.len()
         && !has(&names, Axis::Stokes)
-        && !wavelength_counts.contains(&4)
+        && !lists.wavelengths.contains(&4)
+        && could_be_stokes(variable, four, &open(&names))?
     {
         names[four] = Some(Axis::Stokes);
+        guessed.push(four);
     }
     if !has(&names, Axis::Wav) {
         let mut candidates = open(&names);
-        let listed = candidates.iter().any(|&axis| wavelength_counts.contains(&shape[axis]));
-        candidates.retain(|&axis| !listed || wavelength_counts.contains(&shape[axis]));
+        let listed = candidates.iter().any(|&axis| lists.wavelengths.contains(&shape[axis]));
+        candidates.retain(|&axis| !listed || lists.wavelengths.contains(&shape[axis]));
         let chosen = match candidates[..] {
             [only] if listed => Some((only, "the number of wavelengths")),
             _ if spare(&names) == 0 => None,
@@ -67,24 +78,71 @@ pub fn guess(
             _ if spare(&names) > 1 => return Err(ambiguous(shape)),
             _ => Some(spectral_axis(variable, &candidates)?),
         };
-        if let Some((axis, why)) = chosen {
-            (names[axis], reason) = (Some(Axis::Wav), Some(why));
+        match chosen {
+            Some((axis, _))
+                if !listed && !has(&names, Axis::T) && lists.times.contains(&shape[axis]) =>
+            {
+                (names[axis], reason) = (Some(Axis::T), Some("the number of times"));
+            }
+            Some((axis, why)) => {
+                (names[axis], reason) = (Some(Axis::Wav), Some(why));
+                guessed.extend((!listed).then_some(axis));
+            }
+            None => {}
         }
-    }
-    if names.contains(&Some(Axis::Stokes))
-        && !from_header(&variable.header, shape.len()).contains(&Some(Axis::Stokes))
-    {
-        reason = Some("the shape, taking a length of 4 for Stokes I, Q, U and V");
     }
     let (mut rest, mut spatial) = (open(&names), unplaced(&names));
     // Of three axes left, only the file's first is taken for time.
     if spare(&names) == 1 && !has(&names, Axis::T) && shape[..rest[0]].iter().all(|&n| n == 1) {
-        names[rest.remove(0)] = Some(Axis::T);
+        let first = rest.remove(0);
+        names[first] = Some(Axis::T);
+        guessed.extend((!lists.times.contains(&shape[first])).then_some(first));
     }
     while let Some(axis) = rest.pop() {
         names[axis] = Some(spatial.pop().ok_or_else(|| ambiguous(shape))?);
     }
-    Ok((names, reason))
+    let told = reason.map(|reason| {
+        format!("The axes were told from {reason}. If they are wrong, correct them with --axes.")
+    });
+    let guesses = guessed.into_iter().filter_map(|axis| guess_note(&names, axis, shape[axis]));
+    let notes = guesses.chain(told).collect();
+    Ok((names, notes))
+}
+
+/// Stokes parameters and channels share one place in a cube.
+fn has(names: &Names, axis: Axis) -> bool {
+    names.iter().flatten().any(|name| name.slot() == axis.slot())
+}
+
+/// What an axis is taken as, and the option for each thing that it may be instead.
+fn guess_note(names: &Names, axis: usize, length: usize) -> Option<String> {
+    let meaning = |name| match name {
+        Axis::T => "time",
+        Axis::Stokes => "Stokes I, Q, U and V",
+        Axis::Channel => "channels",
+        _ => "wavelength",
+    };
+    let mut note =
+        format!("{GUESS} its axis of {length} is, so it is taken as {}.", meaning(names[axis]?));
+    for other in [Axis::T, Axis::Channel].into_iter().filter(|&other| Some(other) != names[axis]) {
+        let name = |index: usize| if index == axis { Some(other) } else { names[index] };
+        if let Ok(order) = AxisOrder::new((0..names.len()).filter_map(name).collect()) {
+            note += &format!(" For {}, give --axes {order}.", meaning(other));
+        }
+    }
+    Some(note)
+}
+
+/// Q, U and V are small beside I, so four frames or channels of like brightness are not they.
+fn could_be_stokes(variable: &Variable, four: usize, axes: &[usize]) -> Result<bool> {
+    let probes = probe(variable, axes, STOKES_PROBES)?;
+    let sums = probes.axis_iter(ndarray::Axis(four)).map(|part| {
+        part.iter().filter(|value| !value.is_nan()).map(|&v| f64::from(v)).sum::<f64>()
+    });
+    let sums: Vec<_> = sums.collect();
+    let size: f64 = probes.iter().filter(|v| !v.is_nan()).map(|&v| f64::from(v.abs())).sum();
+    let is_all_positive = sums.iter().sum::<f64>() > 0.9 * size;
+    Ok(!is_all_positive || sums[1..].iter().any(|&sum| sum < 0.5 * sums[0]))
 }
 
 pub fn from_header(header: &Header, count: usize) -> Names {
@@ -104,7 +162,7 @@ pub fn from_header(header: &Header, count: usize) -> Names {
             "CHANNEL" => Axis::Channel,
             _ => continue,
         };
-        if !names.contains(&Some(axis)) {
+        if !has(&names, axis) {
             names[index] = Some(axis);
         }
     }
@@ -117,7 +175,7 @@ fn spectral_axis(variable: &Variable, candidates: &[usize]) -> Result<(usize, &'
         scores.sort_by(|a, b| a.0.total_cmp(&b.0));
         (scores[0].0 < margin * scores[1].0).then_some(scores[0].1)
     };
-    let probes = probe(variable, candidates)?;
+    let probes = probe(variable, candidates, PROBES)?;
     let misfits = candidates.iter().map(|&axis| (misfit(&probes, axis), axis));
     let lengths = candidates.iter().map(|&axis| (shape[axis] as f64, axis));
     let by_values = clearly_least(misfits.collect(), 0.5).map(|axis| (axis, "the values"));
@@ -126,10 +184,10 @@ fn spectral_axis(variable: &Variable, candidates: &[usize]) -> Result<(usize, &'
 }
 
 /// The values on an even grid over `axes`, at index 0 of the others.
-fn probe(variable: &Variable, axes: &[usize]) -> Result<ndarray::ArrayD<f32>> {
+fn probe(variable: &Variable, axes: &[usize], most: usize) -> Result<ndarray::ArrayD<f32>> {
     let shape = variable.array.shape();
     let counts: Vec<_> = (0..shape.len())
-        .map(|axis| if axes.contains(&axis) { shape[axis].min(PROBES) } else { 1 })
+        .map(|axis| if axes.contains(&axis) { shape[axis].min(most) } else { 1 })
         .collect();
     let place = |axis: usize, probe: usize| {
         if axes.contains(&axis) { (2 * probe + 1) * shape[axis] / (2 * counts[axis]) } else { 0 }

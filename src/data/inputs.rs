@@ -8,12 +8,11 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::formats::fits::{self, Header, Keep, Table};
 use super::formats::{self, Format, Variable};
-use super::instruments::{Instrument, file_name};
-use super::open::long_axes;
+use super::instruments::Instrument;
 use super::wavelength_list;
 use crate::error::AtPath;
 use crate::look::counted;
-use crate::{Error, Result};
+use crate::{Error, Result, files};
 
 /// A folder with more files than this is not one observation.
 const MAX_FILES: usize = 100_000;
@@ -65,7 +64,7 @@ impl Inputs {
         let listed = data.len();
         let others = data.iter().filter(|(_, format)| !format.is_fits()).count();
         if others == listed && others > MAX_OPEN_FILES {
-            let names = data.iter().map(|(path, _)| file_name(path));
+            let names = data.iter().map(|(path, _)| files::name(path));
             return Err(several("files", names).in_file(&path));
         } else if others > MAX_OPEN_FILES {
             data.retain(|(_, format)| format.is_fits());
@@ -104,7 +103,7 @@ fn one_observation(files: Vec<Input>) -> Result<(Option<Instrument>, Vec<Input>,
                 companions.push(file);
             }
             Some(observation) => observations.entry(observation).or_default().push(file),
-            None if is_alone || file.variables.iter().any(|v| long_axes(v) >= 2) => {
+            None if is_alone || file.variables.iter().any(|v| v.long_axes().len() >= 2) => {
                 plain.push(file)
             }
             None => {}
@@ -112,7 +111,11 @@ fn one_observation(files: Vec<Input>) -> Result<(Option<Instrument>, Vec<Input>,
     }
     if observations.len() > 1 {
         let describe = |((_, name), files): (&(Instrument, String), &Vec<Input>)| {
-            format!("{name} ({}, from {})", counted(files.len(), "file"), file_name(&files[0].path))
+            format!(
+                "{name} ({}, from {})",
+                counted(files.len(), "file"),
+                files::name(&files[0].path)
+            )
         };
         return Err(several("observations", observations.iter().map(describe)));
     }
@@ -120,7 +123,7 @@ fn one_observation(files: Vec<Input>) -> Result<(Option<Instrument>, Vec<Input>,
         Some(((instrument, _), files)) => Ok((Some(instrument), files, companions.len())),
         None if plain.len() == 1 => Ok((None, plain, 0)),
         None if plain.is_empty() => Err(Error::invalid("no file there holds an image or a cube.")),
-        None => Err(several("cubes or images", plain.iter().map(|file| file_name(&file.path)))),
+        None => Err(several("cubes or images", plain.iter().map(|file| files::name(&file.path)))),
     }
 }
 
@@ -160,7 +163,7 @@ impl Listing {
     }
 
     fn add(&mut self, path: PathBuf, is_the_only_one: bool) -> Result<()> {
-        let name = file_name(&path).to_ascii_lowercase();
+        let name = files::name(&path).to_ascii_lowercase();
         let is_data = is_the_only_one || DATA_ENDINGS.iter().any(|end| name.ends_with(end));
         match Format::of(&path) {
             // Archives lie beside what was unpacked from them.
@@ -193,5 +196,9 @@ fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
             return Err(Error::file(folder, advice));
         }
     }
+    // `a.fits.gz` is often left beside `a.fits`, and would be taken for one more repeat or slit.
+    let all: HashSet<_> = files.iter().cloned().collect();
+    let is_packed = |path: &Path| ["gz", "fz"].contains(&files::extension(path).as_str());
+    files.retain(|path| !(is_packed(path) && all.contains(&path.with_extension(""))));
     Ok(files)
 }

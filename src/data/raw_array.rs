@@ -44,6 +44,8 @@ pub enum Element {
     /// IDL saves a 16-bit number in the low half of 32 bits.
     PaddedU16,
     PaddedI16,
+    /// FITS saves an unsigned number less 2⁶³.
+    OffsetU64,
 }
 
 impl Element {
@@ -52,7 +54,7 @@ impl Element {
             Self::U8 | Self::I8 => 1,
             Self::U16 | Self::I16 | Self::F16 => 2,
             Self::U32 | Self::I32 | Self::F32 | Self::PaddedU16 | Self::PaddedI16 => 4,
-            Self::U64 | Self::I64 | Self::F64 => 8,
+            Self::U64 | Self::I64 | Self::F64 | Self::OffsetU64 => 8,
         }
     }
 }
@@ -77,7 +79,7 @@ impl Encoding {
         element_count(shape)?.checked_mul(self.element.size() as u64)
     }
 
-    fn decode<T>(&self, bytes: &[u8], values: &mut Vec<T>, convert: impl Fn(f64) -> T) {
+    pub fn decode<T>(&self, bytes: &[u8], values: &mut Vec<T>, convert: impl Fn(f64) -> T) {
         let blank = self.blank.unwrap_or(f64::NAN);
         let value = |stored: f64| {
             convert(if stored == blank { f64::NAN } else { self.zero + self.scale * stored })
@@ -103,6 +105,7 @@ impl Encoding {
             Element::I32 => decode_as!(i32, f64::from),
             Element::U64 => decode_as!(u64, |stored| stored as f64),
             Element::I64 => decode_as!(i64, |stored| stored as f64),
+            Element::OffsetU64 => decode_as!(u64, |stored: u64| (stored ^ (1 << 63)) as f64),
             Element::F16 => decode_as!(half::f16, f64::from),
             Element::F32 => decode_as!(f32, f64::from),
             Element::F64 => decode_as!(f64, f64::from),

@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::formats::fits::{Header, Value};
 
+const TURN_ARCSEC: f64 = 360.0 * 3600.0;
+
 /// Arcseconds per pixel along x and y.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PixelSize(pub [f64; 2]);
@@ -15,8 +17,7 @@ impl FromStr for PixelSize {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let size =
-            |part: &str| part.trim().parse().ok().filter(|&s: &f64| s.is_normal() && s > 0.0);
+        let size = |part: &str| part.trim().parse().ok().filter(|size| (1e-9..1e9).contains(size));
         let (x, y) = text.split_once(',').unwrap_or((text, text));
         let sizes = size(x).zip(size(y)).map(|(x, y)| Self([x, y]));
         sizes.ok_or("give arcseconds per pixel, such as 0.48, or x and y as 0.35,0.17".to_owned())
@@ -46,11 +47,12 @@ impl Sky {
         let number = |key: &str, axis: usize| header.number(&format!("{key}{}", axes[axis]));
         let element =
             |key: &str, i: usize, j: usize| header.number(&format!("{key}{}_{}", axes[i], axes[j]));
-        let (x_unit, helioprojective) = angle_unit(header, axes[0])?;
+        let (x_unit, is_solar) = angle_unit(header, axes[0])?;
         let unit = [x_unit, angle_unit(header, axes[1])?.0];
         let cells = [[(0, 0), (0, 1)], [(1, 0), (1, 1)]];
         let has = |key| cells.as_flattened().iter().any(|&(i, j)| element(key, i, j).is_some());
-        let matrix = if has("CD") {
+        // PC outranks CD, as in wcslib.
+        let matrix = if has("CD") && !(has("PC") && number("CDELT", 0).is_some()) {
             cells.map(|row| row.map(|(i, j)| unit[i] * element("CD", i, j).unwrap_or(0.0)))
         } else {
             let step = [unit[0] * number("CDELT", 0)?, unit[1] * number("CDELT", 1)?];
@@ -64,7 +66,12 @@ impl Sky {
             }
         };
         let pixel = [0, 1].map(|axis| number("CRPIX", axis).unwrap_or(0.0) - 1.0);
-        let arcsec = [0, 1].map(|axis| unit[axis] * number("CRVAL", axis).unwrap_or(0.0));
+        // wcslib writes a longitude east of the centre as one near 360°.
+        let arcsec = [0, 1].map(|axis| match unit[axis] * number("CRVAL", axis).unwrap_or(0.0) {
+            far if far > TURN_ARCSEC / 2.0 => far - TURN_ARCSEC,
+            near => near,
+        });
+        let helioprojective = is_solar && number("CRPIX", 0).or(number("CRVAL", 0)).is_some();
         Some(Self { helioprojective, ..Self::through(pixel, arcsec, matrix)? })
     }
 
@@ -158,9 +165,11 @@ fn angle_unit(header: &Header, axis: usize) -> Option<(f64, bool)> {
         return None;
     }
     let unit = match text("CUNIT").as_deref() {
-        Some("arcsec" | "arcsecs") => 1.0,
+        Some("mas") => 1e-3,
+        Some("arcsec" | "arcsecs" | "arc-sec") => 1.0,
         Some("arcmin") => 60.0,
         Some("deg" | "degree" | "degrees") => 3600.0,
+        Some("rad") => TURN_ARCSEC / std::f64::consts::TAU,
         None if solar => 1.0,
         _ => return None,
     };

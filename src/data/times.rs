@@ -5,6 +5,9 @@ use jiff::{SignedDuration, Timestamp};
 use super::Pixel;
 use super::formats::fits::Header;
 
+/// The year 1870, in seconds from 1970.
+const BEFORE_ANY_DATA: f64 = -100.0 * 365.25 * 86_400.0;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Times {
     /// The moment that the seconds count from, if it is known.
@@ -49,7 +52,9 @@ impl Times {
 
     /// From the FITS axis with this number or, for one frame, from the date alone.
     pub(super) fn from_header(header: &Header, axis: Option<usize>, frames: usize) -> Option<Self> {
-        let observed = header.time(&["DATE-OBS", "DATE_OBS", "DATE-BEG"]);
+        // Other time scales are up to minutes off.
+        let is_utc = matches!(header.text("TIMESYS"), None | Some("UTC" | "UT" | "UT1" | "GMT"));
+        let observed = header.time(&["DATE-OBS", "DATE_OBS", "DATE-BEG"]).filter(|_| is_utc);
         if frames == 1 {
             return Some(Self::of_frames(Some(observed?), vec![0.0]));
         }
@@ -66,14 +71,15 @@ impl Times {
             "d" => 86_400.0,
             _ => return None,
         };
-        let cadence = unit * header.number(&key("CDELT")).filter(|&step| step > 0.0)?;
+        let cadence = unit * header.step(axis?).filter(|&step| step > 0.0)?;
         let number = |name| header.number(&key(name)).unwrap_or(0.0);
-        Some(match header.time(&["DATEREF"]) {
+        let first = unit * number("CRVAL") + (1.0 - number("CRPIX")) * cadence;
+        // wcslib fills in MJD 0 where a header has no reference, and that is long before any FITS file.
+        let is_meant =
+            |reference: &Timestamp| reference.as_second() as f64 + first > BEFORE_ANY_DATA;
+        Some(match reference(header).filter(|reference| is_utc && is_meant(reference)) {
             None => Self::even(observed, 0.0, cadence, frames),
-            reference => {
-                let first = unit * number("CRVAL") + (1.0 - number("CRPIX")) * cadence;
-                Self::even(reference, first, cadence, frames)
-            }
+            reference => Self::even(reference, first, cadence, frames),
         })
     }
 
@@ -92,10 +98,19 @@ impl Times {
     }
 }
 
-/// ISO 8601 in UTC, with or without the final `Z`.
+/// The moment that a FITS time axis counts from.
+fn reference(header: &Header) -> Option<Timestamp> {
+    const MJD_OF_1970: f64 = 40_587.0;
+    header.time(&["DATEREF"]).or_else(|| {
+        let seconds = (header.number("MJDREF")? - MJD_OF_1970) * 86_400.0;
+        Timestamp::from_millisecond((seconds * 1e3).round() as i64).ok()
+    })
+}
+
+/// ISO 8601, in UTC unless it ends in another offset.
 pub(super) fn parse_utc(text: &str) -> Option<Timestamp> {
-    let civil: jiff::civil::DateTime = text.trim().trim_end_matches('Z').parse().ok()?;
-    jiff::tz::Offset::UTC.to_timestamp(civil).ok()
+    let as_utc = || jiff::tz::Offset::UTC.to_timestamp(text.trim().parse().ok()?).ok();
+    text.trim().parse().ok().or_else(as_utc)
 }
 
 pub(super) fn seconds_between(earlier: Timestamp, later: Timestamp) -> f64 {
@@ -103,6 +118,6 @@ pub(super) fn seconds_between(earlier: Timestamp, later: Timestamp) -> f64 {
 }
 
 pub fn parse_cadence(text: &str) -> Result<f64, &'static str> {
-    let seconds = text.parse().ok().filter(|&seconds: &f64| seconds.is_normal() && seconds > 0.0);
+    let seconds = text.trim().parse().ok().filter(|seconds| (1e-9..1e9).contains(seconds));
     seconds.ok_or("give the seconds from one frame to the next, such as 12")
 }

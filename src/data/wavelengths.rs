@@ -6,6 +6,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use super::formats::fits::Header;
+use super::units;
 
 const LIGHT_KM_S: f64 = 299_792.458;
 
@@ -37,27 +38,38 @@ impl Wavelengths {
         let kind = header.text(&format!("CTYPE{axis}")).unwrap_or_default().to_ascii_uppercase();
         let unit = header.text(&format!("CUNIT{axis}"));
         let named = ["WAV", "AWAV", "LAMBDA"].iter().any(|prefix| kind.starts_with(prefix));
-        if !(named || kind.is_empty() && unit.is_some()) || kind.contains('-') {
+        if !(named || kind.is_empty() && unit.is_some()) || kind.contains('-') || kind == "WAVN" {
             return None;
         }
         let first = number("CRVAL")?;
-        let unit = match unit {
-            Some(unit) => angstrom_per(unit)?,
-            // The standard's default is metres, but solar files that give no unit mean Å.
-            None if first.abs() < 1e-3 && first != 0.0 => 1e10,
-            None => 1.0,
-        };
-        let diagonal = |key: &str| header.number(&format!("{key}{axis}_{axis}"));
-        let stated = diagonal("CD").or(number("CDELT").map(|d| d * diagonal("PC").unwrap_or(1.0)));
-        let step = dispersion.or(stated.map(|step| step * unit))?;
+        // The standard's default is metres, but solar files that give no unit mostly mean Å.
+        let unit = unit.or(units::implied_by(first)).map_or(Some(1.0), units::angstrom_per)?;
+        let step = dispersion.or(header.step(axis).map(|step| step * unit))?;
         let reference = number("CRPIX").unwrap_or(0.0) - 1.0;
         let values = (0..count).map(|index| first * unit + (index as f64 - reference) * step);
         Some(Self::angstrom(values.collect()))
     }
 
-    /// Even steps from the first value.
-    pub(super) fn with_dispersion(&self, step: f64) -> Self {
+    /// Even steps from the first value, if there is a step.
+    pub(super) fn with_dispersion(self, step: Option<f64>) -> Self {
+        let Some(step) = step else { return self };
         Self::angstrom((0..self.values.len()).map(|i| self.values[0] + i as f64 * step).collect())
+    }
+
+    /// Whether they count from a line's centre or the first pixel. No wavelength is 0 or less.
+    pub fn are_offsets(&self) -> bool {
+        self.in_angstrom && self.span().0 <= 0.0
+    }
+
+    /// The span of the values at these indices, such as `6301.100 to 6302.700 Å`.
+    pub fn span_text(&self, indices: impl IntoIterator<Item = usize>) -> String {
+        let part = Self::angstrom(indices.into_iter().map(|index| self.values[index]).collect());
+        let (offset, (low, high)) = (if self.are_offsets() { "offset " } else { "" }, part.span());
+        match part.values.len() {
+            _ if !self.in_angstrom => "not known; the axis is the index".to_owned(),
+            1 => format!("{offset}{low:.3} Å"),
+            _ => format!("{offset}{low:.3} to {high:.3} Å"),
+        }
     }
 
     /// Why these values can't be a wavelength axis, if they can't.
@@ -104,40 +116,19 @@ impl Wavelengths {
 
     /// One value as text, such as `6301.491 Å`.
     pub fn label(&self, index: usize) -> String {
-        if self.in_angstrom {
-            format!("{:.3} Å", self.values[index])
-        } else {
-            format!("index {index}")
-        }
+        if self.in_angstrom { self.span_text([index]) } else { format!("index {index}") }
     }
 }
 
 impl fmt::Display for Wavelengths {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (count, (low, high)) = (self.values.len(), self.span());
-        match (self.in_angstrom, count) {
-            (true, 1) => write!(formatter, "{low:.3} Å"),
-            (true, _) => write!(formatter, "{low:.3} to {high:.3} Å"),
-            (false, _) => write!(formatter, "not known; the axis is the index"),
-        }
+        formatter.write_str(&self.span_text(0..self.values.len()))
     }
 }
 
 pub fn parse_dispersion(text: &str) -> Result<f64, &'static str> {
-    let step = text.parse().ok().filter(|step: &f64| step.is_normal());
+    let step = text.trim().parse().ok().filter(|step: &f64| (1e-9..1e9).contains(&step.abs()));
     step.ok_or("give Å per pixel, such as 0.026")
-}
-
-/// Ångström in one of a FITS unit of length.
-pub(super) fn angstrom_per(unit: &str) -> Option<f64> {
-    match unit.to_ascii_lowercase().as_str() {
-        "angstrom" | "angstroms" | "a" | "aa" | "0.1nm" => Some(1.0),
-        "nm" => Some(10.0),
-        "um" | "micron" | "microns" => Some(1e4),
-        "cm" => Some(1e8),
-        "m" => Some(1e10),
-        _ => None,
-    }
 }
 
 /// `low..high` on the wavelength axis, both ends included.
@@ -156,7 +147,11 @@ impl FromStr for WavelengthRange {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let end = |part: &str| part.trim().parse().ok().filter(|end: &f64| end.is_finite());
-        let ends = text.split_once("..").and_then(|(low, high)| end(low).zip(end(high)));
+        // With three dots, the last would be taken for a decimal point.
+        let ends = text
+            .split_once("..")
+            .filter(|_| !text.contains("..."))
+            .and_then(|(low, high)| end(low).zip(end(high)));
         let range = ends.map(|(a, b)| Self([a.min(b), a.max(b)]));
         range.ok_or("give two wavelengths in Å, such as 1392.5..1395".to_owned())
     }

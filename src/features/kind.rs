@@ -75,7 +75,7 @@ impl FromStr for Periods {
                 .trim()
                 .parse()
                 .ok()
-                .filter(|&number: &f64| number >= 0.0)
+                .filter(|number: &f64| (0.0..1e15).contains(number))
                 .map(|number| number * unit)
         };
         let ends = text.split_once("..").and_then(|(a, b)| seconds(a).zip(seconds(b)));

@@ -96,9 +96,8 @@ fn sample_sentence(Subject { cube, scan, .. }: Subject) -> String {
     };
     if cube.extent().wavelengths > 1 {
         what += &format!(" at {}", counted(wavelengths.len(), "wavelength"));
-        let values = wavelengths.iter().map(|&index| cube.wavelengths.values[index]).collect();
         if cube.wavelengths.in_angstrom {
-            what += &format!(" ({})", crate::data::Wavelengths::angstrom(values));
+            what += &format!(" ({})", cube.wavelengths.span_text(wavelengths.iter().copied()));
         }
     }
     what += &if *patch > 1 {

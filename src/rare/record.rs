@@ -67,6 +67,7 @@ impl Record {
         };
         let wavelengths = &cube.wavelengths;
         let model = scan.settings.model.as_ref().and_then(|path| std::path::absolute(path).ok());
+        let model = model.map(|path| PathBuf::from(&*path.to_string_lossy()));
         Ok(Self {
             format_version: FORMAT,
             sunsift_version: crate::VERSION.to_owned(),
@@ -120,7 +121,12 @@ impl Record {
         let grid = |extent: Extent| (extent.frames, extent.height, extent.width);
         grid(self.cube.extent) == grid(cube.extent())
             && self.cube.options.variable == cube.resolved_options().variable
+            && self.is_turned_round() == cube.options.turned_round
             && fingerprint(&cube.files).is_ok_and(|print| print == self.fingerprint)
+    }
+
+    fn is_turned_round(&self) -> bool {
+        self.cube.notes.iter().any(|note| note == data::TURNED_ROUND)
     }
 
     /// Opens the cube as it was read for the run. `input` is where [`Self::input`] is now.
@@ -134,6 +140,7 @@ impl Record {
                 (_, Ok(sibling)) => files::parent(input).join(sibling),
                 _ => old.to_owned(),
             };
+            let path = files::as_on_disk(&path);
             let lost = |cause| {
                 Error::file(
                     &path,
@@ -150,10 +157,12 @@ impl Record {
             }
             paths.push(path);
         }
+        let turned_round = self.is_turned_round();
+        let options = OpenOptions { turned_round, ..self.cube.options.clone() };
         // The wavelengths themselves are kept, so their file need not be.
-        let without_list = OpenOptions { wavelengths: None, ..self.cube.options.clone() };
-        let mut cube = data::open(&paths, &self.cube.options)
-            .or_else(|_| data::open(&paths, &without_list))?;
+        let without_list = OpenOptions { wavelengths: None, ..options.clone() };
+        let mut cube =
+            data::open(&paths, &options).or_else(|_| data::open(&paths, &without_list))?;
         let extent = cube.extent();
         let wavelengths = self.cube.wavelengths_angstrom.clone().map(Wavelengths::angstrom);
         cube.wavelengths = wavelengths.unwrap_or_else(|| Wavelengths::indices(extent.wavelengths));
@@ -161,7 +170,8 @@ impl Record {
             return Err(Error::file(input, "its shape has changed since the run was made."));
         }
         (cube.path, cube.sky) = (input.to_owned(), self.cube.sky);
-        (cube.options, cube.notes) = (self.settings.open.clone(), self.cube.notes.clone());
+        cube.options = OpenOptions { turned_round, ..self.settings.open.clone() };
+        cube.notes.clone_from(&self.cube.notes);
         Ok(cube)
     }
 }

@@ -165,7 +165,11 @@ impl Run {
         let recorded = Record::read(folder)?.input().to_owned();
         let name = recorded.file_name().unwrap_or_default();
         let places = [recorded.clone(), folder.join(name), folder.join("..").join(name)];
-        Ok(places.into_iter().find(|place| place.exists()).unwrap_or(recorded))
+        Ok(places
+            .iter()
+            .map(|place| files::as_on_disk(place))
+            .find(|place| place.exists())
+            .unwrap_or(recorded))
     }
 
     pub fn open(folder: &Path, input: &Path) -> Result<Self> {

@@ -4,7 +4,7 @@ use ndarray::{Array3, Array4, ArrayD, Ix3, s};
 use sunsift::data::OpenOptions;
 
 use crate::support::{Desk, assert_has, npy, test_data};
-use crate::writers::{DataSet, Fits, big_endian, gzip, hdf5, idl_save, la_palma};
+use crate::writers::{DataSet, Fits, big_endian, gzip, hdf5, idl_save, la_palma, npz};
 use crate::{assert_notes, frame, open, open_variable, open_with, utc};
 
 /// A line on a varying continuum, in whole numbers, as (wavelength, y, x).
@@ -25,6 +25,8 @@ pub fn every_format(cube: &Array3<f32>) -> Vec<(&'static str, &'static str, Vec<
     vec![
         ("a.npy", "wav,y,x", npy(cube.view().into_dyn())),
         ("b.npy", "x,y,wav", npy(cube.t().mapv(f64::from).view().into_dyn())),
+        ("k.npz", "wav,y,x", npz(&[("data", npy(cube.view().into_dyn()))], false)),
+        ("l.npz", "y,x,wav", npz(&[("data", npy(turned.into_dyn()))], true)),
         ("c.fits.gz", "y,x,wav", gzip(&fits)),
         ("d.fits", "y,x,wav", fits),
         (

@@ -85,6 +85,7 @@ fn repeats_and_windows_are_joined_and_fill_is_missing() {
     let desk = Desk::new();
     desk.write("obs/b.fits", raster(0, 2.0, [4.0; 5]));
     desk.write("obs/a.fits.gz", gzip(&raster(2, 2.0, [4.0, 4.0, 4.0, 0.0, 4.0])));
+    desk.write("obs/b.fits.gz", gzip(&raster(0, 2.0, [4.0; 5])));
     let cube = open_variable(desk.path("obs"), "Si IV 1403 + Si IV 1394");
     assert_eq!(cube.axes_text(), "t 2 × wav 24 × y 30 × x 5");
     for ((_, w, y, x), &value) in frame(&cube, 1).indexed_iter() {
@@ -101,12 +102,13 @@ fn repeats_and_windows_are_joined_and_fill_is_missing() {
 }
 
 #[test]
-fn a_reversed_raster_is_turned_round_with_its_times_and_coordinates() {
+fn a_reversed_raster_keeps_its_own_indices_with_its_times_and_coordinates() {
     let desk = with_raster(-2.0, [4.0; 5]);
     let cube = open_variable(desk.path("r.fits"), "1394");
-    assert_eq!(frame(&cube, 0)[[0, 2, 7, 0]], counts(0, 4, 7, 2));
-    assert_eq!(utc(&cube, 0, 0), "2020-01-01T10:00:40Z");
-    assert_eq!([0.0, 4.0].map(|x| cube.sky.unwrap().arcsec(x, 14.0)[0]), [92.0, 100.0]);
+    assert_eq!(frame(&cube, 0)[[0, 2, 7, 4]], counts(0, 4, 7, 2));
+    assert_eq!(utc(&cube, 0, 4), "2020-01-01T10:00:40Z");
+    assert_eq!([0.0, 4.0].map(|x| cube.sky.unwrap().arcsec(x, 14.0)[0]), [100.0, 92.0]);
+    assert_notes(&cube, "west is on the left");
 }
 
 #[test]

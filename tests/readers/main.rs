@@ -1,16 +1,22 @@
 //! The readers, on made-up files of each instrument and on real ones.
 #![allow(clippy::unwrap_used)]
 
+mod claims;
 mod damage;
 mod formats;
+mod guesses;
 mod hinode;
 mod imagers;
 mod iris;
+mod paths;
+mod pictures;
 mod real_files;
 mod sst;
+mod standards;
 mod stored_work;
 #[path = "../support/mod.rs"]
 mod support;
+mod typed;
 mod writers;
 
 use std::path::PathBuf;

@@ -64,6 +64,23 @@ fn a_run_gives_back_its_marks_and_its_figures() {
 }
 
 #[test]
+fn a_run_of_a_mirrored_raster_stays_mirrored_and_keeps_its_marks_from_a_new_scan() {
+    let desk = Desk::with_stored_work(1);
+    let stored = desk.rows("run-reversed/rare.csv");
+    // The second time, it is the run as this version rewrote it.
+    for _ in 0..2 {
+        desk.run("mark run-reversed 1 interesting");
+        assert_same_table(&desk.rows("run-reversed/rare.csv"), &stored);
+    }
+    let scan = "scan simulated-reversed-raster.fits --tail 2% --families 1 --epochs 3 --out";
+    desk.refuses(&format!("{scan} run-reversed"), "--overwrite");
+    desk.run(&format!("{scan} new"));
+    let (new, old) = (&desk.rows("new/rare.csv")[0], &stored[0]);
+    assert_eq!([&new["x"], &old["x"]], ["2", "9"]);
+    assert_eq!([&new["x_arcsec"], &new["utc"]], [&old["x_arcsec"], &old["utc"]]);
+}
+
+#[test]
 fn each_flow_repeats_its_scores() {
     let desk = Desk::with_stored_work(1);
     for (name, input) in RUNS {

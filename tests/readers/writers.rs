@@ -37,11 +37,18 @@ impl Fits {
         self.hdu("BINTABLE", 8, &[1, 8 * values.len()], &cards, bytes)
     }
 
-    fn image(self, bitpix: i32, shape: &[usize], cards: &str, data: Vec<u8>) -> Self {
+    pub fn image(self, bitpix: i32, shape: &[usize], cards: &str, data: Vec<u8>) -> Self {
         self.hdu("IMAGE", bitpix, shape, cards, data)
     }
 
-    fn hdu(mut self, kind: &str, bitpix: i32, shape: &[usize], cards: &str, data: Vec<u8>) -> Self {
+    pub fn hdu(
+        mut self,
+        kind: &str,
+        bitpix: i32,
+        shape: &[usize],
+        cards: &str,
+        data: Vec<u8>,
+    ) -> Self {
         let lengths = shape.iter().rev().enumerate().map(|(i, n)| format!("NAXIS{}={n};", i + 1));
         let layout =
             format!("BITPIX={bitpix}; NAXIS={}; {}", shape.len(), lengths.collect::<String>());
@@ -65,6 +72,25 @@ pub fn gzip(bytes: &[u8]) -> Vec<u8> {
     let mut packed = GzEncoder::new(Vec::new(), Compression::fast());
     packed.write_all(bytes).unwrap();
     packed.finish().unwrap()
+}
+
+/// An `.npy` file of this format version, with the text of its header as given.
+pub fn npy_with(version: u8, header: &str, data: &[u8]) -> Vec<u8> {
+    let length = (header.len() as u32 + 1).to_le_bytes();
+    let length = &length[..if version == 1 { 2 } else { 4 }];
+    [b"\x93NUMPY", &[version, 0][..], length, header.as_bytes(), b"\n", data].concat()
+}
+
+pub fn npz(members: &[(&str, Vec<u8>)], compressed: bool) -> Vec<u8> {
+    use zip::CompressionMethod::{Deflated, Stored};
+    let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    let options = zip::write::SimpleFileOptions::default();
+    for (name, bytes) in members {
+        let options = options.compression_method(if compressed { Deflated } else { Stored });
+        archive.start_file(format!("{name}.npy"), options).unwrap();
+        archive.write_all(bytes).unwrap();
+    }
+    archive.finish().unwrap().into_inner()
 }
 
 pub fn la_palma(text: &str, data: impl IntoIterator<Item = u8>) -> Vec<u8> {

@@ -20,17 +20,21 @@ pub fn test_data() -> Option<PathBuf> {
     Some(Path::new(&folder).canonicalize().expect("SUNSIFT_TEST_DATA names a folder"))
 }
 
+pub fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
+}
+
 pub fn report_skipped(why: &str) {
     // Written past the test harness, which would swallow `eprintln!`.
     let test = std::thread::current().name().unwrap_or_default().to_owned();
     writeln!(std::io::stderr(), "skipped {test}: {why}").ok();
 }
 
-/// The same cases on every run.
+/// The same cases on every run. `SUNSIFT_FUZZ` multiplies their number.
 pub fn seeded(cases: u32) -> proptest::test_runner::Config {
     let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
     proptest::test_runner::Config {
-        cases,
+        cases: cases * std::env::var("SUNSIFT_FUZZ").map_or(1, |times| times.parse().unwrap()),
         rng_seed,
         failure_persistence: None,
         ..Default::default()
@@ -48,8 +52,7 @@ impl Desk {
     /// With a copy of the work that Sunsift stored in this format version.
     pub fn with_stored_work(format_version: u32) -> Self {
         let desk = Self::new();
-        let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
-        let folder = fixtures.join(format!("format-{format_version}"));
+        let folder = fixture(&format!("format-{format_version}"));
         for entry in walkdir::WalkDir::new(&folder).into_iter().map(Result::unwrap) {
             if entry.file_type().is_file() {
                 let name = entry.path().strip_prefix(&folder).unwrap().to_str().unwrap();

@@ -85,7 +85,10 @@ impl Explore {
             let cadence = cube.times.as_ref().and_then(Times::cadence);
             let facts = [
                 ("Axes", Some(cube.axes_text().replace(' ', "\u{a0}").replace("×\u{a0}", "× "))),
-                ("λ", wavelengths.or((cube.extent().wavelengths > 1).then(unknown))),
+                (
+                    if cube.wavelengths.are_offsets() { "Δλ" } else { "λ" },
+                    wavelengths.or((cube.extent().wavelengths > 1).then(unknown)),
+                ),
                 (
                     "Pixel",
                     Some(cube.sky.map_or_else(unknown, |sky| format!("{}″", sky.pixel_size()))),
@@ -99,9 +102,12 @@ impl Explore {
             }
         });
         ui.spacing_mut().interact_size.y = 21.0;
-        if !cube.notes.is_empty() {
+        let (guesses, applied): (Vec<_>, Vec<_>) =
+            cube.notes.iter().cloned().partition(|note| crate::data::is_guess(note));
+        notes(ui, &guesses);
+        if !applied.is_empty() {
             CollapsingHeader::new(RichText::new("What was applied").weak())
-                .show_unindented(ui, |ui| notes(ui, &cube.notes));
+                .show_unindented(ui, |ui| notes(ui, &applied));
         }
         ui.horizontal(|ui| {
             let correct =

@@ -5,15 +5,17 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use hdf5_reader::{Dataset, Datatype, H5Type, Hdf5File, SliceInfo, SliceInfoElem};
+use hdf5_reader::{Dataset, Datatype, H5Type, Hdf5File, OpenOptions, SliceInfo, SliceInfoElem};
 use ndarray::ArrayD;
 
-use super::Variable;
-use super::unpack::{MAX_UNPACKED_BYTES, too_large};
+use super::fits::{Card, Header};
+use super::{Variable, end_within, unpack};
 use crate::data::StoredArray;
 use crate::data::array::{element_count, finite_or_nan};
 use crate::error::AtPath;
 use crate::{Error, Result};
+
+const MAX_TEXT_BYTES: usize = 1 << 20;
 
 type Decode = fn(&Dataset, &SliceInfo) -> hdf5_reader::error::Result<Vec<f64>>;
 
@@ -21,9 +23,7 @@ pub fn variables(path: &Path) -> Result<Vec<Variable>> {
     let broken = |cause| damaged(path, cause);
     let file = Hdf5File::open(path).map_err(broken)?;
     let size = path.metadata().at(path)?.len();
-    if file.superblock().eof_address > size {
-        return Err(super::cut_off(path, Some(file.superblock().eof_address), size));
-    }
+    end_within(path, 0, Some(file.superblock().eof_address), size)?;
     let mut pending = vec![(String::new(), file.root_group().map_err(broken)?)];
     // Links can form a loop.
     let mut seen = HashSet::new();
@@ -38,16 +38,18 @@ pub fn variables(path: &Path) -> Result<Vec<Variable>> {
         for dataset in datasets {
             let Some(decode) = decoder(dataset.dtype()) else { continue };
             let shape: Vec<_> = dataset.shape().iter().map(|&length| length as usize).collect();
-            // Unwritten and compressed chunks take little room, so the file's size is no bound.
-            if element_count(&shape).is_none_or(|count| count > size.max(MAX_UNPACKED_BYTES)) {
-                return Err(too_large(path));
-            }
-            if dataset.chunks().is_none() && element_count(&shape) > Some(size) {
-                return Err(super::cut_off(path, element_count(&shape), size));
-            }
+            let each = dataset.raw_element_size().map_err(broken)? as u64;
+            let bytes = element_count(&shape).and_then(|count| count.checked_mul(each));
+            // Unwritten and compressed parts take little room, and one such data set must not keep
+            // the others from being read.
+            let fault = unpack::check_growth(path, bytes, size).err();
             let (name, number) = (format!("{prefix}{}", dataset.name()), variables.len());
-            let array = Arc::new(Numbers { path: path.to_owned(), dataset, decode, shape });
-            variables.push(Variable { name, number, header: Default::default(), array });
+            let unit = ["units", "unit"].iter().find_map(|key| dataset.attribute(key).ok());
+            let unit = unit.and_then(|unit| unit.read_string().ok());
+            let header =
+                Header { cards: unit.iter().map(|unit| Card::new("BUNIT", unit)).collect() };
+            let array = Arc::new(Numbers { path: path.to_owned(), dataset, decode, shape, fault });
+            variables.push(Variable { name, number, header, array });
         }
     }
     Ok(variables)
@@ -55,7 +57,9 @@ pub fn variables(path: &Path) -> Result<Vec<Variable>> {
 
 /// A data set of text.
 pub fn texts(path: &Path, name: &str) -> Result<Vec<String>> {
-    let texts = Hdf5File::open(path).and_then(|file| file.dataset(name)?.read_strings());
+    let options = OpenOptions { max_read_bytes: MAX_TEXT_BYTES, ..OpenOptions::default() };
+    let file = Hdf5File::open_with_options(path, options);
+    let texts = file.and_then(|file| file.dataset(name)?.read_strings());
     texts.map_err(|cause| damaged(path, cause))
 }
 
@@ -95,10 +99,13 @@ struct Numbers {
     dataset: Dataset,
     decode: Decode,
     shape: Vec<usize>,
+    /// Why it can't be read.
+    fault: Option<Error>,
 }
 
 impl Numbers {
     fn values(&self, ranges: impl Iterator<Item = Range<usize>>) -> Result<Vec<f64>> {
+        self.fault.clone().map_or(Ok(()), Err)?;
         let slice = |Range { start, end }: Range<usize>| SliceInfoElem::Slice {
             start: start as u64,
             end: end as u64,

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::fits::{Card, Header};
-use super::{Variable, cut_off, damaged};
+use super::{Variable, cut_off, damaged, end_within};
 use crate::Result;
 use crate::data::raw_array::{Element, Encoding, RawArray, bytes_from};
 use crate::error::AtPath;
@@ -35,13 +35,20 @@ pub fn variables(path: &Path) -> Result<Vec<Variable>> {
         5 => Element::F64,
         _ => return Err(bad("datatype")),
     };
-    let encoding = Encoding::plain(element, header.text("endian") == Some("b"));
+    let big_endian = match header.text("endian").unwrap_or("l").as_bytes()[0] {
+        b'l' | b'L' => false,
+        b'b' | b'B' => true,
+        _ => return Err(bad("endian")),
+    };
+    let encoding = Encoding::plain(element, big_endian);
     let frames = if header.text("nt").is_some() { number("nt")? } else { 1 };
     let shape: Vec<usize> = vec![frames, number("ny")?, number("nx")?];
     let offset = HEADER_BYTES as u64;
-    let needed = encoding.byte_count(&shape).and_then(|bytes| bytes.checked_add(offset));
-    if needed.is_none_or(|needed| needed > size) {
-        return Err(cut_off(path, needed, size));
+    let end = end_within(path, offset, encoding.byte_count(&shape), size)?;
+    // More frames than it says do no harm, but with other sizes every image would be scrambled.
+    if encoding.byte_count(&shape[1..]).and_then(|frame| (size - end).checked_rem(frame)) > Some(0)
+    {
+        return Err(damaged(path, "La Palma", "its size doesn't fit the images in its header"));
     }
     let (path, bytes) = (path.to_owned(), bytes_from(|| Ok(file)));
     let array = Arc::new(RawArray { path, bytes, offset, encoding, shape, fortran_order: false });
@@ -53,12 +60,12 @@ fn parse(start: &[u8]) -> Header {
     let pieces: Vec<_> = text.split('=').collect();
     let is_break = |c: char| !c.is_ascii_alphanumeric();
     let card = |pair: &[&str]| {
-        let key = pair[0].trim_end().rsplit(is_break).next()?.to_owned();
+        let key = pair[0].trim_end().rsplit(is_break).next()?;
         let value = match pair[1].trim_start() {
             list if list.starts_with('[') => list.split_inclusive(']').next()?,
             word => word.split(is_break).next()?,
         };
-        Some(Card { key, value: value.to_owned(), comment: String::new() })
+        Some(Card::new(key, value))
     };
     Header { cards: pieces.windows(2).filter_map(card).collect() }
 }

@@ -31,6 +31,18 @@ pub struct Variable {
     pub array: Arc<dyn StoredArray>,
 }
 
+impl Variable {
+    /// The lengths of the axes that are longer than 1.
+    pub fn long_axes(&self) -> Vec<usize> {
+        self.array.shape().iter().copied().filter(|&length| length > 1).collect()
+    }
+
+    /// Without the groups or structures that it is in.
+    pub fn short_name(&self) -> &str {
+        self.name.rsplit(['/', '.']).next().unwrap_or_default()
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Format {
     Npy,
@@ -118,6 +130,12 @@ fn damaged(path: &Path, kind: &str, cause: impl ToString) -> Error {
         path,
         format!("the {kind} file is cut off or damaged ({cause}). Save or copy it again."),
     )
+}
+
+/// Where `bytes` that start at `start` end. That must be within the `size` of what holds them.
+fn end_within(path: &Path, start: u64, bytes: Option<u64>, size: u64) -> Result<u64> {
+    let end = bytes.and_then(|bytes| bytes.checked_add(start));
+    end.filter(|&end| end <= size).ok_or_else(|| cut_off(path, end, size))
 }
 
 fn cut_off(path: &Path, needed: Option<u64>, present: u64) -> Error {

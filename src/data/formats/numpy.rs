@@ -8,8 +8,7 @@ use std::sync::Arc;
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriterBuilder};
 use zip::{CompressionMethod, ZipArchive};
 
-use super::unpack::{MAX_UNPACKED_BYTES, too_large, unpack};
-use super::{Elements, Output, Variable, cut_off};
+use super::{Elements, Output, Variable, end_within, unpack};
 use crate::data::raw_array::{Bytes, Element, Encoding, RawArray, bytes_from};
 use crate::error::AtPath;
 use crate::{Error, Result};
@@ -76,11 +75,8 @@ pub fn npy_variables(path: &Path) -> Result<Vec<Variable>> {
 
 pub fn npz_variables(path: &Path) -> Result<Vec<Variable>> {
     let file = File::open(path).at(path)?;
-    let whole = bytes_from({
-        let (file, path) = (file.try_clone(), path.to_owned());
-        move || file.at(path)
-    });
-    let mut archive = ZipArchive::new(BufReader::new(file)).map_err(|e| damaged(path, e))?;
+    let file_bytes = file.metadata().at(path)?.len();
+    let (whole, mut archive) = (bytes_from(|| Ok(file)), open_archive(path)?);
     let mut variables = Vec::new();
     for number in 0..archive.len() {
         let mut member = archive.by_index(number).map_err(|e| damaged(path, e))?;
@@ -89,12 +85,15 @@ pub fn npz_variables(path: &Path) -> Result<Vec<Variable>> {
         let size = member.size();
         let Some(layout) = read_layout(path, &mut member, size)? else { continue };
         let (bytes, start) = match (member.compression(), member.data_start()) {
-            (CompressionMethod::Stored, Some(start)) if size <= MAX_CHECKED_BYTES => {
-                (checked_member(path, number), start)
+            (CompressionMethod::Stored, Some(start)) => {
+                end_within(path, start, Some(size), file_bytes)?;
+                let is_checked = size <= MAX_CHECKED_BYTES;
+                (if is_checked { checked_member(path, number) } else { Arc::clone(&whole) }, start)
             }
-            (CompressionMethod::Stored, Some(start)) => (Arc::clone(&whole), start),
-            _ if size > MAX_UNPACKED_BYTES => return Err(too_large(path)),
-            _ => (unpacked_member(path, number), 0),
+            _ => {
+                unpack::check_growth(path, Some(layout.end), file_bytes)?;
+                (unpacked_member(path, number, layout.end), 0)
+            }
         };
         variables.push(layout.into_variable(path, name, number, bytes, start));
     }
@@ -105,26 +104,26 @@ pub fn npz_variables(path: &Path) -> Result<Vec<Variable>> {
 fn checked_member(path: &Path, number: usize) -> Bytes {
     let path = path.to_owned();
     bytes_from(move || {
-        let mut archive =
-            ZipArchive::new(BufReader::new(File::open(&path).at(&path)?)).at(&path)?;
-        io::copy(&mut archive.by_index(number).at(&path)?, &mut io::sink())
-            .map_err(|e| damaged(&path, e))?;
+        let mut archive = open_archive(&path)?;
+        unpack::copy(&path, archive.by_index(number).at(&path)?, io::sink())?;
         Ok(archive.into_inner().into_inner())
     })
 }
 
-fn unpacked_member(path: &Path, number: usize) -> Bytes {
+fn unpacked_member(path: &Path, number: usize, bytes: u64) -> Bytes {
     let path = path.to_owned();
     bytes_from(move || {
-        let mut archive =
-            ZipArchive::new(BufReader::new(File::open(&path).at(&path)?)).at(&path)?;
-        let temporary = tempfile::tempfile().at(std::env::temp_dir())?;
-        unpack(&path, archive.by_index(number).at(&path)?, &temporary)?;
-        Ok(temporary)
+        unpack::to_file(&path, open_archive(&path)?.by_index(number).at(&path)?, bytes)
     })
 }
 
+fn open_archive(path: &Path) -> Result<ZipArchive<BufReader<File>>> {
+    ZipArchive::new(BufReader::new(File::open(path).at(path)?)).map_err(|e| damaged(path, e))
+}
+
 struct Layout {
+    /// Of the header and the elements together.
+    end: u64,
     header_bytes: u64,
     encoding: Encoding,
     shape: Vec<usize>,
@@ -140,7 +139,7 @@ impl Layout {
         bytes: Bytes,
         start: u64,
     ) -> Variable {
-        let Self { header_bytes, encoding, shape, fortran_order } = self;
+        let Self { header_bytes, encoding, shape, fortran_order, .. } = self;
         let (path, offset) = (path.to_owned(), start + header_bytes);
         let array = Arc::new(RawArray { path, bytes, offset, encoding, shape, fortran_order });
         Variable { name: name.to_owned(), number, header: Default::default(), array }
@@ -164,12 +163,9 @@ fn read_layout(path: &Path, npy: impl Read, size: u64) -> Result<Option<Layout>>
     let Some(encoding) = encoding(&parsed.dtype()) else { return Ok(None) };
     let shape: Vec<usize> = parsed.shape().iter().map(|&length| length as usize).collect();
     let header_bytes = header.len() as u64;
-    let needed = encoding.byte_count(&shape).and_then(|bytes| bytes.checked_add(header_bytes));
-    if needed.is_none_or(|needed| needed > size) {
-        return Err(cut_off(path, needed, size));
-    }
+    let end = end_within(path, header_bytes, encoding.byte_count(&shape), size)?;
     let fortran_order = parsed.order() == Order::Fortran;
-    Ok(Some(Layout { header_bytes, encoding, shape, fortran_order }))
+    Ok(Some(Layout { end, header_bytes, encoding, shape, fortran_order }))
 }
 
 /// Checks the header's stated length before anything is allocated for it.

@@ -3,8 +3,14 @@
 use std::io::Cursor;
 use std::path::Path;
 
-use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
+use image::metadata::Orientation;
+use image::{DynamicImage, GrayImage, ImageDecoder, ImageFormat, ImageReader, RgbImage};
 use serde::{Deserialize, Serialize};
+use zune_jpeg::JpegDecoder;
+use zune_jpeg::errors::DecodeErrors;
+use zune_jpeg::zune_core::bytestream::ZCursor;
+use zune_jpeg::zune_core::colorspace::ColorSpace;
+use zune_jpeg::zune_core::options::DecoderOptions;
 
 use super::Format;
 use super::fits::Header;
@@ -71,62 +77,82 @@ impl Picture {
 }
 
 fn decode(bytes: &[u8]) -> Result<Picture> {
-    let format = match image::guess_format(bytes) {
-        Ok(format @ (ImageFormat::Jpeg | ImageFormat::Png)) => format,
+    let ((mut image, orientation), mut storage) = match image::guess_format(bytes) {
+        Ok(ImageFormat::Jpeg) => (decode_jpeg(bytes)?, Storage::Jpeg),
+        Ok(ImageFormat::Png) => (decode_png(bytes)?, Storage::Png8),
         _ => {
             return Err(Error::invalid(
                 "this is not a JPEG, PNG or FITS picture. Copy or download it again.",
             ));
         }
     };
-    let damaged = |cause: &dyn std::fmt::Display| {
-        let cause = cause.to_string();
-        Error::invalid(format!(
-            "the picture is cut off or damaged ({}). Copy or download it again.",
-            cause.trim()
-        ))
-    };
-    if format == ImageFormat::Jpeg && !last_scan_ends(bytes) {
-        return Err(damaged(&"its end is missing"));
-    }
-    let decoder = ImageReader::with_format(Cursor::new(bytes), format)
-        .into_decoder()
-        .map_err(|e| damaged(&e))?;
-    let (width, height) = decoder.dimensions();
-    let (width, height) = checked_size(width as usize, height as usize)?;
-    let colour = decoder.color_type();
-    let image = DynamicImage::from_decoder(decoder).map_err(|e| damaged(&e))?;
-    let (storage, samples) = if colour.bytes_per_pixel() > colour.channel_count() {
-        (
-            Storage::Png16,
-            Samples::Floats(image.into_luma16().iter().map(|&sample| f32::from(sample)).collect()),
-        )
+    image.apply_orientation(orientation);
+    let (width, height, colour) = (image.width() as usize, image.height() as usize, image.color());
+    let samples = if colour.bytes_per_pixel() > colour.channel_count() {
+        storage = Storage::Png16;
+        Samples::Floats(image.into_luma16().iter().map(|&sample| f32::from(sample)).collect())
     } else {
-        let storage = if format == ImageFormat::Jpeg { Storage::Jpeg } else { Storage::Png8 };
-        (storage, Samples::Bytes(image.into_luma8().into_raw()))
+        Samples::Bytes(image.into_luma8().into_raw())
     };
     Ok(Picture { width, height, storage, samples, header: Header::default() })
 }
 
-/// The decoder fills a cut-off JPEG with grey and says nothing, which would pass for an
-/// obstruction.
-fn last_scan_ends(jpeg: &[u8]) -> bool {
-    const START_OF_SCAN: [u8; 2] = [0xff, 0xda];
-    const END_OF_IMAGE: [u8; 2] = [0xff, 0xd9];
-    jpeg.array_windows().rfind(|&&marker| marker == START_OF_SCAN || marker == END_OF_IMAGE)
-        == Some(&END_OF_IMAGE)
+fn decode_png(bytes: &[u8]) -> Result<(DynamicImage, Orientation)> {
+    let reader = ImageReader::with_format(Cursor::new(bytes), ImageFormat::Png);
+    let mut decoder = reader.into_decoder().map_err(damaged)?;
+    let (width, height) = decoder.dimensions();
+    check_size(width as usize, height as usize)?;
+    let orientation = decoder.orientation().map_err(damaged)?;
+    Ok((DynamicImage::from_decoder(decoder).map_err(damaged)?, orientation))
+}
+
+/// Not through `image`, which has the decoder fill what is cut off or damaged with grey. That would
+/// pass for an obstruction.
+fn decode_jpeg(bytes: &[u8]) -> Result<(DynamicImage, Orientation)> {
+    let unsupported = || {
+        Error::invalid("only ordinary JPEGs of 8 bits are read. Save it as a PNG or a FITS file.")
+    };
+    let refusal = |cause| match cause {
+        DecodeErrors::Unsupported(_) => unsupported(),
+        cause => damaged(cause),
+    };
+    // Stray bytes between the headers are common, and do no harm.
+    let lenient = DecoderOptions::default().set_strict_mode(false);
+    let lenient = lenient.set_max_width(usize::MAX).set_max_height(usize::MAX);
+    let mut decoder = JpegDecoder::new_with_options(ZCursor::new(bytes), lenient);
+    decoder.decode_headers().map_err(refusal)?;
+    // Despite its name, that is the number of bits.
+    let info = decoder.info().filter(|info| info.pixel_density == 8).ok_or_else(unsupported)?;
+    check_size(info.width.into(), info.height.into())?;
+    let is_grey = decoder.input_colorspace() == Some(ColorSpace::Luma);
+    let colours = if is_grey { ColorSpace::Luma } else { ColorSpace::RGB };
+    decoder.set_options(lenient.set_strict_mode(true).jpeg_set_out_colorspace(colours));
+    let (width, height) = (info.width.into(), info.height.into());
+    let samples = decoder.decode().map_err(refusal)?;
+    let image = match is_grey {
+        true => GrayImage::from_raw(width, height, samples).map(DynamicImage::from),
+        false => RgbImage::from_raw(width, height, samples).map(DynamicImage::from),
+    };
+    let orientation = decoder.exif().and_then(|exif| Orientation::from_exif_chunk(exif));
+    Ok((image.ok_or_else(unsupported)?, orientation.unwrap_or(Orientation::NoTransforms)))
+}
+
+fn damaged(cause: impl ToString) -> Error {
+    let cause = cause.to_string();
+    let cause = cause.trim();
+    Error::invalid(format!(
+        "the picture is cut off or damaged ({cause}). Copy or download it again."
+    ))
 }
 
 fn read_fits(path: &Path, format: Format) -> Result<Picture> {
     let picture = format.variables(path)?.into_iter().find_map(|image| {
-        let long_axes: Vec<usize> =
-            image.array.shape().iter().copied().filter(|&length| length > 1).collect();
-        <[usize; 2]>::try_from(long_axes).ok().map(|shape| (image, shape))
+        <[usize; 2]>::try_from(image.long_axes()).ok().map(|shape| (image, shape))
     });
     let (image, [height, width]) = picture.ok_or_else(|| {
         Error::invalid("this FITS file holds no single picture. For a cube, use `sunsift scan`.")
     })?;
-    checked_size(width, height)?;
+    check_size(width, height)?;
     let values = image.array.read_all()?;
     let mut samples = Vec::with_capacity(width * height);
     // FITS starts at the bottom.
@@ -142,9 +168,9 @@ fn read_fits(path: &Path, format: Format) -> Result<Picture> {
     })
 }
 
-fn checked_size(width: usize, height: usize) -> Result<(usize, usize)> {
+fn check_size(width: usize, height: usize) -> Result<()> {
     if SIDE_LIMITS_PX.contains(&width) && SIDE_LIMITS_PX.contains(&height) {
-        return Ok((width, height));
+        return Ok(());
     }
     let (least, most) = SIDE_LIMITS_PX.into_inner();
     Err(Error::invalid(format!(

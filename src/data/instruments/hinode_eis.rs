@@ -5,20 +5,20 @@ use std::sync::Arc;
 
 use ndarray::s;
 
+use super::Observation;
 use super::assembled::assemble;
 use super::windows::{self, Window};
-use super::{Observation, file_name};
 use crate::data::formats::fits::{Card, Header, Keep};
 use crate::data::formats::{Format, hdf5};
 use crate::data::inputs::Input;
 use crate::data::times::{parse_utc, seconds_between};
 use crate::data::{Axis, Extent, OpenOptions, Sky, Times, Wavelengths, wavelength_list};
-use crate::{Error, Result};
+use crate::{Error, Result, files};
 
 const MISSING_UP_TO: f32 = -100.0;
 
 pub fn recognise(file: &Input) -> Option<String> {
-    let name = file_name(&file.path);
+    let name = files::name(&file.path);
     let stem = name.strip_suffix(".data.h5").or(name.strip_suffix(".head.h5"))?;
     (is_head(file) || file.variable("level1/win00").is_some()).then(|| format!("Hinode/EIS {stem}"))
 }
@@ -29,12 +29,12 @@ pub fn is_head(file: &Input) -> bool {
 
 /// The data file and the head file, given either.
 fn pair(file: &Input) -> Result<[Input; 2]> {
-    let name = file_name(&file.path);
+    let name = files::name(&file.path);
     let open = |part: &str| {
         let path = file.path.with_file_name(format!("{}.{part}.h5", &name[..name.len() - 8]));
         if !path.is_file() {
             let cause =
-                format!("an EIS observation is a pair. Put {} beside it.", file_name(&path));
+                format!("an EIS observation is a pair. Put {} beside it.", files::name(&path));
             return Err(Error::file(&file.path, cause));
         }
         Input::open(&path, Format::Hdf5, Keep::Open)
@@ -50,8 +50,8 @@ fn windows_in(head: &Input, dispersion: Option<f64>) -> Result<Vec<Window>> {
     let mut windows = Vec::new();
     for number in 0.. {
         let Some(list) = head.variable(&format!("wavelength/win{number:02}")) else { break };
-        let listed = Wavelengths::angstrom(wavelength_list::from_variable(list)?);
-        let values = dispersion.map(|step| listed.with_dispersion(step)).unwrap_or(listed).values;
+        let listed = Wavelengths::angstrom(wavelength_list::numbers(list)?);
+        let values = listed.with_dispersion(dispersion).values;
         let name = hdf5::texts(&head.path, &format!("wininfo/win{number:02}/line_id"))?.concat();
         windows.push(Window::new(&name, number, values, &windows));
     }
@@ -73,7 +73,7 @@ pub fn read(file: &Input, options: &OpenOptions) -> Result<Observation> {
     let wavelengths = windows::joined_wavelengths(&windows);
     let extent =
         Extent { frames: 1, channels: 1, wavelengths: wavelengths.values.len(), height, width };
-    let card = Card { key: "INSTRUME".into(), value: "EIS".into(), comment: String::new() };
+    let card = Card::new("INSTRUME", "EIS");
     let (name, header) = (Window::joined_name(&windows), Header { cards: vec![card] });
     let others = [&data.path, &head.path].into_iter().filter(|path| **path != file.path);
     Ok(Observation {
@@ -106,7 +106,7 @@ pub fn read(file: &Input, options: &OpenOptions) -> Result<Observation> {
 fn sky(head: &Input) -> Option<Sky> {
     let first = |name: &str| {
         let list = head.variable(&format!("pointing/{name}"))?;
-        wavelength_list::from_variable(list).ok()?.first().copied()
+        wavelength_list::numbers(list).ok()?.first().copied()
     };
     let corner = [first("solar_x")?, first("solar_y")?];
     Sky::upright([0.0; 2], corner, [first("x_scale")?, first("y_scale")?])

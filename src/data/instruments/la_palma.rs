@@ -6,16 +6,16 @@ use std::sync::Arc;
 use ndarray::{Array4, s};
 
 use super::assembled::assemble;
-use super::{Observation, file_name, padding};
+use super::{Observation, padding};
 use crate::data::formats::fits::Keep;
 use crate::data::formats::{self, Format, Variable};
 use crate::data::inputs::Input;
 use crate::data::{Axis, Extent, OpenOptions, Region};
-use crate::{Error, Result};
+use crate::{Error, Result, files};
 
 pub fn recognise(file: &Input) -> Option<String> {
     (file.format == Format::LaPalma && !file.variables.is_empty())
-        .then(|| format!("La Palma cube {}", file_name(&file.path)))
+        .then(|| format!("La Palma cube {}", files::name(&file.path)))
 }
 
 /// The file beside `path` whose name ends in one of `new` instead of `old`, before the extension.

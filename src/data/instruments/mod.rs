@@ -12,7 +12,7 @@ mod sequence;
 mod sstred;
 mod windows;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub use self::windows::Window;
 use super::formats::Variable;
@@ -121,10 +121,6 @@ impl Instrument {
             _ => Err(Error::invalid("each of these files is a whole observation. Give one.")),
         }
     }
-}
-
-pub fn file_name(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 /// Up to `most` of `0..count`, evenly spread from the first to the last.

@@ -3,19 +3,19 @@
 use std::sync::Arc;
 
 use super::assembled::assemble;
-use super::{Observation, file_name, padding};
+use super::{Observation, padding};
 use crate::data::cube::read_region;
 use crate::data::formats::fits::{Header, Table};
 use crate::data::guess_axes::{self, Names};
 use crate::data::inputs::Input;
-use crate::data::wavelengths::angstrom_per;
+use crate::data::units::angstrom_per;
 use crate::data::{Axis, Extent, OpenOptions, Sky, Times, Wavelengths};
-use crate::{Error, Result};
+use crate::{Error, Result, files};
 
 pub fn recognise(file: &Input) -> Option<String> {
     let is_tabulated = |axis| file.primary.text(&format!("CTYPE{axis}")) == Some("HPLN-TAB");
     (file.variables.first()?.number == 0 && (1..=5).any(is_tabulated))
-        .then(|| format!("SST {}", file_name(&file.path)))
+        .then(|| format!("SST {}", files::name(&file.path)))
 }
 
 pub fn read(file: &Input, options: &OpenOptions) -> Result<Observation> {
@@ -33,8 +33,7 @@ pub fn read(file: &Input, options: &OpenOptions) -> Result<Observation> {
     let unit = unit.and_then(angstrom_per).unwrap_or(10.0);
     let wavelengths = coordinates.values(Axis::Wav)?.map(|table| {
         let values = (0..extent.wavelengths).map(|tuning| unit * table.at(0, tuning, [0, 0]));
-        let listed = Wavelengths::angstrom(values.collect());
-        options.dispersion.map(|step| listed.with_dispersion(step)).unwrap_or(listed)
+        Wavelengths::angstrom(values.collect()).with_dispersion(options.dispersion)
     });
     // Each tuning has its own time, and a scan gets their mean.
     let times = coordinates.values(Axis::T)?.map(|table| {

@@ -1,5 +1,7 @@
 //! Reads a flow that Inspectorch trained, from its PyTorch state dict.
 
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
 
 use candle_core::DType;
@@ -24,6 +26,7 @@ const COUPLING_NAMES: [(&str, &str); 4] = [
 ];
 /// Far more than the largest tensor of a flow with as many features as Sunsift takes.
 const MAX_ELEMENTS: usize = 1 << 24;
+const MAX_UNPACKED_BYTES: u64 = 256 << 20;
 
 pub fn read(path: &Path) -> Result<Flow> {
     read_flow(path).map_err(|cause| {
@@ -35,7 +38,21 @@ pub fn read(path: &Path) -> Result<Flow> {
     })
 }
 
+/// candle skips the checksums, and allocates whatever a damaged length asks for.
+fn check_archive(path: &Path) -> io::Result<()> {
+    let mut archive = zip::ZipArchive::new(io::BufReader::new(File::open(path)?))?;
+    let mut room = MAX_UNPACKED_BYTES;
+    for index in 0..archive.len() {
+        room -= io::copy(&mut archive.by_index(index)?.take(room), &mut io::sink())?;
+        if room == 0 {
+            return Err(io::Error::other("it unpacks to over 256 MiB"));
+        }
+    }
+    Ok(())
+}
+
 fn read_flow(path: &Path) -> Result<Flow> {
+    check_archive(path).map_err(|cause| Error::invalid(format!("it is damaged ({cause})")))?;
     let state = PthTensors::new(path, None).map_err(Error::invalid)?;
     let step = |index: usize, name: &str| format!("_transform._transforms.{index}.{name}");
     let mut tensors = Tensors::default();

@@ -97,7 +97,9 @@ impl View<'_> {
                 "the range holds none of its wavelengths: {wavelengths}."
             )));
         }
-        let mut abscissa = Abscissa::new("Wavelength [Å]", places);
+        let name =
+            if wavelengths.are_offsets() { "Wavelength offset [Å]" } else { "Wavelength [Å]" };
+        let mut abscissa = Abscissa::new(name, places);
         if !wavelengths.in_angstrom {
             abscissa.axis =
                 Axis::new("Wavelength index", abscissa.axis.ends).spaced(Spacing::Whole);

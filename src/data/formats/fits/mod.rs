@@ -1,30 +1,35 @@
 //! FITS images and tables: plain, tile-compressed or gzipped.
+//!
+//! cfitsio only writes. In reading a damaged file it divides by zero and overruns its buffers.
 
 mod cfitsio;
+mod codec;
+mod dither;
+mod hdu;
 mod header;
 mod source;
 mod table;
+mod tiles;
 
-use std::fs::File;
-use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use ndarray::ArrayD;
-use positioned_io::ReadAt;
+use positioned_io::Cursor;
 
-use self::cfitsio::{Handle, Status};
+use self::cfitsio::Handle;
+pub use self::hdu::BLOCK_BYTES;
+use self::hdu::Hdu;
 pub use self::header::{Card, Header, Value};
 pub use self::source::Keep;
-use self::source::Source;
 pub use self::table::Table;
-use super::unpack::{MAX_UNPACKED_BYTES, too_large};
-use super::{Elements, Format, Output, Variable, cut_off};
+use self::tiles::TiledImage;
+use super::{Elements, Format, Output, Variable, cut_off, unpack};
 use crate::data::StoredArray;
-use crate::data::array::finite_or_nan;
-use crate::data::raw_array::{Element, Encoding, RawArray};
+use crate::data::raw_array::RawArray;
 use crate::error::AtPath;
 use crate::{Error, Result};
+
+const IMAGE_KEYS: [&str; 3] = ["BSCALE", "BZERO", "BLANK"];
 
 /// What a FITS file holds.
 #[derive(Default)]
@@ -54,127 +59,53 @@ pub fn create_all(path: &Path, arrays: &[Output]) -> Result<()> {
 }
 
 pub fn contents(path: &Path, format: Format, keep: Keep) -> Result<Contents> {
-    let source = Arc::new(Source::new(path, format == Format::GzippedFits, keep)?);
-    let file = source.file()?;
-    source.with_handle(|fits| list(&source, &file, fits))
-}
-
-fn list(source: &Arc<Source>, file: &File, fits: &mut Handle) -> Result<Contents> {
-    let path = &source.path;
+    let bytes = source::bytes(path, format == Format::GzippedFits, keep)?;
+    let file = bytes()?;
     let size = file.metadata().at(path)?.len();
-    let Contents { mut primary, mut images, mut tables } = Contents::default();
-    let mut next_start = 0;
+    let (mut contents, mut start) = (Contents::default(), 0);
     for number in 0.. {
-        let hdu = match fits.describe(number) {
-            Ok(hdu) => hdu,
-            Err(status) if number == 0 => return Err(damaged(path, status)),
-            Err(status) if status.ran_out() && extension_starts(file, next_start) => {
-                return Err(damaged(path, status));
+        let hdu = Hdu::read(Cursor::new_pos(&*file, start), number);
+        let Some(hdu) = hdu.map_err(|cause| damaged(path, cause))? else { break };
+        let offset = start + hdu.text.len() as u64;
+        let data = offset..offset + hdu.data_bytes;
+        start += hdu.padded_bytes();
+        let Hdu { header, shape, .. } = hdu;
+        let kind = if number == 0 { "IMAGE" } else { header.text("XTENSION").unwrap_or_default() };
+        // Text tables are not read, and IRIS writes faulty ones.
+        if data.end > size && kind != "TABLE" {
+            return Err(cut_off(path, Some(data.end), size));
+        } else if number == 0 {
+            contents.primary = header.clone();
+        }
+        let faulty = |fault| damaged(path, format!("in HDU {number}, {fault}"));
+        let (bytes, own_path) = (Arc::clone(&bytes), path.to_owned());
+        let array: Arc<dyn StoredArray> = match kind {
+            _ if shape.is_empty() || shape.contains(&0) => continue,
+            "IMAGE" => {
+                let element = hdu::element(&header, "BITPIX").map_err(faulty)?;
+                let encoding = hdu::encoding(&header, element, IMAGE_KEYS).map_err(faulty)?;
+                let (path, fortran_order) = (own_path, false);
+                Arc::new(RawArray { path, bytes, offset, encoding, shape, fortran_order })
             }
-            // The end, or a faulty table after the images, as IRIS files have.
-            Err(_) => break,
-        };
-        // Some writers leave out the padding of the last block.
-        if hdu.data_end > size.next_multiple_of(2880) {
-            return Err(cut_off(path, Some(hdu.data_end), size));
-        }
-        // A negative GCOUNT or PCOUNT would lead back to the same HDU for ever.
-        if hdu.data_end < hdu.data_start {
-            return Err(super::damaged(path, "FITS", format!("HDU {number} has a negative size")));
-        }
-        next_start = hdu.data_end;
-        if number == 0 {
-            primary = hdu.header.clone();
-        }
-        let Some((bitpix, shape)) = hdu.image else {
-            let bytes = hdu.data_end - hdu.data_start;
-            tables.push(Table { header: hdu.header, source: Arc::clone(source), number, bytes });
-            continue;
-        };
-        if shape.is_empty() || shape.contains(&0) {
-            continue;
-        }
-        let encoding = encoding(path, bitpix, &hdu.header)?;
-        let array: Arc<dyn StoredArray> = if hdu.tile_compressed {
-            if encoding.byte_count(&shape).is_none_or(|bytes| bytes > MAX_UNPACKED_BYTES) {
-                return Err(too_large(path));
+            "BINTABLE" => {
+                let table = Table { header: header.clone(), path: own_path, bytes, data };
+                if header.text("ZIMAGE") != Some("T") {
+                    contents.tables.push(table);
+                    continue;
+                }
+                let image = TiledImage::new(table, keep).map_err(faulty)?;
+                unpack::check_growth(path, image.encoding.byte_count(image.shape()), size)?;
+                Arc::new(image)
             }
-            Arc::new(TiledImage { source: Arc::clone(source), number, shape })
-        } else {
-            Arc::new(plain_image(source, hdu.data_start..size, encoding, shape)?)
+            _ => continue,
         };
-        let is_free = |name: &&str| images.iter().all(|image: &Variable| image.name != *name);
-        let name =
-            hdu.header.text("EXTNAME").filter(is_free).map_or(number.to_string(), str::to_owned);
-        images.push(Variable { name, number, header: hdu.header, array });
+        let is_free = |name: &&str| contents.images.iter().all(|image| image.name != *name);
+        let name = header.text("EXTNAME").filter(is_free).map_or(number.to_string(), str::to_owned);
+        contents.images.push(Variable { name, number, header, array });
     }
-    Ok(Contents { primary, images, tables })
+    Ok(contents)
 }
 
-fn extension_starts(file: &File, position: u64) -> bool {
-    let mut first = [0];
-    file.read_exact_at(position, &mut first).is_ok() && first == *b"X"
-}
-
-fn plain_image(
-    source: &Arc<Source>,
-    room: Range<u64>,
-    encoding: Encoding,
-    shape: Vec<usize>,
-) -> Result<RawArray> {
-    let needed = encoding.byte_count(&shape).and_then(|bytes| bytes.checked_add(room.start));
-    if needed.is_none_or(|needed| needed > room.end) {
-        return Err(cut_off(&source.path, needed, room.end));
-    }
-    let (path, source) = (source.path.clone(), Arc::clone(source));
-    let bytes = Arc::new(move || source.file());
-    Ok(RawArray { path, bytes, offset: room.start, encoding, shape, fortran_order: false })
-}
-
-fn encoding(path: &Path, bitpix: i32, header: &Header) -> Result<Encoding> {
-    let element = match bitpix {
-        8 => Element::U8,
-        16 => Element::I16,
-        32 => Element::I32,
-        64 => Element::I64,
-        -32 => Element::F32,
-        -64 => Element::F64,
-        _ => return Err(Error::file(path, format!("BITPIX = {bitpix} is not valid FITS."))),
-    };
-    Ok(Encoding {
-        element,
-        big_endian: true,
-        scale: header.number("BSCALE").unwrap_or(1.0),
-        zero: header.number("BZERO").unwrap_or(0.0),
-        // In a float image, BLANK is a leftover from the integers it was made of.
-        blank: header.number("BLANK").filter(|_| bitpix > 0),
-    })
-}
-
-struct TiledImage {
-    source: Arc<Source>,
-    number: usize,
-    shape: Vec<usize>,
-}
-
-impl StoredArray for TiledImage {
-    fn shape(&self) -> &[usize] {
-        &self.shape
-    }
-
-    fn read(&self, ranges: &[Range<usize>]) -> Result<ArrayD<f32>> {
-        let path = &self.source.path;
-        let values = self.source.with_handle(|fits| {
-            fits.read_region(self.number, ranges).map_err(|status| damaged(path, status))
-        })?;
-        let shape: Vec<_> = ranges.iter().map(Range::len).collect();
-        Ok(ArrayD::from_shape_vec(shape, values).at(path)?.mapv_into(finite_or_nan))
-    }
-}
-
-fn damaged(path: &Path, status: Status) -> Error {
-    Error::file(
-        path,
-        format!("the FITS file is cut off or damaged ({status}). Copy or download it again."),
-    )
+fn damaged(path: &Path, cause: impl ToString) -> Error {
+    super::damaged(path, "FITS", cause)
 }

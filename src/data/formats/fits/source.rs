@@ -2,16 +2,17 @@
 
 use std::fs::File;
 use std::io::{BufReader, Read};
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::path::Path;
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use flate2::bufread::MultiGzDecoder;
 use tempfile::TempPath;
 
-use super::cfitsio::Handle;
 use super::damaged;
-use crate::data::formats::unpack::unpack;
+use super::hdu::Hdu;
+use crate::data::formats::unpack;
+use crate::data::raw_array::Bytes;
 use crate::error::AtPath;
 use crate::{Error, Result};
 
@@ -22,69 +23,40 @@ pub enum Keep {
     Closed,
 }
 
-pub(super) struct Source {
-    /// The user's file, for messages.
-    pub path: PathBuf,
-    access: Access,
-}
-
-enum Access {
-    Open(Arc<File>, Mutex<Handle>),
-    Closed { unpacked: Option<TempPath>, stamp: (u64, Option<SystemTime>) },
-}
-
-impl Source {
-    pub fn new(path: &Path, gzipped: bool, keep: Keep) -> Result<Self> {
-        let unpacked = gzipped.then(|| gunzip(path)).transpose()?;
-        let plain = unpacked.as_deref().unwrap_or(path);
-        let file = File::open(plain).at(path)?;
-        let access = match keep {
-            Keep::Open => {
-                let handle = Handle::open(plain).map_err(|status| damaged(path, status))?;
-                Access::Open(Arc::new(file), Mutex::new(handle))
-            }
-            Keep::Closed => Access::Closed { stamp: stamp(&file).at(path)?, unpacked },
-        };
-        Ok(Self { path: path.to_owned(), access })
+pub(super) fn bytes(path: &Path, gzipped: bool, keep: Keep) -> Result<Bytes> {
+    let (unpacked, path) = (gzipped.then(|| gunzip(path)).transpose()?, path.to_owned());
+    let file = Arc::new(File::open(unpacked.as_deref().unwrap_or(&path)).at(&path)?);
+    if keep == Keep::Open {
+        return Ok(Arc::new(move || Ok(Arc::clone(&file))));
     }
-
-    pub fn file(&self) -> Result<Arc<File>> {
-        match &self.access {
-            Access::Open(file, _) => Ok(Arc::clone(file)),
-            Access::Closed { unpacked, stamp: first } => {
-                let file = File::open(unpacked.as_deref().unwrap_or(&self.path)).at(&self.path)?;
-                if stamp(&file).at(&self.path)? != *first {
-                    return Err(Error::file(&self.path, "the file has changed. Open it again."));
-                }
-                Ok(Arc::new(file))
-            }
+    let first = stamp(&file).at(&path)?;
+    Ok(Arc::new(move || {
+        let file = File::open(unpacked.as_deref().unwrap_or(&path)).at(&path)?;
+        if stamp(&file).at(&path)? != first {
+            return Err(Error::file(&path, "the file has changed. Open it again."));
         }
-    }
-
-    pub fn with_handle<T>(&self, work: impl FnOnce(&mut Handle) -> Result<T>) -> Result<T> {
-        match &self.access {
-            Access::Open(_, fits) => work(&mut fits.lock().unwrap_or_else(PoisonError::into_inner)),
-            Access::Closed { unpacked, .. } => {
-                self.file()?;
-                let fits = Handle::open(unpacked.as_deref().unwrap_or(&self.path));
-                work(&mut fits.map_err(|status| damaged(&self.path, status))?)
-            }
-        }
-    }
+        Ok(Arc::new(file))
+    }))
 }
 
 fn stamp(file: &File) -> std::io::Result<(u64, Option<SystemTime>)> {
     file.metadata().map(|metadata| (metadata.len(), metadata.modified().ok()))
 }
 
-/// cfitsio would unpack the file into memory, without a limit and not safely across threads.
+/// Goes HDU by HDU, so that no more is unpacked than the headers call for.
 fn gunzip(path: &Path) -> Result<TempPath> {
     let mut packed = MultiGzDecoder::new(BufReader::new(File::open(path).at(path)?));
-    let mut start = [0; 8];
-    if packed.read_exact(&mut start).is_ok() && &start != b"SIMPLE  " {
+    let temporary = tempfile::NamedTempFile::new().at(std::env::temp_dir())?;
+    let (mut count, mut total) = (0, 0);
+    while let Some(hdu) = Hdu::read(&mut packed, count).map_err(|cause| damaged(path, cause))? {
+        (count, total) = (count + 1, total + hdu.padded_bytes());
+        unpack::check_size(path, total)?;
+        let whole = hdu.text.as_slice().chain(&mut packed);
+        unpack::copy(path, whole.take(hdu.padded_bytes()), temporary.as_file())?;
+    }
+    if count == 0 {
         return Err(Error::file(path, "this gzip file does not hold FITS. Unpack it first."));
     }
-    let temporary = tempfile::NamedTempFile::new().at(std::env::temp_dir())?;
-    unpack(path, start.chain(packed), temporary.as_file())?;
+    unpack::check_end(path, packed)?;
     Ok(temporary.into_temp_path())
 }

@@ -11,8 +11,7 @@ use flate2::bufread::ZlibDecoder;
 use positioned_io::{Cursor, ReadAt};
 
 use self::record::{KnownStructures, Numbers, Words};
-use super::unpack::{MAX_UNPACKED_BYTES, too_large, unpack};
-use super::{Variable, cut_off, damaged};
+use super::{Variable, cut_off, damaged, end_within, unpack};
 use crate::Result;
 use crate::data::raw_array::{Bytes, RawArray, bytes_from};
 use crate::error::AtPath;
@@ -20,8 +19,6 @@ use crate::error::AtPath;
 const VARIABLE: u32 = 2;
 const END: u32 = 6;
 const RECORD_HEADER_BYTES: u64 = 16;
-/// Deflate can't shrink data by more than this.
-const MAX_COMPRESSION: u64 = 1032;
 
 pub fn variables(path: &Path) -> Result<Vec<Variable>> {
     let file = Arc::new(File::open(path).at(path)?);
@@ -44,19 +41,26 @@ pub fn variables(path: &Path) -> Result<Vec<Variable>> {
         if kind != VARIABLE {
             continue;
         }
+        let found = record::numbers(body_reader(&file, body, compressed), &mut known);
+        let found = found.map_err(broken)?;
+        // They are in order, so the last needs the most.
+        let Some(last) = found.last() else { continue };
+        let room = if compressed { u64::MAX } else { end - body };
+        let needed = end_within(path, last.offset, last.encoding.byte_count(&last.shape), room)?;
         let (bytes, base): (Bytes, _) = match Arc::clone(&file) {
-            file if compressed => (unpacked(path, file, body), 0),
+            file if compressed => {
+                unpack::check_growth(path, Some(needed), end - body)?;
+                let path = path.to_owned();
+                (
+                    bytes_from(move || {
+                        unpack::to_file(&path, body_reader(&file, body, true), needed)
+                    }),
+                    0,
+                )
+            }
             file => (Arc::new(move || Ok(Arc::clone(&file))), body),
         };
-        let room = (end - body).saturating_mul(if compressed { MAX_COMPRESSION } else { 1 });
-        let found = record::numbers(body_reader(&file, body, compressed), &mut known);
-        for Numbers { name, encoding, shape, offset } in found.map_err(broken)? {
-            let needed = encoding.byte_count(&shape).and_then(|bytes| bytes.checked_add(offset));
-            if needed.is_none_or(|needed| needed > room) {
-                return Err(cut_off(path, needed, end - body));
-            } else if compressed && needed > Some(MAX_UNPACKED_BYTES) {
-                return Err(too_large(path));
-            }
+        for Numbers { name, encoding, shape, offset } in found {
             let (path, bytes, offset) = (path.to_owned(), Arc::clone(&bytes), base + offset);
             let array =
                 Arc::new(RawArray { path, bytes, offset, encoding, shape, fortran_order: false });
@@ -74,13 +78,4 @@ pub fn variables(path: &Path) -> Result<Vec<Variable>> {
 fn body_reader(file: &File, body: u64, compressed: bool) -> Box<dyn Read + '_> {
     let stored = BufReader::new(Cursor::new_pos(file, body));
     if compressed { Box::new(ZlibDecoder::new(stored)) } else { Box::new(stored) }
-}
-
-fn unpacked(path: &Path, file: Arc<File>, body: u64) -> Bytes {
-    let path = path.to_owned();
-    bytes_from(move || {
-        let temporary = tempfile::tempfile().at(std::env::temp_dir())?;
-        unpack(&path, body_reader(&file, body, true), &temporary)?;
-        Ok(temporary)
-    })
 }

@@ -7,11 +7,13 @@ use std::rc::Rc;
 use crate::data::array::element_count;
 use crate::data::raw_array::{Element, Encoding};
 
+const TEXT: u32 = 7;
 const ARRAY: u32 = 4;
 const STRUCTURE: u32 = 32;
 const MAX_NAME_BYTES: u32 = 1024;
 const MAX_AXES: u32 = 8;
 const MAX_TAGS: u32 = 10_000;
+const MAX_TEXTS: u64 = 1 << 20;
 const MAX_NESTING: usize = 16;
 
 /// A variable of real numbers, or such a tag of a structure.
@@ -40,6 +42,7 @@ pub struct Words<R> {
     position: u64,
     /// Bytes to pass before the next read. The last array of a record is never read through.
     skipped: u64,
+    tags_described: u32,
     tags_seen: u32,
 }
 
@@ -48,7 +51,7 @@ pub fn numbers(body: impl Read, known: &mut KnownStructures) -> io::Result<Vec<N
     let mut words = Words::new(body);
     let name = words.name()?;
     let [code, flags] = words.several()?;
-    if code == 0 {
+    if code == 0 || code == TEXT {
         return Ok(Vec::new());
     }
     let shape = if flags & (ARRAY | STRUCTURE) != 0 { words.shape()? } else { Vec::new() };
@@ -63,7 +66,7 @@ pub fn numbers(body: impl Read, known: &mut KnownStructures) -> io::Result<Vec<N
 
 impl<R: Read> Words<R> {
     pub fn new(source: R) -> Self {
-        Self { source, position: 0, skipped: 0, tags_seen: 0 }
+        Self { source, position: 0, skipped: 0, tags_described: 0, tags_seen: 0 }
     }
 
     pub fn several<const N: usize>(&mut self) -> io::Result<[u32; N]> {
@@ -122,10 +125,15 @@ impl<R: Read> Words<R> {
         const CLASS: u32 = 2 | 4;
         let broken = || io::Error::other("a structure's descriptor is not valid");
         let ([marker], name, [kind, count, _]) = (self.several()?, self.name()?, self.several()?);
-        if marker != 9 || count > MAX_TAGS || depth > MAX_NESTING {
+        if marker != 9 || depth > MAX_NESTING {
             return Err(broken());
         } else if kind & DESCRIBED_EARLIER != 0 {
             return known.get(&name).cloned().ok_or_else(broken);
+        }
+        // Each structure counts too, so that empty ones can't go on for ever.
+        self.tags_described = self.tags_described.saturating_add(count).saturating_add(1);
+        if self.tags_described > 10 * MAX_TAGS {
+            return Err(broken());
         }
         let (mut tags, mut flags) = (Vec::new(), Vec::new());
         for _ in 0..count {
@@ -148,6 +156,9 @@ impl<R: Read> Words<R> {
         }
         if kind & CLASS != 0 {
             let (_, [parents]) = (self.name()?, self.several()?);
+            if parents as usize > MAX_NESTING {
+                return Err(broken());
+            }
             (0..parents).try_for_each(|_| self.name().map(drop))?;
             (0..parents).try_for_each(|_| self.structure(known, depth + 1).map(drop))?;
         }
@@ -181,6 +192,7 @@ impl<R: Read> Words<R> {
             13 => Element::U32,
             14 => Element::I64,
             15 => Element::U64,
+            TEXT if count.is_none_or(|count| count > MAX_TEXTS) => return Ok(false),
             other => return self.pass(other, count).map(|()| true),
         };
         // Bytes are preceded by their count.
@@ -197,7 +209,7 @@ impl<R: Read> Words<R> {
             6 => 8,
             9 => 16,
             10 | 11 => 4,
-            7 => {
+            TEXT => {
                 // Text that is not empty has its length twice.
                 return (0..count.unwrap_or(u64::MAX)).try_for_each(|_| match self.several()? {
                     [0] => Ok(()),

@@ -8,8 +8,11 @@ use jiff::Timestamp;
 
 pub use self::raster::{read_rasters, windows};
 pub use self::slit_jaw::read_slit_jaw;
-use crate::Result;
+use crate::data::formats::Format;
+use crate::data::formats::fits::BLOCK_BYTES;
 use crate::data::inputs::Input;
+use crate::error::AtPath;
+use crate::{Error, Result};
 
 /// No data is -200 with no BLANK card to say so, and values are clipped at -199.
 const FILL_UP_TO: f32 = -199.0;
@@ -49,6 +52,12 @@ fn auxiliary(file: &Input, name: &str, exposures: usize) -> Result<Vec<f64>> {
             let values = variable.array.read_precisely()?;
             return Ok(values.into_iter().skip(column as usize).step_by(columns).collect());
         }
+    }
+    // Cut between two HDUs, a file would pass for one with fewer windows and no exposure times.
+    if file.format == Format::Fits
+        && file.path.metadata().at(&file.path)?.len() % BLOCK_BYTES as u64 != 0
+    {
+        return Err(Error::file(&file.path, "the file is cut off. Copy or download it again."));
     }
     Ok(vec![f64::NAN; exposures])
 }

@@ -13,7 +13,9 @@ use crate::data::inputs::Input;
 use crate::data::instruments::Observation;
 use crate::data::instruments::assembled::assemble;
 use crate::data::instruments::windows::{self, Window};
-use crate::data::{Axis, Extent, OpenOptions, Region, Sky, StoredArray, Times, Wavelengths};
+use crate::data::{
+    Axis, Extent, OpenOptions, Region, Sky, StoredArray, TURNED_ROUND, Times, Wavelengths,
+};
 use crate::look::counted;
 use crate::{Error, Result};
 
@@ -36,8 +38,8 @@ struct Rasters {
 #[derive(Clone, Copy, PartialEq)]
 enum Layout {
     Scan,
-    /// Scanned from west to east.
-    ReversedScan,
+    /// With the last step first.
+    TurnedRound,
     /// The slit stood still, and each step is a frame.
     Stare,
 }
@@ -70,10 +72,10 @@ pub fn read_rasters(files: &[Input], options: &OpenOptions) -> Result<Observatio
             && given.axes().contains(&Axis::X)
             && (files.len() > 1 || !given.axes().contains(&Axis::T))
     });
-    let layout = match first.primary.number("STEPS_AV") {
+    let layout = match options.turned_round {
         _ if stares && !time_along_x => Layout::Stare,
-        Some(..-0.01) => Layout::ReversedScan,
-        _ => Layout::Scan,
+        true => Layout::TurnedRound,
+        false => Layout::Scan,
     };
     let spectra =
         |window| files.iter().map(|file| spectra(file, window, [steps, height])).collect();
@@ -96,9 +98,7 @@ pub fn read_rasters(files: &[Input], options: &OpenOptions) -> Result<Observatio
     let sky = match layout {
         Layout::Stare => slit_sky(first, &own.header, steps)?,
         Layout::Scan => Sky::from_header(&own.header, [3, 2]),
-        Layout::ReversedScan => {
-            Sky::from_header(&own.header, [3, 2]).map(|sky| sky.mirrored(steps))
-        }
+        Layout::TurnedRound => Sky::from_header(&own.header, [3, 2]).map(|sky| sky.mirrored(steps)),
     };
     let (times, name) = (rasters.times(&files)?, Window::joined_name(&rasters.windows));
     let fill = move |region: &Region, out: ArrayViewMut4<f32>| rasters.fill(region, out);
@@ -146,7 +146,7 @@ impl Rasters {
         for (file, spectra) in files.iter().zip(&self.spectra[0]) {
             let mut steps = auxiliary(file, "TIME", spectra.exposure_seconds.len())?;
             steps.resize(self.steps, f64::NAN);
-            if self.layout == Layout::ReversedScan {
+            if self.layout == Layout::TurnedRound {
                 steps.reverse();
             }
             seconds.extend(steps);
@@ -161,12 +161,12 @@ impl Rasters {
         let Range { start, end } = region.x;
         let (repeat, steps) = match self.layout {
             Layout::Scan => (region.t, start..end),
-            Layout::ReversedScan => (region.t, self.steps - end..self.steps - start),
+            Layout::TurnedRound => (region.t, self.steps - end..self.steps - start),
             Layout::Stare => {
                 (region.t / self.steps, region.t % self.steps..region.t % self.steps + 1)
             }
         };
-        if self.layout == Layout::ReversedScan {
+        if self.layout == Layout::TurnedRound {
             out.invert_axis(ndarray::Axis(3));
         }
         for part in windows::parts(&self.windows, &region.wavelengths) {
@@ -199,12 +199,15 @@ impl Rasters {
             );
         }
         notes.extend(match self.layout {
-            Layout::ReversedScan => Some("The raster ran from west to east, and is turned round."),
+            Layout::TurnedRound => Some(TURNED_ROUND),
             Layout::Stare => Some(
                 "The slit stood still, so each exposure is a frame. For one map with time along x, \
                  give --axes x,y,wav.",
             ),
-            Layout::Scan => stares.then_some("The slit stood still, and x is time."),
+            Layout::Scan if stares => Some("The slit stood still, and x is time."),
+            Layout::Scan => matches!(primary.number("STEPS_AV"), Some(..-0.01)).then_some(
+                "The raster ran from west to east. x counts its steps, so west is on the left.",
+            ),
         }.map(str::to_owned));
         for Window { name, number, wavelengths } in &self.windows {
             let bound = |key: &str| primary.number(&format!("{key}{number}"));

@@ -1,15 +1,14 @@
 //! Frames on one grid, computed in strips as they are asked for.
 
-use std::num::NonZeroUsize;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::OnceLock;
 
-use lru::LruCache;
 use ndarray::{Array2, ArrayViewMut4, s};
 
 use super::{Frame, jitter, resample};
 use crate::Result;
 use crate::data::Region;
+use crate::data::cache::Cache;
 use crate::data::times::seconds_between;
 
 /// Strips, not whole frames, are kept, so that the same rows of a long series fit in the cache.
@@ -22,23 +21,6 @@ const PATCH: usize = 256;
 const KEY_EVERY: usize = 8;
 
 type Once<T> = OnceLock<Result<T>>;
-type Image = Arc<Array2<f32>>;
-
-/// Images that are computed once even if threads ask together, and forgotten when long unused.
-struct Cache<K>(Mutex<LruCache<K, Arc<Once<Image>>>>);
-
-impl<K: std::hash::Hash + Eq> Cache<K> {
-    fn new(entries: usize) -> Self {
-        Self(Mutex::new(LruCache::new(NonZeroUsize::new(entries).unwrap_or(NonZeroUsize::MIN))))
-    }
-
-    fn get(&self, key: K, compute: impl FnOnce() -> Result<Array2<f32>>) -> Result<Image> {
-        let mut entries = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let entry = Arc::clone(entries.get_or_insert(key, Arc::default));
-        drop(entries);
-        entry.get_or_init(|| compute().map(Arc::new)).clone()
-    }
-}
 
 pub struct Aligned {
     /// By time, then by channel.
@@ -47,8 +29,8 @@ pub struct Aligned {
     pub grid: Frame,
     /// Each frame's shift from its key frame, laid out as `steps`.
     shifts: Vec<Vec<Once<Option<[f64; 2]>>>>,
-    strips: Cache<[usize; 3]>,
-    key_textures: Cache<[usize; 2]>,
+    strips: Cache<[usize; 3], Array2<f32>>,
+    key_textures: Cache<[usize; 2], Array2<f32>>,
 }
 
 impl Aligned {

@@ -12,12 +12,12 @@ use rayon::prelude::*;
 use self::aligned::Aligned;
 pub use self::frame::{Frame, Limits, single_image};
 use super::assembled::assemble;
-use super::{Observation, Window, file_name, spread};
+use super::{Observation, Window, spread};
 use crate::data::inputs::Input;
 use crate::data::times::seconds_between;
 use crate::data::{Axis, Extent, OpenOptions, Times};
 use crate::look::counted;
-use crate::{Error, Result};
+use crate::{Error, Result, files};
 
 /// The notes' figures come from at most this many pixels, so that a long series opens at once.
 const SURVEYED_PIXELS: usize = 24 << 20;
@@ -92,7 +92,7 @@ fn applied(aligned: &Aligned, extent: Extent) -> Result<Vec<String>> {
     }
     if extent.frames * extent.channels > 1 && aligned.grid.sky.is_some() {
         let paired = if extent.channels > 1 { "Channels are paired by time. " } else { "" };
-        let grid = file_name(&aligned.grid.path);
+        let grid = files::name(&aligned.grid.path);
         notes.push(format!(
             "{paired}Frames are put on the grid of {grid}, which follows the solar rotation."
         ));

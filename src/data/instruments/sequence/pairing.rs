@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 
 use super::Frame;
 use crate::data::Times;
-use crate::data::instruments::file_name;
 use crate::data::times::seconds_between;
 use crate::look::counted;
-use crate::{Error, Result};
+use crate::{Error, Result, files};
 
 /// Channels with one frame each are paired if they are this close.
 const LONE_FRAME_SECONDS: f64 = 60.0;
@@ -64,7 +63,7 @@ fn set_aside(
 ) {
     let bad: Vec<_> = frames.extract_if(.., |frame| is_bad(frame)).collect();
     if let Some(first) = bad.first() {
-        let (count, name) = (counted(bad.len(), "frame"), file_name(&first.path));
+        let (count, name) = (counted(bad.len(), "frame"), files::name(&first.path));
         notes.push(format!("Set aside {why}: {count} of {} Å, from {name}.", first.angstrom));
     }
 }

@@ -1,0 +1,28 @@
+//! The user's corrections to what files say of themselves.
+
+use serde::{Deserialize, Serialize};
+
+use super::{AxisOrder, PixelSize, WavelengthRange};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct OpenOptions {
+    pub axes: Option<AxisOrder>,
+    /// An array's name, an HDU's name or number, or spectral windows joined by `+`.
+    pub variable: Option<String>,
+    /// An array in the same file, or another file.
+    pub wavelengths: Option<String>,
+    pub pixel_size: Option<PixelSize>,
+    /// Å per pixel.
+    pub dispersion: Option<f64>,
+    /// Seconds from one frame to the next.
+    pub cadence: Option<f64>,
+    /// Where no `variable` is named, the spectral windows that these touch are joined.
+    #[serde(skip)]
+    pub ranges: Vec<WavelengthRange>,
+    /// Reverses the columns of an IRIS raster, as they are in a run that has [`TURNED_ROUND`].
+    #[serde(skip)]
+    pub turned_round: bool,
+}
+
+/// Sunsift 0.1 mirrored such rasters, and only this note in their runs says so. It never changes.
+pub const TURNED_ROUND: &str = "The raster ran from west to east, and is turned round.";

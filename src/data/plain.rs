@@ -1,0 +1,70 @@
+//! A file that no instrument's rules apply to.
+
+use std::sync::Arc;
+
+use super::flat_spectra::WithoutFlatSpectra;
+use super::formats::Variable;
+use super::formats::fits::Header;
+use super::guess_axes::{self, Lengths};
+use super::inputs::Input;
+use super::instruments::Observation;
+use super::wavelength_list::{self, List};
+use super::{Axis, Extent, OpenOptions, Sky, Times, Wavelengths, limits, variables};
+use crate::Result;
+
+/// If `lists` is empty, the file's own lists of wavelengths are put in it.
+pub fn read(file: &Input, options: &OpenOptions, lists: &mut Vec<List>) -> Result<Observation> {
+    let variable = variables::choose(&file.variables, options.variable.as_deref())?;
+    if lists.is_empty() {
+        for list in file.variables.iter().filter(|v| wavelength_list::looks_like_wavelengths(v)) {
+            lists.push(List::from_variable(list)?);
+        }
+    }
+    let (axes, mut notes) = match &options.axes {
+        Some(order) => (guess_axes::as_given(order, variable.array.shape())?, Vec::new()),
+        None => {
+            let wavelengths = lists.iter().map(|list| list.angstrom.len()).collect();
+            let times = file.variables.iter().filter_map(length_of_times).collect();
+            guess_axes::guess(variable, &Lengths { wavelengths, times })?
+        }
+    };
+    let (header, extent) = (&variable.header, Extent::of(&axes, variable.array.shape()));
+    limits::check(extent)?;
+    let fits_axis = |axis| Some(axes.len() - axes.iter().position(|&name| name == Some(axis))?);
+    let mut array = Arc::clone(&variable.array);
+    if let Some(without) = WithoutFlatSpectra::find(&array, &axes)? {
+        let levels: Vec<_> = without.levels.iter().map(f32::to_string).collect();
+        let levels = levels.join(" or ");
+        notes.push(format!(
+            "Spectra that are {levels} throughout are set aside as padding or dead rows."
+        ));
+        array = Arc::new(without);
+    }
+    Ok(Observation {
+        sky: (fits_axis(Axis::X).zip(fits_axis(Axis::Y)))
+            .and_then(|(x, y)| Sky::from_header(header, [x, y])),
+        wavelengths: fits_axis(Axis::Wav).and_then(|axis| {
+            Wavelengths::from_header(header, axis, extent.wavelengths, options.dispersion)
+        }),
+        times: Times::from_header(header, fits_axis(Axis::T), extent.frames),
+        channel_names: channel_names(header, extent.channels).unwrap_or_default(),
+        notes,
+        ..Observation::of(Variable { array, ..variable.clone() }, axes.clone())
+    })
+}
+
+/// Of an array that is a list, and is named as times are.
+fn length_of_times(variable: &Variable) -> Option<usize> {
+    let name = variable.short_name().to_ascii_lowercase();
+    let [length] = variable.long_axes()[..] else { return None };
+    (name.starts_with("time") || ["t", "utc"].contains(&name.as_str())).then_some(length)
+}
+
+/// From the cards CHAN1, CHAN2 and so on, where Å has to be written as A.
+fn channel_names(header: &Header, count: usize) -> Option<Vec<String>> {
+    let name = |number| {
+        let name = header.text(&format!("CHAN{number}"))?;
+        Some(name.strip_suffix(" A").map_or(name.to_owned(), |number| format!("{number} Å")))
+    };
+    (1..=count).map(name).collect()
+}

@@ -1,0 +1,41 @@
+//! Units of wavelength, as headers, headings and the names of arrays write them.
+
+/// Ångström in one of this unit.
+pub fn angstrom_per(unit: &str) -> Option<f64> {
+    // A FITS header spells it with A, and Unicode has three ways to write Å.
+    let unit = unit.to_lowercase().replace("a\u{30a}", "a").replace('å', "a").replace('ö', "o");
+    let unit = unit.replace(['µ', 'μ'], "u").replace("meter", "metre");
+    match unit.strip_suffix('s').filter(|word| word.len() > 3).unwrap_or(&unit) {
+        "ma" | "milliangstrom" => Some(1e-3),
+        "pm" => Some(1e-2),
+        "angstrom" | "angstroem" | "a" | "aa" | "0.1nm" | "0.1 nm" | "10**-10 m" => Some(1.0),
+        "nm" | "nanometre" => Some(10.0),
+        "um" | "micron" | "micrometre" => Some(1e4),
+        "mm" => Some(1e7),
+        "cm" => Some(1e8),
+        "m" | "metre" => Some(1e10),
+        _ => None,
+    }
+}
+
+/// The name of the unit that values with none are in, if even the largest is too small for Å. Solar
+/// spectra end near 12 µm, so larger ones can't be metres.
+pub fn implied_by(largest: f64) -> Option<&'static str> {
+    (largest != 0.0 && largest.abs() < 1e-3).then_some(if largest.abs() < 2e-5 {
+        "m"
+    } else {
+        "cm"
+    })
+}
+
+/// Å in the last unit that a heading or a name has. In `Fe I 630 nm`, the unit is that of the 630.
+pub fn named_in(heading: &str) -> Option<f64> {
+    let is_break = |c: char| !c.is_alphanumeric() && !['\u{30a}', '\u{fffd}'].contains(&c);
+    let words: Vec<_> = heading.split(is_break).filter(|word| !word.is_empty()).collect();
+    let follows_number =
+        |index: usize| index > 0 && words[index - 1].starts_with(|c: char| c.is_ascii_digit());
+    let free = (0..words.len()).rev().filter(|&index| !follows_number(index));
+    // These are articles, initials and times of day.
+    let is_unit = |word: &&str| !["a", "A", "M", "pm", "PM", "MM"].contains(word);
+    free.map(|index| words[index]).filter(is_unit).find_map(angstrom_per)
+}

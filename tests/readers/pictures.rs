@@ -1,0 +1,79 @@
+//! The kinds of JPEG and PNG, whole and damaged.
+
+use std::path::Path;
+
+use sunsift::data::formats::picture::{Picture, Samples};
+
+use crate::damage::survives_with;
+use crate::support::{Desk, assert_has, fixture};
+
+const NAMES: [&str; 6] =
+    ["picture.png", "progressive.jpg", "restarts.jpg", "colour.jpg", "cmyk.jpg", "turned.jpg"];
+
+fn bytes_of(name: &str) -> Vec<u8> {
+    std::fs::read(fixture("formats").join(name)).unwrap()
+}
+
+fn grey(path: &Path) -> sunsift::Result<(usize, Vec<u8>)> {
+    let Picture { width, samples, .. } = Picture::read(path)?;
+    Ok((width, if let Samples::Bytes(bytes) = samples { bytes } else { Vec::new() }))
+}
+
+fn read(bytes: &[u8]) -> sunsift::Result<(usize, Vec<u8>)> {
+    let desk = Desk::new();
+    desk.write("a", bytes);
+    grey(&desk.path("a"))
+}
+
+fn place_of(bytes: &[u8], marker: u8) -> usize {
+    bytes.windows(2).position(|pair| pair == [0xff, marker]).unwrap()
+}
+
+#[test]
+fn each_kind_shows_the_same_picture_the_same_way_up() {
+    let (_, expected) = read(&bytes_of("picture.png")).unwrap();
+    for name in NAMES {
+        let (width, pixels) = read(&bytes_of(name)).unwrap();
+        assert_eq!((width, pixels.len()), (80, expected.len()), "{name}");
+        assert!(pixels.iter().zip(&expected).all(|(a, b)| a.abs_diff(*b) <= 4), "{name}");
+    }
+}
+
+#[test]
+fn stray_bytes_outside_the_pixels_change_nothing() {
+    let whole = bytes_of("colour.jpg");
+    let (head, rest) = whole.split_at(place_of(&whole, 0xdb));
+    let padded = [head, b"\0\0\0\0\0\0", rest, b"a trailer \xff\xda"].concat();
+    assert_eq!(read(&padded).unwrap(), read(&whole).unwrap());
+}
+
+#[test]
+fn damaged_pictures() {
+    for name in NAMES {
+        survives_with(&Desk::new(), name, &bytes_of(name), grey);
+    }
+}
+
+#[test]
+fn a_jpeg_with_a_piece_missing_is_not_filled_with_grey() {
+    // A progressive one then only lacks fine detail, as it may by design.
+    for name in &NAMES[2..] {
+        let whole = bytes_of(name);
+        let holed = [&whole[..whole.len() - 150], &whole[whole.len() - 2..]].concat();
+        assert_has(&read(&holed).err().unwrap().to_string(), "cut off or damaged");
+    }
+}
+
+#[test]
+fn a_jpeg_too_deep_or_too_large_is_refused_by_its_header() {
+    let whole = bytes_of("restarts.jpg");
+    let frame = place_of(&whole, 0xc0);
+    for (start, cause) in [
+        (&[0xc1, 0, 11, 12][..], "JPEGs of 8 bits"),
+        (&[0xc0, 0, 11, 8, 250, 0, 250, 0], "64000 × 64000"),
+    ] {
+        let mut bytes = whole.clone();
+        bytes[frame + 1..][..start.len()].copy_from_slice(start);
+        assert_has(&read(&bytes).err().unwrap().to_string(), cause);
+    }
+}
