@@ -59,6 +59,10 @@ impl<K: Clone + PartialEq + Send + 'static, V: Send + 'static> Derived<K, V> {
         self.asked.as_ref().map(|(key, _)| key)
     }
 
+    pub fn progress(&self) -> Option<&Progress> {
+        self.job.as_ref().map(Job::progress)
+    }
+
     pub fn is_busy(&self) -> bool {
         self.job.is_some()
     }

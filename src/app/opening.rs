@@ -67,15 +67,15 @@ impl Source {
             }
             Self::Data(paths) => match &paths[..] {
                 [folder] if rare::is_run_folder(folder) => {
-                    open_run(folder, &Run::find_input(folder)?)
+                    open_run(folder, &Run::find_input(folder)?, progress)
                 }
                 paths => open_cube(paths, &OpenOptions::default()),
             },
             Self::Cube(paths, options) => open_cube(&paths, &options),
-            Self::Run { folder, input } => open_run(&folder, &input),
+            Self::Run { folder, input } => open_run(&folder, &input, progress),
             Self::DemoSeries => {
                 let path = demo_folder.join("simulated-series.fits");
-                Series::simulate(0).write(&path)?;
+                Series::simulate(0).write(&path, progress)?;
                 open_cube(&[path], &OpenOptions::default())
             }
             Self::Demo => {
@@ -121,12 +121,12 @@ fn open_cube(paths: &[PathBuf], options: &OpenOptions) -> Result<Opened> {
     }
 }
 
-fn open_run(folder: &Path, input: &Path) -> Result<Opened> {
+fn open_run(folder: &Path, input: &Path, progress: &Progress) -> Result<Opened> {
     if !input.exists() {
         let (folder, typed_path) = (folder.to_owned(), input.display().to_string());
         return Ok(Opened::Question(Dialog::Locate { folder, typed_path }));
     }
-    let run = Run::open(folder, input)?;
+    let run = Run::open(folder, input, progress)?;
     let form = OpenForm::new(&run.cube.files, &run.cube.options);
     Ok(Opened::Explore(Box::new(Explore::of_run(run, folder, form)?), folder.to_owned()))
 }

@@ -36,7 +36,7 @@ pub fn with_runs<T>(
 ) -> Result<T> {
     with_run(first, progress, |first| {
         let open = |folder: &PathBuf| {
-            let run = Run::open(folder, &Run::find_input(folder)?)?;
+            let run = super::explore::open(folder, progress)?;
             let tail =
                 rare::tail_to_match((first.scan, first.tail), &run.cube, &run.scan, progress);
             Ok((run, tail.map_err(|error| error.in_file(folder))?))

@@ -2,17 +2,29 @@
 
 use std::path::{Path, PathBuf};
 
+use bytesize::ByteSize;
+
 use super::{screen, terminal};
 use crate::Error;
-use crate::demo::series::{BrightPoint, Series};
+use crate::demo::series::{Layout, Series};
 use crate::demo::sunspot::{Planted, Sunspot};
+use crate::job::Progress;
 
 #[derive(clap::Subcommand)]
 pub enum Demo {
     /// A simulated sunspot in Fe I 6301.5 Å, with a few rare events planted in it
     Sunspot(Cube),
     /// A simulated series in two channels: impulsive brightenings among steady bright points
-    Series(Cube),
+    Series {
+        #[command(flatten)]
+        cube: Cube,
+        /// Make it at least this large, such as 8GB
+        #[arg(long, value_name = "SIZE", value_parser = size)]
+        size: Option<usize>,
+        /// Sample a line like H-alpha at this many wavelengths, in place of the two channels
+        #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(5..=1000))]
+        wavelengths: Option<u16>,
+    },
     /// Simulated full-disk H-alpha frames, some with cloud, obstructions or other faults
     Frames(screen::DemoFrames),
 }
@@ -33,18 +45,19 @@ pub struct Cube {
 impl Demo {
     pub fn run(self) -> anyhow::Result<()> {
         match self {
-            Self::Sunspot(cube) => cube.write("sunspot", |seed, path| {
+            Self::Sunspot(cube) => cube.write("sunspot", |seed, path, _| {
                 let sunspot = Sunspot::simulate(seed);
                 sunspot
                     .write(path)
                     .map(|()| sunspot.planted.iter().map(Planted::describe).collect())
             }),
-            Self::Series(cube) => cube.write("series", |seed, path| {
-                let series = Series::simulate(seed);
-                series
-                    .write(path)
-                    .map(|()| series.points.iter().map(BrightPoint::describe).collect())
-            }),
+            Self::Series { cube, size, wavelengths } => {
+                cube.write("series", move |seed, path, progress| {
+                    let layout = Layout::new(size.unwrap_or(0), wavelengths.map(usize::from));
+                    let series = Series::new(seed, layout);
+                    series.write(path, progress).map(|()| series.planted())
+                })
+            }
             Self::Frames(arguments) => screen::demo_frames(arguments),
         }
     }
@@ -55,7 +68,7 @@ impl Cube {
     fn write(
         &self,
         subject: &str,
-        simulate: fn(u64, &Path) -> crate::Result<Vec<String>>,
+        simulate: impl FnOnce(u64, &Path, &Progress) -> crate::Result<Vec<String>> + Send + 'static,
     ) -> anyhow::Result<()> {
         let out = &self.out;
         if out.is_dir() {
@@ -70,8 +83,15 @@ impl Cube {
                 Error::file(out, "it exists. Choose another name, or pass --overwrite.").into()
             );
         }
-        let planted = simulate(self.seed, out)?.into_iter().map(|line| format!("  {line}"));
+        let (seed, path) = (self.seed, out.clone());
+        let planted = terminal::watch(move |progress| simulate(seed, &path, progress))?;
+        let planted = planted.into_iter().map(|line| format!("  {line}"));
         let heading = format!("Wrote a simulated {subject} to {}. Planted in it:", out.display());
         terminal::print(&[heading].into_iter().chain(planted).collect::<Vec<_>>())
     }
+}
+
+fn size(text: &str) -> Result<usize, &'static str> {
+    let size = text.parse().ok().filter(|size| (ByteSize::mb(1)..=ByteSize::tb(10)).contains(size));
+    size.map(|ByteSize(bytes)| bytes as usize).ok_or("give 1MB to 10TB, with its unit, such as 8GB")
 }

@@ -1,9 +1,10 @@
-//! `sunsift mark` and `sunsift pixel`: what the window does with a finished run.
+//! `sunsift mark`, `pixel` and `locate`: what the window does with a finished run.
 
 use std::path::{Path, PathBuf};
 
 use super::terminal;
 use crate::data::Pixel;
+use crate::job::Progress;
 use crate::rare::{self, Ordinary, Run, Tail, Verdict};
 use crate::{Error, Result};
 
@@ -36,9 +37,27 @@ pub struct Inspect {
     similar: u16,
 }
 
+#[derive(clap::Args)]
+pub struct Locate {
+    /// The run folder
+    run: PathBuf,
+    /// Where the file or folder that was scanned is now
+    #[arg(value_name = "PATH")]
+    input: PathBuf,
+}
+
+pub fn locate(Locate { run: folder, input }: Locate) -> anyhow::Result<()> {
+    let line = terminal::watch(move |progress| {
+        let Run { cube, scan, tail, .. } = Run::open(&folder, &input, progress)?;
+        rare::save_tail(&folder, &cube, &scan, &Tail::cut(&cube, &scan, tail, progress)?)?;
+        Ok(format!("{} now reads {}.", folder.display(), input.display()))
+    })?;
+    terminal::print(&[line])
+}
+
 pub fn mark(Mark { run: folder, event, verdict, note, clear }: Mark) -> anyhow::Result<()> {
     let line = terminal::watch(move |progress| {
-        let Run { cube, scan, tail, marks: before } = open(&folder)?;
+        let Run { cube, scan, tail, marks: before } = open(&folder, progress)?;
         let (tail, index) = (Tail::cut(&cube, &scan, tail, progress)?, event as usize - 1);
         let Some(old) = before.by_event(&scan, &tail).get(index).map(|old| old.filter(|_| !clear))
         else {
@@ -61,7 +80,7 @@ pub fn mark(Mark { run: folder, event, verdict, note, clear }: Mark) -> anyhow::
 
 pub fn inspect(Inspect { run: folder, pixel, similar }: Inspect) -> anyhow::Result<()> {
     let lines = terminal::watch(move |progress| {
-        let Run { cube, scan, .. } = open(&folder)?;
+        let Run { cube, scan, .. } = open(&folder, progress)?;
         let explanation = Ordinary::draw(&cube, &scan, progress)?.explain(&cube, &scan, pixel)?;
         let (map, log_p) = (&scan.map, scan.map.at(pixel));
         let mut lines = vec![
@@ -89,8 +108,8 @@ pub fn inspect(Inspect { run: folder, pixel, similar }: Inspect) -> anyhow::Resu
     terminal::print(&lines)
 }
 
-fn open(folder: &Path) -> Result<Run> {
-    Run::open(folder, &Run::find_input(folder)?)
+pub fn open(folder: &Path, progress: &Progress) -> Result<Run> {
+    Run::open(folder, &Run::find_input(folder)?, progress)
 }
 
 pub fn pixel(text: &str) -> Result<Pixel, &'static str> {

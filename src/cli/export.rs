@@ -53,7 +53,7 @@ pub fn with_run<T>(
     progress: &Progress,
     work: impl FnOnce(Subject) -> Result<T>,
 ) -> Result<T> {
-    let Run { cube, scan, tail, marks } = Run::open(folder, &Run::find_input(folder)?)?;
+    let Run { cube, scan, tail, marks } = super::explore::open(folder, progress)?;
     let tail = Tail::cut(&cube, &scan, tail, progress)?;
     work(Subject { cube: &cube, scan: &scan, tail: &tail, marks: &marks })
         .map_err(|error| error.in_file(folder))

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::input::Input;
 use super::terminal;
 use crate::data::{Axis, Cube, Pixel, WavelengthRange};
-use crate::features::{Features, Sample};
+use crate::features::{Features, Reader, Sample};
 use crate::job::Progress;
 
 /// Values and missing values are counted in at most this many pixels.
@@ -25,7 +25,8 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
     let cube = arguments.input.open(&arguments.range)?;
-    let sample = Sample::draw(&cube, &Features::all(&cube), SAMPLE_ROWS, 0, &Progress::default())
+    let all = Features::all(&cube);
+    let sample = Sample::draw(Reader::modest(&cube, &all), SAMPLE_ROWS, 0, &Progress::default())
         .map_err(|error| error.in_file(&cube.path))?;
     let values = || sample.rows.iter().copied();
     let span = values().reduce(f32::min).zip(values().reduce(f32::max));

@@ -9,6 +9,7 @@ mod figure;
 mod info;
 mod input;
 mod labels;
+mod merge;
 mod scan;
 mod screen;
 mod terminal;
@@ -40,6 +41,10 @@ pub enum Command {
     Pixel(explore::Inspect),
     /// Check a run against others: do other methods, seeds or wavelengths find the same events?
     Compare(compare::Arguments),
+    /// Tell a run where its input has moved to
+    Locate(explore::Locate),
+    /// Join the shards of a scan or of a screening
+    Merge(merge::Arguments),
     /// Find the bad frames among full-disk images, and write a screening folder
     Screen(screen::Arguments),
     /// Compare the screening methods on labelled frames that they have not learnt from
@@ -65,6 +70,8 @@ impl Command {
             Self::Mark(arguments) => explore::mark(arguments),
             Self::Pixel(arguments) => explore::inspect(arguments),
             Self::Compare(arguments) => compare::run(arguments),
+            Self::Locate(arguments) => explore::locate(arguments),
+            Self::Merge(arguments) => merge::run(arguments),
             Self::Screen(arguments) => screen::run(arguments),
             Self::Evaluate(arguments) => evaluate::run(arguments),
             Self::Labels(arguments) => labels::run(arguments),

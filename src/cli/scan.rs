@@ -1,6 +1,6 @@
 //! `sunsift scan`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use super::input::Input;
@@ -8,7 +8,10 @@ use super::terminal::{self, Threads};
 use crate::data::{Cube, Pixel, WavelengthRange};
 use crate::density::{FitSettings, MAX_EPOCHS, Method, Preset};
 use crate::features::{Kind, Normalisation, Selection, Stokes};
-use crate::rare::{self, Cut, MAX_FAMILIES, Scan, ScanSettings, Seconds, Tail, TailSettings};
+use crate::job::{Memory, Shard};
+use crate::rare::{
+    Cut, Filling, MAX_FAMILIES, Scan, ScanSettings, Seconds, Tail, TailSettings, Workspace,
+};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -20,6 +23,12 @@ pub struct Arguments {
     overwrite: bool,
     #[command(flatten)]
     threads: Threads,
+    /// The most memory to use, such as 500MB or 8GB. The result doesn't depend on it
+    #[arg(long, value_name = "SIZE", default_value_t)]
+    memory: Memory,
+    /// Score only share I of N, counted from 1, for `sunsift merge` to join
+    #[arg(long, value_name = "I/N", requires = "model")]
+    shard: Option<Shard>,
     #[command(flatten)]
     input: Input,
 
@@ -73,6 +82,7 @@ struct FamilyCount(Option<usize>);
 
 pub fn run(arguments: Arguments) -> anyhow::Result<()> {
     let Arguments { out, overwrite, threads, input, method, preset, epochs, seed, .. } = arguments;
+    let shard = arguments.shard;
     threads.apply()?;
     let settings = ScanSettings {
         selection: Selection {
@@ -84,6 +94,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
         },
         fit: FitSettings { method, preset, epochs, seed },
         model: arguments.model,
+        memory: arguments.memory,
     };
     let cut = arguments.below.map_or(Cut::Percent(arguments.tail), Cut::Below);
     let tail =
@@ -92,19 +103,30 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
         let started = Instant::now();
         let cube = input.open(&settings.selection.ranges)?;
         let opening = started.elapsed().as_secs_f64();
-        rare::check_destination(&out, &cube, overwrite)?;
-        let mut scan = rare::scan(&cube, &settings, progress)?;
+        let workspace = Workspace::claim(&out, &cube, shard.unwrap_or(Shard::WHOLE), overwrite)?;
+        let scored = workspace.score(&cube, &settings, tail, &Filling::default(), progress)?;
+        let (pixels, resumed) = (scored.pixels(), scored.resumed_pixels);
+        let mut lines = Vec::from_iter(
+            (resumed > 0)
+                .then(|| format!("Resumed  {resumed} of {pixels} pixels had been scored before")),
+        );
+        if let Some(shard) = shard {
+            lines.push(format!(
+                "Wrote shard {shard}, of {pixels} pixels, to {}. `sunsift merge` joins the shards.",
+                out.display()
+            ));
+            return Ok(lines);
+        }
+        let mut scan = scored.finish(&cube, progress)?;
         scan.seconds.read += opening;
         let tail = Tail::cut(&cube, &scan, tail, progress)?;
-        rare::save(&out, &cube, &scan, &tail)?;
-        let mut lines = summary(&cube, &scan, &tail);
-        lines.push(format!("Wrote {0}. To explore it: sunsift {0}", out.display()));
-        Ok(lines)
+        workspace.publish(&cube, &scan, &tail)?;
+        Ok([lines, summary(&out, &cube, &scan, &tail)].concat())
     })?;
     terminal::print(&lines)
 }
 
-fn summary(cube: &Cube, scan: &Scan, tail: &Tail) -> Vec<String> {
+pub fn summary(out: &Path, cube: &Cube, scan: &Scan, tail: &Tail) -> Vec<String> {
     let Seconds { read, train, score } = scan.seconds;
     let mut lines = vec![
         match cube.extent().wavelengths {
@@ -134,6 +156,7 @@ fn summary(cube: &Cube, scan: &Scan, tail: &Tail) -> Vec<String> {
         ));
     }
     lines.extend(cube.notes.iter().chain(&scan.notes).cloned());
+    lines.push(format!("Wrote {0}. To explore it: sunsift {0}", out.display()));
     lines
 }
 

@@ -12,6 +12,11 @@ pub trait StoredArray: Send + Sync {
     /// One range per axis, each within the shape. Missing and infinite values come as NaN.
     fn read(&self, ranges: &[Range<usize>]) -> Result<ArrayD<f32>>;
 
+    /// Whether the first axis, not the last, changes fastest in the file.
+    fn is_fortran_order(&self) -> bool {
+        false
+    }
+
     /// Every value of a small array, in the file's own precision: wavelengths need more than `f32`.
     fn read_precisely(&self) -> Result<Vec<f64>> {
         Ok(self.read_all()?.iter().map(|&value| f64::from(value)).collect())

@@ -9,9 +9,6 @@ use super::formats::{Format, Variable};
 use super::{Axis, AxisOrder, OpenOptions, Sky, StoredArray, Times, Wavelengths};
 use crate::{Error, Result};
 
-/// Values in one block: small enough to stay in the cache, and to cancel between.
-const BLOCK_VALUES: usize = 1 << 19;
-
 /// A position on the input's own grid, counted from 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Pixel {
@@ -182,6 +179,11 @@ impl Cube {
         read_region(&*self.variable.array, &self.axes, region)
     }
 
+    /// Ranges of (time, channel, wavelength, y, x), laid out in the file's order.
+    pub fn read_box(&self, ranges: &[Range<usize>; 5]) -> Result<Array5<f32>> {
+        read_box(&*self.variable.array, &self.axes, ranges)
+    }
+
     /// One image, as (y, x).
     pub fn plane(&self, t: usize, channel: usize, wavelength: usize) -> Result<Array2<f32>> {
         let (channels, wavelengths) = (channel..channel + 1, wavelength..wavelength + 1);
@@ -195,19 +197,16 @@ impl Cube {
         Ok(values.slice(ndarray::s![0, .., .., 0, 0]).as_standard_layout().into_owned())
     }
 
-    /// Covers every pixel with bands of whole rows, in (t, y) order. The bands don't depend on the
-    /// file's own order, so neither does anything computed from them.
-    pub fn bands(&self, channels: Range<usize>, wavelengths: Range<usize>) -> Vec<Region> {
-        let Extent { frames, height, width, .. } = self.extent();
-        let rows = (BLOCK_VALUES / (width * channels.len() * wavelengths.len()).max(1)).max(1);
-        let band = |t, y: usize| Region {
-            t,
-            channels: channels.clone(),
-            wavelengths: wavelengths.clone(),
-            y: y..height.min(y + rows),
-            x: 0..width,
-        };
-        (0..frames).flat_map(|t| (0..height).step_by(rows).map(move |y| band(t, y))).collect()
+    /// The axes t, y and x, as 0, 1 and 2, from the one that changes fastest in the file.
+    pub fn pixel_axes_fastest_first(&self) -> [usize; 3] {
+        let is_fortran = self.variable.array.is_fortran_order();
+        let mut axes = [2, 1, 0];
+        axes.sort_by_key(|&axis| {
+            let name = [Axis::T, Axis::Y, Axis::X][axis];
+            let stored = self.named_axes().position(|(stored, n)| stored == name && n > 1);
+            stored.map_or(usize::MAX, |at| if is_fortran { at } else { self.axes.len() - at })
+        });
+        axes
     }
 }
 
@@ -218,7 +217,14 @@ pub(super) fn read_region(
     region: &Region,
 ) -> Result<Array5<f32>> {
     let Region { t, channels, wavelengths, y, x } = region.clone();
-    let by_slot = [t..t + 1, channels, wavelengths, y, x];
+    read_box(array, axes, &[t..t + 1, channels, wavelengths, y, x])
+}
+
+fn read_box(
+    array: &dyn StoredArray,
+    axes: &[Option<Axis>],
+    by_slot: &[Range<usize>; 5],
+) -> Result<Array5<f32>> {
     let range = |axis: &Option<Axis>| axis.map_or(0..1, |axis| by_slot[axis.slot()].clone());
     let mut values = array.read(&axes.iter().map(range).collect::<Vec<_>>())?;
     for unnamed in (0..axes.len()).rev().filter(|&index| axes[index].is_none()) {

@@ -68,6 +68,10 @@ impl StoredArray for WithoutFlatSpectra {
         self.array.shape()
     }
 
+    fn is_fortran_order(&self) -> bool {
+        self.array.is_fortran_order()
+    }
+
     fn read(&self, ranges: &[Range<usize>]) -> Result<ArrayD<f32>> {
         let mut values = self.array.read(ranges)?;
         if !values.iter().any(|value| self.levels.contains(value)) {

@@ -17,7 +17,8 @@ use crate::{Error, Result};
 
 /// Reading through a gap this long costs about as much as starting another read.
 const SKIP_BYTES: usize = 8 << 10;
-const READ_BYTES: usize = 1 << 20;
+/// The most in one read: it is decoded while it is still in the cache.
+const READ_BYTES: usize = 256 << 10;
 
 /// Gives the file that holds the elements.
 pub type Bytes = Arc<dyn Fn() -> Result<Arc<File>> + Send + Sync>;
@@ -130,57 +131,74 @@ impl RawArray {
     /// The wanted elements, in the file's order.
     fn gather<T>(&self, ranges: &[Range<usize>], convert: impl Fn(f64) -> T) -> Result<Vec<T>> {
         let file = (self.bytes)()?;
-        let (starts, run_bytes) = self.runs(ranges);
         let mut values = Vec::with_capacity(ranges.iter().map(Range::len).product());
-        let mut buffer = Vec::new();
-        let mut rest = &starts[..];
-        while let Some(&first) = rest.first() {
-            let joined = 1 + rest
-                .windows(2)
-                .take_while(|pair| {
-                    pair[1] - pair[0] <= run_bytes + SKIP_BYTES && pair[1] - first <= READ_BYTES
-                })
-                .count();
-            buffer.resize(rest[joined - 1] - first + run_bytes, 0);
-            file.read_exact_at(self.offset + first as u64, &mut buffer).map_err(|cause| {
+        let (mut buffer, mut joined) = (Vec::new(), Vec::new());
+        let mut runs = self.runs(ranges).peekable();
+        while let Some(run) = runs.next() {
+            let (first, mut end) = (run.start, run.end);
+            joined.push(run);
+            while let Some(run) =
+                runs.next_if(|run| run.start - end <= SKIP_BYTES && run.end - first <= READ_BYTES)
+            {
+                end = run.end;
+                joined.push(run);
+            }
+            buffer.resize(buffer.len().max(end - first), 0);
+            let bytes = &mut buffer[..end - first];
+            file.read_exact_at(self.offset + first as u64, bytes).map_err(|cause| {
                 Error::file(&self.path, format!("reading failed ({cause}). Has the file changed?"))
             })?;
-            for start in &rest[..joined] {
-                self.encoding.decode(&buffer[start - first..][..run_bytes], &mut values, &convert);
+            for run in joined.drain(..) {
+                let bytes = &bytes[run.start - first..run.end - first];
+                self.encoding.decode(bytes, &mut values, &convert);
             }
-            rest = &rest[joined..];
         }
         Ok(values)
     }
 
-    /// Byte positions, ascending, of the unbroken runs that make up `ranges`, and a run's length.
-    fn runs(&self, ranges: &[Range<usize>]) -> (Vec<usize>, usize) {
+    /// The bytes that make up `ranges`, as ascending runs of at most [`READ_BYTES`].
+    fn runs(&self, ranges: &[Range<usize>]) -> impl Iterator<Item = Range<usize>> {
         let mut fastest_first: Vec<_> = ranges.iter().zip(&self.shape).collect();
         if !self.fortran_order {
             fastest_first.reverse();
         }
         let mut stride = self.encoding.element.size();
-        let mut run_bytes = stride;
-        let mut starts = vec![0];
+        let (mut start, mut run_bytes) = (0, stride);
+        // The axes that break the run: each one's place, count and stride.
+        let mut outer = Vec::new();
         for (range, &length) in fastest_first {
+            start += range.start * stride;
             if run_bytes == stride {
                 run_bytes *= range.len();
-                starts[0] += range.start * stride;
             } else {
-                let inner = std::mem::take(&mut starts);
-                for index in range.clone() {
-                    starts.extend(inner.iter().map(|start| start + index * stride));
-                }
+                outer.push((0, range.len(), stride));
             }
             stride *= length;
         }
-        (starts, run_bytes)
+        let starts = std::iter::successors(Some(start), move |&(mut start)| {
+            for (place, count, stride) in &mut outer {
+                if *place + 1 < *count {
+                    *place += 1;
+                    return Some(start + *stride);
+                }
+                start -= std::mem::take(place) * *stride;
+            }
+            None
+        });
+        starts.flat_map(move |start| {
+            let end = start + run_bytes;
+            (start..end).step_by(READ_BYTES).map(move |from| from..end.min(from + READ_BYTES))
+        })
     }
 }
 
 impl StoredArray for RawArray {
     fn shape(&self) -> &[usize] {
         &self.shape
+    }
+
+    fn is_fortran_order(&self) -> bool {
+        self.fortran_order
     }
 
     fn read(&self, ranges: &[Range<usize>]) -> Result<ArrayD<f32>> {

@@ -1,32 +1,31 @@
-//! A cube to rows of numbers: one row per pixel, one column per feature. Rows are made block by
-//! block and never stored.
+//! A cube to rows of numbers: one row per pixel, one column per feature. Rows are made tile by
+//! tile and never stored.
 
 mod kind;
 mod power;
+mod reader;
 mod sample;
 mod selection;
 mod spikes;
+mod tiles;
 mod values;
 
 use std::ops::Range;
 
 use ndarray::{Array2, ArrayView2, Axis};
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 pub use self::kind::{Kind, Periods};
 pub use self::power::Frequencies;
+pub use self::reader::Reader;
 pub use self::sample::Sample;
 pub use self::selection::{Normalisation, Selection, Stokes, brightest_wavelength};
-use self::values::Values;
+pub use self::spikes::Repaired;
+pub use self::tiles::{Tile, Tiles};
+use self::values::{Margin, widened};
 use crate::Result;
 use crate::data::{Cube, Extent};
 use crate::job::Progress;
-
-/// Values in the rows of one block: few enough to stay in the cache, and to cancel between.
-const BLOCK_VALUES: usize = 1 << 19;
-/// Each block of power spectra touches every frame, so there should be few.
-const POWER_BLOCK_VALUES: usize = 1 << 23;
 
 /// One or two values have no shape to speak of, and are never normalised.
 pub const MIN_SHAPE_VALUES: usize = 3;
@@ -51,20 +50,6 @@ pub struct Features {
     pub normalisation: Normalisation,
 }
 
-/// Pixels of one frame of the map.
-#[derive(Clone, Debug)]
-pub struct Block {
-    pub t: usize,
-    pub y: Range<usize>,
-    pub x: Range<usize>,
-}
-
-impl Block {
-    pub fn pixels(&self) -> usize {
-        self.y.len() * self.x.len()
-    }
-}
-
 impl Features {
     /// Each of these channels at each of these wavelengths, at the pixel itself.
     pub fn spectrum(channels: impl IntoIterator<Item = usize>, wavelengths: &[usize]) -> Self {
@@ -74,10 +59,14 @@ impl Features {
         Self { planes, patch: 1, window: 1, power: None, normalisation: Normalisation::Raw }
     }
 
+    /// Every wavelength of these channels.
+    pub fn whole_spectra(cube: &Cube, channels: Range<usize>) -> Self {
+        Self::spectrum(channels, &Vec::from_iter(0..cube.extent().wavelengths))
+    }
+
     /// Every channel at every wavelength.
     pub fn all(cube: &Cube) -> Self {
-        let extent = cube.extent();
-        Self::spectrum(0..extent.channels, &Vec::from_iter(0..extent.wavelengths))
+        Self::whole_spectra(cube, 0..cube.extent().channels)
     }
 
     pub fn count(&self) -> usize {
@@ -149,75 +138,40 @@ impl Features {
         size(self.planes.iter().map(|plane| spectra[(plane.channel, plane.wavelength)]))
     }
 
-    /// Whole rows of pixels that cover the map, in its order. They don't depend on the file's own
-    /// order, so neither does anything computed from them.
-    pub fn blocks(&self, cube: &Cube) -> Vec<Block> {
-        let Extent { frames, height, width, .. } = self.extent(cube);
-        let (channels, wavelengths) = self.spans();
-        let read = channels.len() * wavelengths.len();
-        let rows = match self.power {
-            Some(_) => POWER_BLOCK_VALUES / (width * self.count().max(read * cube.extent().frames)),
-            None => BLOCK_VALUES / (width * self.count().max(read * self.window)),
-        };
-        let rows = rows.clamp(1, height.div_ceil(8));
-        let block = |t, y: usize| Block { t, y: y..height.min(y + rows), x: 0..width };
-        (0..frames).flat_map(|t| (0..height).step_by(rows).map(move |y| block(t, y))).collect()
+    /// How many of the cube's values go into a row.
+    fn inputs(&self, cube: &Cube) -> usize {
+        let frames = if self.power.is_some() { cube.extent().frames } else { self.window };
+        self.planes.len() * self.patch * self.patch * frames
+    }
+
+    /// How far from a pixel must be read along t, y and x.
+    fn reach(&self, margin: Margin) -> [usize; 3] {
+        let frames = self.power.as_ref().map_or(self.window / 2, Frequencies::frames);
+        let pixels = self.patch / 2 + margin.pixels;
+        [frames + margin.frames, pixels, pixels]
     }
 
     /// The channels and the wavelengths that must be read.
-    fn spans(&self) -> (Range<usize>, Range<usize>) {
+    fn planes_read(&self, cube: &Cube, margin: Margin) -> [Range<usize>; 2] {
         let span = |index: fn(&Plane) -> usize| {
             let indices = || self.planes.iter().map(index);
             indices().min().unwrap_or(0)..indices().max().map_or(0, |last| last + 1)
         };
-        (span(|plane| plane.channel), span(|plane| plane.wavelength))
+        let Extent { channels, wavelengths, .. } = cube.extent();
+        [
+            if margin.all_channels { 0..channels } else { span(|plane| plane.channel) },
+            widened(&span(|plane| plane.wavelength), margin.wavelengths, wavelengths),
+        ]
     }
 
-    /// A row for each pixel of the block, with NaN where a value is missing or off the edge.
-    pub fn rows(&self, cube: &Cube, block: &Block) -> Result<Array2<f32>> {
-        Ok(Values::read(cube, self, block, Default::default())?.rows(self, block))
-    }
-
-    /// The rows of the map's pixels with these ascending numbers. Each advances `progress`.
+    /// The rows of a few of the map's pixels, by their numbers. Each advances `progress`.
     pub fn gather(
         &self,
         cube: &Cube,
         pixels: &[usize],
         progress: &Progress,
     ) -> Result<Array2<f32>> {
-        let mut gathered = Array2::zeros((pixels.len(), self.count()));
-        let (mut rows_left, mut tasks) = (gathered.view_mut(), Vec::new());
-        for (block, inside) in self.blocks_around(cube, pixels) {
-            let rows;
-            (rows, rows_left) = rows_left.split_at(Axis(0), inside.len());
-            tasks.push((block, inside, rows));
-        }
-        let extent = self.extent(cube);
-        tasks.into_par_iter().try_for_each(|(block, inside, mut rows)| {
-            let all = self.rows(cube, &block)?;
-            for (mut row, pixel) in
-                rows.outer_iter_mut().zip(inside.iter().map(|&i| extent.pixel(i)))
-            {
-                row.assign(
-                    &all.row((pixel.y - block.y.start) * block.x.len() + pixel.x - block.x.start),
-                );
-            }
-            progress.advance(inside.len())
-        })?;
-        Ok(gathered)
-    }
-
-    /// Shares ascending pixel numbers out among the blocks, each shrunk to what it must hold.
-    fn blocks_around<'a>(&self, cube: &Cube, mut pixels: &'a [usize]) -> Vec<(Block, &'a [usize])> {
-        let extent = self.extent(cube);
-        let shrink = |block: Block| {
-            let end = (block.t * extent.height + block.y.end) * extent.width;
-            let inside = pixels.split_off(..pixels.partition_point(|&pixel| pixel < end))?;
-            let columns = || inside.iter().map(|pixel| pixel % extent.width);
-            let y = extent.pixel(*inside.first()?).y..extent.pixel(*inside.last()?).y + 1;
-            Some((Block { y, x: columns().min()?..columns().max()? + 1, ..block }, inside))
-        };
-        self.blocks(cube).into_iter().filter_map(shrink).collect()
+        Reader::modest(cube, self).gather(pixels, progress)
     }
 }
 
@@ -236,8 +190,10 @@ fn size(row: impl ExactSizeIterator<Item = f32>) -> f32 {
 
 /// The numbers of the rows that lack no value.
 pub fn complete_rows(rows: &Array2<f32>) -> Vec<usize> {
-    let is_complete = |&row: &usize| rows.row(row).fold(true, |all, value| all & value.is_finite());
-    (0..rows.nrows()).filter(is_complete).collect()
+    let rows = rows.as_standard_layout();
+    let values = rows.as_slice().expect("the layout is standard").chunks(rows.ncols().max(1));
+    let is_complete = |row: &[f32]| row.iter().fold(true, |all, value| all & value.is_finite());
+    values.enumerate().filter_map(|(number, row)| is_complete(row).then_some(number)).collect()
 }
 
 /// Only the rows with these ascending numbers.

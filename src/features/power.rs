@@ -81,6 +81,11 @@ impl Frequencies {
         Ok(Self { bins: self.bins.clone(), ..Self::all(cube)? })
     }
 
+    /// The length of the series.
+    pub(super) fn frames(&self) -> usize {
+        self.positions.len()
+    }
+
     /// Of the frequency with this number among those used, in seconds or else in frames.
     pub fn period(&self, step: usize) -> f64 {
         self.positions.len() as f64 * self.step_seconds.unwrap_or(1.0)

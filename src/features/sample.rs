@@ -4,15 +4,26 @@ use ndarray::Array2;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
-use super::{Features, complete_rows, keep_rows};
-use crate::data::Cube;
+use super::{Features, Reader, complete_rows, keep_rows, quantile};
 use crate::job::Progress;
 use crate::{Error, Result};
 
 /// The most values that a sample holds (128 MB).
 const MAX_VALUES: usize = 32 << 20;
-/// The most values that are read to draw it (1 GB as floats).
+/// A cube of up to this many values (1 GB as floats) is sampled all over, and of a larger one half
+/// as many are read.
 const MAX_VALUES_READ: usize = 256 << 20;
+/// They lie in two clumps for each frame, within these bounds. A clump of power spectra touches every
+/// frame, so they have fewer.
+const CLUMPS: [usize; 2] = [512, 4096];
+const POWER_CLUMPS: usize = 64;
+/// What a fit holds: this many copies of the sample, more bytes for each row, and matrices of the
+/// features.
+const COPIES_IN_A_FIT: usize = 3;
+const BYTES_BESIDE_A_ROW: usize = 96;
+const BYTES_PER_PAIR_OF_FEATURES: usize = 64;
+/// Beyond these, float32 has no room for the noise on a value, or for a brighter one.
+const USABLE_SIZES: std::ops::RangeInclusive<f32> = 1e-33..=1e35;
 
 pub struct Sample {
     /// Those asked for, less the ones that are missing.
@@ -29,17 +40,18 @@ pub struct Sample {
 }
 
 impl Sample {
-    pub fn draw(
-        cube: &Cube,
-        wanted: &Features,
-        max_rows: usize,
-        seed: u64,
-        progress: &Progress,
-    ) -> Result<Self> {
-        let max_rows = max_rows.min(MAX_VALUES / wanted.count()).max(1);
-        let pixels = choose_pixels(cube, wanted, max_rows, seed);
+    /// What a fit to the sample of [`Self::draw`] will hold in memory.
+    pub fn bytes_to_fit(reader: &Reader, max_rows: usize) -> usize {
+        let count = reader.features.count();
+        row_count(reader, max_rows) * (4 * COPIES_IN_A_FIT * count + BYTES_BESIDE_A_ROW)
+            + BYTES_PER_PAIR_OF_FEATURES * count * count
+    }
+
+    pub fn draw(reader: Reader, max_rows: usize, seed: u64, progress: &Progress) -> Result<Self> {
+        let wanted = reader.features;
+        let (reader, pixels) = reader.spread(row_count(&reader, max_rows), seed);
         progress.begin("Reading", pixels.len())?;
-        let mut rows = wanted.gather(cube, &pixels, progress)?;
+        let mut rows = reader.gather(&pixels, progress)?;
 
         let mut present = vec![0usize; wanted.planes.len()];
         for row in rows.outer_iter().filter_map(|row| row.to_slice()) {
@@ -49,14 +61,16 @@ impl Sample {
         }
         let fullest = present.iter().copied().max().unwrap_or(0);
         if fullest == 0 {
-            return Err(Error::invalid("every value is missing (NaN or infinite)."));
+            return Err(Error::invalid(
+                "every value is missing: NaN, infinite, or too large for float32 (over 3e38).",
+            ));
         }
         let kept = wanted.planes.iter().zip(&present).filter(|&(_, &count)| 2 * count >= fullest);
         let features =
             Features { planes: kept.map(|(&plane, _)| plane).collect(), ..wanted.clone() };
         let dropped = wanted.planes.len() - features.planes.len();
         if dropped > 0 {
-            rows = features.gather(cube, &pixels, progress)?;
+            rows = reader.of(&features).gather(&pixels, progress)?;
         }
         let complete = complete_rows(&rows);
         let missing_everywhere = present.iter().filter(|&&count| count == 0).count();
@@ -68,6 +82,24 @@ impl Sample {
             drawn: pixels.len(),
             incomplete: pixels.len() - complete.len(),
         })
+    }
+
+    /// Fails if the usual value is at an end of float32's range.
+    pub fn check_size(&self) -> Result<()> {
+        let rows = &self.rows;
+        let some = rows.iter().step_by((rows.len() / 100_000) | 1);
+        let size = quantile(some.map(|value| value.abs()).filter(|&size| size > 0.0), 0.5);
+        let advice = "Sunsift computes in float32, so give the data in another unit.";
+        if rows.iter().all(|&value| value == 0.0) {
+            Err(Error::invalid(format!("every value is a constant 0, or below 1e-45. {advice}")))
+        } else if size.is_nan() || USABLE_SIZES.contains(&size) {
+            Ok(())
+        } else {
+            let (least, most) = USABLE_SIZES.into_inner();
+            Err(Error::invalid(format!(
+                "its values are about {size:.0e}, outside {least:e} to {most:e}. {advice}"
+            )))
+        }
     }
 
     /// What was dropped, as sentences.
@@ -83,31 +115,39 @@ impl Sample {
     }
 }
 
-/// Ascending pixel numbers: all of them if they fit, else one from each of `count` even stretches of
-/// as many blocks as can be read.
-fn choose_pixels(cube: &Cube, features: &Features, count: usize, seed: u64) -> Vec<usize> {
-    let extent = features.extent(cube);
-    if extent.pixels() <= count {
-        return (0..extent.pixels()).collect();
+fn row_count(reader: &Reader, most: usize) -> usize {
+    most.min(MAX_VALUES / reader.features.count()).clamp(1, reader.whole().count())
+}
+
+impl Reader<'_> {
+    /// The numbers of up to `count` pixels from all over the map, and the reader to gather them with,
+    /// which reads a bounded part of the cube. They don't depend on the limit on memory.
+    pub fn spread(self, count: usize, seed: u64) -> (Self, Vec<usize>) {
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+        let mut one_of_each_stretch = |total: usize, count: usize| -> Vec<usize> {
+            let count = count.min(total);
+            let edge = |part: usize| (part as u128 * total as u128 / count as u128) as usize;
+            (0..count).map(|part| rng.random_range(edge(part)..edge(part + 1))).collect()
+        };
+        let whole = self.whole();
+        if self.values_for(whole.shape) <= MAX_VALUES_READ {
+            return (self, one_of_each_stretch(whole.count(), count));
+        }
+        let clumps = match self.features.power {
+            Some(_) => POWER_CLUMPS,
+            None => (2 * whole.shape[0]).clamp(CLUMPS[0], CLUMPS[1]),
+        };
+        let clump_values = MAX_VALUES_READ / 2 / clumps;
+        let tiles = self.with_tile_values(clump_values).tiles(whole);
+        let chosen = one_of_each_stretch(tiles.count(), clumps.min(count));
+        let chosen: Vec<_> = chosen.into_iter().map(|number| tiles.get(number)).collect();
+        // Tiles at an edge are smaller, and give fewer pixels.
+        let available: usize = chosen.iter().map(|tile| tile.count()).sum();
+        let mut pixels = Vec::with_capacity(count);
+        for tile in chosen {
+            let places = one_of_each_stretch(tile.count(), tile.count() * count / available);
+            pixels.extend(places.into_iter().map(|place| whole.place(tile.pixel(place))));
+        }
+        (self.with_tile_values(clump_values.min(self.tile_values)), pixels)
     }
-    let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
-    let mut spread_over = |total: usize, count: usize| -> Vec<usize> {
-        let count = count.min(total);
-        let edge = |part: usize| (part as u128 * total as u128 / count as u128) as usize;
-        (0..count).map(|part| rng.random_range(edge(part)..edge(part + 1))).collect()
-    };
-    let blocks = features.blocks(cube);
-    let read = spread_over(
-        blocks.len(),
-        (MAX_VALUES_READ / (blocks[0].pixels() * features.count())).max(1),
-    );
-    let available: usize = read.iter().map(|&block| blocks[block].pixels()).sum();
-    let mut pixels = Vec::with_capacity(count);
-    for block in read.into_iter().map(|block| &blocks[block]) {
-        let (size, start) =
-            (block.pixels(), (block.t * extent.height + block.y.start) * extent.width);
-        let share = (size * count / available).max(1);
-        pixels.extend(spread_over(size, share).into_iter().map(|offset| start + offset));
-    }
-    pixels
 }

@@ -2,12 +2,11 @@
 
 use std::str::FromStr;
 
-use ndarray::{Array2, Axis};
 use serde::{Deserialize, Serialize};
 
-use super::{Block, Features, Frequencies, Kind, quantile};
-use crate::data::{Cube, WavelengthRange};
-
+use super::{Features, Frequencies, Kind, quantile};
+use crate::data::{Cube, Pixel, WavelengthRange};
+use crate::job::Progress;
 use crate::{Error, Result};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -124,6 +123,14 @@ impl Selection {
             return Err(Error::invalid(
                 "it has no Stokes axis. Name one with --axes, or drop --stokes.",
             ));
+        } else if all.len() == 1
+            && self.channels.iter().any(|name| cube.find_channel(name).is_err())
+        {
+            return Err(Error::invalid(format!(
+                "it has no channels to choose from: its axes are {}. Name a `channel` axis with \
+                 --axes, choose wavelengths with --range, or drop --channels.",
+                cube.axes_text()
+            )));
         }
         let chosen =
             self.channels.iter().map(|name| cube.find_channel(name)).collect::<Result<Vec<_>>>()?;
@@ -137,14 +144,17 @@ pub fn brightest_wavelength(cube: &Cube) -> Result<usize> {
     if extent.wavelengths == 1 {
         return Ok(0);
     }
-    let all = Features::spectrum([0], &Vec::from_iter(0..extent.wavelengths));
-    let mut rows = Array2::zeros((0, extent.wavelengths));
-    for eighth in [1, 3, 5, 7] {
+    let line = |eighth: usize| {
         let (t, y) = (extent.frames * eighth / 8, extent.height * eighth / 8);
-        let row = all.rows(cube, &Block { t, y: y..y + 1, x: 0..extent.width })?;
-        rows.append(Axis(0), row.view()).map_err(|cause| Error::Bug(cause.to_string()))?;
+        (0..extent.width).map(move |x| extent.index(Pixel { t, y, x }))
+    };
+    let (all, mut rows) = (Features::whole_spectra(cube, 0..1), Vec::new());
+    // One by one, so that nothing between them is read.
+    for eighth in [1, 3, 5, 7] {
+        rows.push(all.gather(cube, &Vec::from_iter(line(eighth)), &Progress::default())?);
     }
-    let levels = rows.columns().into_iter().map(|column| quantile(column.iter().copied(), 0.75));
+    let column = |index| rows.iter().flat_map(move |rows| rows.column(index)).copied();
+    let levels = (0..extent.wavelengths).map(|index| quantile(column(index), 0.75));
     let known = levels.enumerate().filter(|(_, level)| !level.is_nan());
     Ok(known.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(extent.wavelengths / 2, |(index, _)| index))
 }

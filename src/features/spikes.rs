@@ -5,13 +5,14 @@
 //! left alone, and so is everything in a lone image, where nothing tells a hit from the Sun. A value
 //! that drops far below zero in the same way is no more solar, and counts as a hit too.
 
+use std::sync::{Mutex, PoisonError};
+
 use ndarray::Array2;
-use rayon::prelude::*;
 
 use super::values::{Margin, Values, Voxel};
-use super::{Block, Features, known_mean, quantile};
+use super::{Reader, known_mean, quantile};
 use crate::Result;
-use crate::data::{Cube, Extent};
+use crate::data::{Extent, Pixel};
 use crate::job::Progress;
 
 /// Reach of the median that a hit stands above, along the wavelengths and across an image.
@@ -23,49 +24,58 @@ const CONFIRMING_SHARE: f32 = 0.2;
 const MAX_HITS: usize = 8;
 
 struct Detector<'a> {
-    values: &'a Values,
+    values: &'a Values<'a>,
     extent: Extent,
 }
 
-impl Features {
-    /// For each of these ascending pixels whose row may hold a hit: its number, and its row without.
-    pub fn without_spikes(
-        &self,
-        cube: &Cube,
-        pixels: &[usize],
+/// The rows that may hold a hit, as they would be without.
+#[derive(Default)]
+pub struct Repaired {
+    /// Each one's place among the pixels asked for.
+    pub places: Vec<usize>,
+    /// Row after row.
+    pub values: Vec<f32>,
+}
+
+impl Reader<'_> {
+    /// What [`Self::gather`] gives and, from the same reading, the rows without their hits.
+    pub fn gather_and_repair(
+        mut self,
+        numbers: &[usize],
         progress: &Progress,
-    ) -> Result<Vec<(usize, Array2<f32>)>> {
-        let (extent, grid) = (cube.extent(), self.extent(cube));
+    ) -> Result<(Array2<f32>, Repaired)> {
+        let extent = self.cube.extent();
         if extent.frames == 1 && !is_spectral(extent) {
-            return Ok(Vec::new());
+            return Ok((self.gather(numbers, progress)?, Repaired::default()));
         }
-        let (pixel_reach, wavelengths) = (IMAGE_REACH as usize, SPECTRAL_REACH as usize);
-        let margin = Margin {
+        self.margin = Margin {
             frames: 1,
-            pixels: pixel_reach,
-            wavelengths,
-            all_channels: !cube.has_stokes(),
+            pixels: IMAGE_REACH as usize,
+            wavelengths: SPECTRAL_REACH as usize,
+            all_channels: !self.cube.has_stokes(),
         };
-        let repair_block = |(block, inside): (Block, &[usize])| {
-            let mut values = Values::read(cube, self, &block, margin)?;
-            let repair = |&index: &usize| {
-                let pixel = grid.pixel(index);
-                let alone = Block { t: pixel.t, y: pixel.y..pixel.y + 1, x: pixel.x..pixel.x + 1 };
-                let hits = Detector { values: &values, extent }.hits(values.sources(self, &alone));
-                let originals: Vec<_> =
-                    hits.iter().map(|&(voxel, _)| (voxel, values.get(voxel))).collect();
-                hits.iter()
-                    .for_each(|&(voxel, excess)| values.set(voxel, values.get(voxel) - excess));
-                let row = (!hits.is_empty()).then(|| (index, values.rows(self, &alone)));
-                originals.into_iter().for_each(|(voxel, value)| values.set(voxel, value));
-                row
-            };
-            let rows: Vec<_> = inside.iter().filter_map(repair).collect();
-            progress.advance(inside.len()).map(|()| rows)
-        };
-        let blocks = self.blocks_around(cube, pixels).into_par_iter().map(repair_block);
-        Ok(blocks.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+        let repaired = Mutex::new(Repaired::default());
+        let rows = self.gather_and(numbers, progress, |values, pixels, places| {
+            for (&pixel, &place) in pixels.iter().zip(places) {
+                if let Some(row) = without_hits(values, extent, pixel) {
+                    let mut repaired = repaired.lock().unwrap_or_else(PoisonError::into_inner);
+                    repaired.places.push(place);
+                    repaired.values.extend(row);
+                }
+            }
+        })?;
+        Ok((rows, repaired.into_inner().unwrap_or_else(PoisonError::into_inner)))
     }
+}
+
+/// `values` are left as they were.
+fn without_hits(values: &mut Values, extent: Extent, pixel: Pixel) -> Option<Array2<f32>> {
+    let hits = Detector { values, extent }.hits(values.sources(pixel));
+    let originals: Vec<_> = hits.iter().map(|&(voxel, _)| (voxel, values.get(voxel))).collect();
+    hits.iter().for_each(|&(voxel, excess)| values.set(voxel, values.get(voxel) - excess));
+    let row = (!hits.is_empty()).then(|| values.rows(&[pixel]));
+    originals.into_iter().for_each(|(voxel, value)| values.set(voxel, value));
+    row
 }
 
 fn is_spectral(extent: Extent) -> bool {

@@ -1,12 +1,12 @@
-//! The part of a cube that a block's rows are made of.
+//! The part of a cube that a tile's rows are made of.
 
 use std::ops::Range;
 
-use ndarray::{Array2, Array5, Axis, s};
+use ndarray::Array2;
 
-use super::{Block, Features, Normalisation, Plane, known_mean};
+use super::{Features, Normalisation, Plane, Reader, Tile, known_mean};
 use crate::Result;
-use crate::data::{Cube, Region};
+use crate::data::Pixel;
 
 /// How much more to read than the rows need.
 #[derive(Clone, Copy, Default)]
@@ -27,76 +27,68 @@ pub struct Voxel {
     pub x: isize,
 }
 
-pub struct Values {
-    /// What each frame holds. Its `t` is the first frame's.
-    region: Region,
-    frames: Vec<Array5<f32>>,
+pub struct Values<'a> {
+    features: &'a Features,
+    /// Of (time, channel, wavelength, y, x).
+    held: [Range<usize>; 5],
+    /// In the file's order.
+    values: Vec<f32>,
+    strides: [isize; 5],
+    /// Where in `values` the cube's first voxel would be.
+    origin: isize,
+    /// The same for each source of the map's first pixel.
+    offsets: Vec<isize>,
 }
 
-impl Values {
-    pub fn read(cube: &Cube, features: &Features, block: &Block, margin: Margin) -> Result<Self> {
-        let extent = cube.extent();
-        let widen = |range: &Range<usize>, by: usize, length: usize| {
-            range.start.saturating_sub(by)..length.min(range.end + by)
-        };
-        let frames = match features.power {
-            Some(_) => 0..extent.frames,
-            None => {
-                widen(&(block.t..block.t + 1), features.window / 2 + margin.frames, extent.frames)
-            }
-        };
-        let ((channels, wavelengths), reach) =
-            (features.spans(), features.patch / 2 + margin.pixels);
-        let region = Region {
-            t: frames.start,
-            channels: if margin.all_channels { 0..extent.channels } else { channels },
-            wavelengths: widen(&wavelengths, margin.wavelengths, extent.wavelengths),
-            y: widen(&block.y, reach, extent.height),
-            x: widen(&block.x, reach, extent.width),
-        };
-        let frames = frames.map(|t| cube.read(&Region { t, ..region.clone() }));
-        Ok(Self { frames: frames.collect::<Result<_>>()?, region })
+impl<'a> Values<'a> {
+    pub fn read(reader: &Reader<'a>, tile: Tile) -> Result<Self> {
+        let &Reader { cube, features, margin, .. } = reader;
+        let (reach, all) = (features.reach(margin), Tile::whole(cube.extent()));
+        let [t, y, x] =
+            [0, 1, 2].map(|axis| widened(&tile.ranges()[axis], reach[axis], all.shape[axis]));
+        let [channels, wavelengths] = features.planes_read(cube, margin);
+        let held = [t, channels, wavelengths, y, x];
+        let array = cube.read_box(&held)?;
+        let strides = std::array::from_fn(|axis| array.strides()[axis]);
+        let (values, first) = array.into_raw_vec_and_offset();
+        let before: isize = (0..5).map(|axis| held[axis].start as isize * strides[axis]).sum();
+        let origin = first.unwrap_or(0) as isize - before;
+        let mut read = Self { features, held, values, strides, origin, offsets: Vec::new() };
+        read.offsets = read.sources(Pixel::default()).map(|voxel| read.offset(voxel)).collect();
+        Ok(read)
     }
 
     /// NaN outside what was read.
     pub fn get(&self, voxel: Voxel) -> f32 {
-        let (t, index) = self.locate(voxel);
-        self.frames.get(t).and_then(|frame| frame.get(index)).copied().unwrap_or(f32::NAN)
+        // A position before the start wraps round to one far past the end.
+        let mut axes = self.held.iter().zip(voxel.indices());
+        let is_held = axes.all(|(held, index)| held.contains(&(index as usize)));
+        if is_held { self.values[self.offset(voxel) as usize] } else { f32::NAN }
     }
 
+    /// The voxel is one that was read.
     pub fn set(&mut self, voxel: Voxel, value: f32) {
-        let (t, index) = self.locate(voxel);
-        self.frames[t][index] = value;
+        let place = self.offset(voxel) as usize;
+        self.values[place] = value;
     }
 
-    /// A position before the start wraps round to one far past the end.
-    fn locate(&self, voxel: Voxel) -> (usize, [usize; 5]) {
-        let Region { t, channels, wavelengths, y, x } = &self.region;
-        let from = |start: usize, at: isize| (at as usize).wrapping_sub(start);
-        let (channel, wavelength) =
-            (from(channels.start, voxel.channel), from(wavelengths.start, voxel.wavelength));
-        (
-            from(*t, voxel.t),
-            [0, channel, wavelength, from(y.start, voxel.y), from(x.start, voxel.x)],
-        )
+    fn offset(&self, voxel: Voxel) -> isize {
+        let steps = voxel.indices().into_iter().zip(self.strides);
+        self.origin + steps.map(|(index, stride)| index * stride).sum::<isize>()
     }
 
-    /// Everything that goes into the row of the block's first pixel, in the row's order.
-    pub fn sources<'a>(
-        &self,
-        features: &'a Features,
-        block: &Block,
-    ) -> impl Iterator<Item = Voxel> + use<'a> {
+    /// Everything that goes into a pixel's row, in the row's order.
+    pub fn sources(&self, pixel: Pixel) -> impl Iterator<Item = Voxel> + use<'a> {
+        let features = self.features;
         let around = |centre: usize, length: usize| {
             let first = centre as isize - (length / 2) as isize;
             first..first + length as isize
         };
         let frames = match features.power {
-            Some(_) => 0..self.frames.len() as isize,
-            None => around(block.t, features.window),
+            Some(_) => 0..self.held[0].end as isize,
+            None => around(pixel.t, features.window),
         };
-        let (rows, columns) =
-            (around(block.y.start, features.patch), around(block.x.start, features.patch));
+        let (rows, columns) = (around(pixel.y, features.patch), around(pixel.x, features.patch));
         features.planes.iter().flat_map(move |&Plane { channel, wavelength }| {
             let (channel, wavelength) = (channel as isize, wavelength as isize);
             let (columns, frames) = (columns.clone(), frames.clone());
@@ -107,12 +99,12 @@ impl Values {
         })
     }
 
-    pub fn rows(&self, features: &Features, block: &Block) -> Array2<f32> {
-        let mut rows = self.inputs(features, block);
-        if let Some(power) = &features.power {
+    pub fn rows(&self, pixels: &[Pixel]) -> Array2<f32> {
+        let mut rows = self.inputs(pixels);
+        if let Some(power) = &self.features.power {
             rows = power.amplitudes(&rows);
         }
-        if features.normalisation == Normalisation::Shape {
+        if self.features.normalisation == Normalisation::Shape {
             for mut row in rows.outer_iter_mut() {
                 // Dividing by the largest value instead would pin one feature of each row at 1.
                 row /= known_mean(row.iter().map(|value| value.abs()));
@@ -121,35 +113,36 @@ impl Values {
         rows
     }
 
-    /// The values at [`Self::sources`], for each pixel of the block.
-    fn inputs(&self, features: &Features, block: &Block) -> Array2<f32> {
-        let sources: Vec<_> = self.sources(features, block).collect();
-        let mut rows = Array2::from_elem((block.pixels(), sources.len()), f32::NAN);
-        let (width, held) = (block.x.len() as isize, &self.region.x);
-        // One image row at a time, so that the transposition stays in the cache.
-        for (row, mut rows) in rows.axis_chunks_iter_mut(Axis(0), block.x.len()).enumerate() {
-            for (source, mut column) in sources.iter().zip(rows.columns_mut()) {
-                let first = (held.start as isize - source.x).max(0);
-                let end = (held.end as isize - source.x).min(width);
-                let (t, at) = self.locate(Voxel {
-                    y: source.y + row as isize,
-                    x: source.x + first,
-                    ..*source
-                });
-                if let Some(frame) =
-                    self.frames.get(t).filter(|frame| first < end && frame.get(at).is_some())
-                {
-                    let line = frame.slice(s![
-                        0,
-                        at[1],
-                        at[2],
-                        at[3],
-                        at[4]..at[4] + (end - first) as usize
-                    ]);
-                    column.slice_mut(s![first..end]).assign(&line);
-                }
+    /// The values at [`Self::sources`], for each pixel.
+    fn inputs(&self, pixels: &[Pixel]) -> Array2<f32> {
+        let inner = |axis: usize, length: usize| {
+            self.held[axis].start + length / 2..self.held[axis].end.saturating_sub(length / 2)
+        };
+        let (Features { patch, window, .. }, [per_t, .., per_y, per_x]) =
+            (self.features, self.strides);
+        let (frames, lines, columns) = (inner(0, *window), inner(3, *patch), inner(4, *patch));
+        let mut rows = Vec::with_capacity(pixels.len() * self.offsets.len());
+        for &pixel @ Pixel { t, y, x } in pixels {
+            if frames.contains(&t) && lines.contains(&y) && columns.contains(&x) {
+                let shift = t as isize * per_t + y as isize * per_y + x as isize * per_x;
+                rows.extend(
+                    self.offsets.iter().map(|offset| self.values[(shift + offset) as usize]),
+                );
+            } else {
+                rows.extend(self.sources(pixel).map(|voxel| self.get(voxel)));
             }
         }
-        rows
+        Array2::from_shape_vec((pixels.len(), self.offsets.len()), rows).expect("sized above")
     }
+}
+
+impl Voxel {
+    fn indices(self) -> [isize; 5] {
+        [self.t, self.channel, self.wavelength, self.y, self.x]
+    }
+}
+
+/// Further by `by` each way, within an axis of this length.
+pub fn widened(range: &Range<usize>, by: usize, length: usize) -> Range<usize> {
+    range.start.saturating_sub(by)..length.min(range.end + by)
 }

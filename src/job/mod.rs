@@ -1,15 +1,19 @@
 //! Long work on a background thread, with progress and cancellation, for the window and the terminal.
 
+mod memory;
 mod progress;
 mod shard;
+mod workers;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::Duration;
 
+pub use memory::Memory;
 pub use progress::{LossPoint, Progress, Stage};
 pub use shard::{Part, Shard};
+pub use workers::work_through;
 
 use crate::{Error, Result};
 

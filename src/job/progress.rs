@@ -16,6 +16,8 @@ pub struct Progress {
 #[derive(Default)]
 struct Report {
     stage: Option<Stage>,
+    /// When that began.
+    first_stage: Option<Instant>,
     losses: Vec<LossPoint>,
 }
 
@@ -39,6 +41,7 @@ pub struct LossPoint {
 impl Progress {
     /// Starts a stage of `total` units of work. Fails if the job was cancelled.
     pub fn begin(&self, name: &'static str, total: usize) -> Result<()> {
+        self.report().first_stage.get_or_insert_with(Instant::now);
         self.report().stage =
             Some(Stage { name, done: 0, total: total as u64, started: Instant::now() });
         self.check()
@@ -63,6 +66,11 @@ impl Progress {
 
     pub fn stage(&self) -> Option<Stage> {
         self.report().stage.clone()
+    }
+
+    /// Whether the job has run for long enough to be worth a bar.
+    pub fn is_slow(&self) -> bool {
+        self.report().first_stage.is_some_and(|began| began.elapsed() > Duration::from_secs(1))
     }
 
     pub fn record_loss(&self, point: LossPoint) {

@@ -36,6 +36,10 @@ impl Shard {
         self.number
     }
 
+    pub fn count(self) -> usize {
+        self.count
+    }
+
     /// Its run of `items` things. The runs follow one another and differ in length by at most 1.
     pub fn range(self, items: usize) -> Range<usize> {
         let end = |number: usize| (items as u128 * number as u128 / self.count as u128) as usize;

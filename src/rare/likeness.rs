@@ -1,18 +1,20 @@
 //! One pixel among the others: what sets it apart, and which are most like it.
 
+use std::sync::{Mutex, PoisonError};
+
 use ndarray::{Array2, ArrayView1};
-use rayon::prelude::*;
 
 use super::Scan;
-use super::families::{Profile, distance};
+use super::families::{Profile, distance, thinned};
 use crate::data::{Cube, Pixel};
-use crate::features::keep_shape;
+use crate::features::{Reader, keep_shape};
 use crate::job::Progress;
 use crate::{Error, Result};
 
-/// The ordinary samples kept for comparison hold at most this many values, and rows.
+/// The ordinary samples kept for comparison hold about this many values, and rows.
 const ORDINARY_VALUES: usize = 4 << 20;
 const ORDINARY_ROWS: usize = 30_000;
+const MOST_DRAWN_PER_KEPT: usize = 32;
 /// Everything but this rarest share is ordinary.
 const NOT_ORDINARY: f64 = 0.02;
 const NEIGHBOURS: usize = 40;
@@ -32,10 +34,16 @@ pub struct Explanation {
 impl Ordinary {
     pub fn draw(cube: &Cube, scan: &Scan, progress: &Progress) -> Result<Self> {
         let (map, features) = (&scan.map, &scan.model.features);
-        let step = map.scored().div_ceil(ORDINARY_ROWS.min(ORDINARY_VALUES / features.count()));
+        let wanted = ORDINARY_ROWS.min(ORDINARY_VALUES / features.count());
+        // Where few pixels are scored, more are drawn to find as many.
+        let drawn = wanted * (map.extent.pixels() / map.scored()).min(MOST_DRAWN_PER_KEPT);
+        let (reader, mut pixels) = Reader::modest(cube, features).spread(drawn, 0);
         let least = map.quantile(NOT_ORDINARY);
-        let common = (0..map.values.len()).filter(|&index| map.values[index] >= least);
-        let rows = features.gather(cube, &common.step_by(step).collect::<Vec<_>>(), progress)?;
+        pixels.retain(|&number| map.at(map.extent.pixel(number)) >= least);
+        if pixels.is_empty() {
+            return Err(Error::invalid("too few pixels are scored to say what is ordinary."));
+        }
+        let rows = reader.gather(&thinned(&pixels, 2 * wanted), progress)?;
         let spread = Profile::of(&rows, &Vec::from_iter(0..rows.nrows())).spread;
         Ok(Self {
             rows,
@@ -87,29 +95,30 @@ pub fn most_like(
     count: usize,
     progress: &Progress,
 ) -> Result<Vec<(Pixel, f32)>> {
-    let (features, map) = (&scan.model.features, &scan.map);
+    let (reader, map) = (scan.reader(cube), &scan.map);
     let mut shape = sample_at(cube, scan, pixel)?;
     keep_shape(&mut shape);
-    let closest = |mut found: Vec<(Pixel, f32)>| {
-        found.sort_by(|a, b| a.1.total_cmp(&b.1));
-        found.truncate(count);
-        found
-    };
     progress.begin("Searching", map.extent.pixels())?;
-    let search = |block| {
-        let mut rows = features.rows(cube, &block)?;
-        let first = map.extent.index(Pixel { t: block.t, y: block.y.start, x: 0 });
-        let compare = |(index, row): (usize, ndarray::ArrayViewMut1<f32>)| {
-            let (other, row) = (map.extent.pixel(index), row.into_slice()?);
+    let closest = Mutex::new(Vec::<(Pixel, f32)>::new());
+    let found = || closest.lock().unwrap_or_else(PoisonError::into_inner);
+    reader.sweep(reader.whole(), |pixels, mut rows| {
+        let bar = found().get(count.saturating_sub(1)).map_or(f32::MAX, |&(_, gap)| gap);
+        let compare = |(&other, row): (&Pixel, ndarray::ArrayViewMut1<f32>)| {
+            let row = row.into_slice()?;
             keep_shape(row);
             let gap = distance((&*row).into(), (&shape).into());
-            (gap.is_finite() && other != map.on_grid(pixel)).then_some((other, gap))
+            (gap <= bar && other != map.on_grid(pixel)).then_some((other, gap))
         };
-        let found = closest((first..).zip(rows.outer_iter_mut()).filter_map(compare).collect());
-        progress.advance(block.pixels()).map(|()| found)
-    };
-    let merge = |a: Vec<_>, b| Ok(closest([a, b].concat()));
-    features.blocks(cube).into_par_iter().map(search).try_reduce(Vec::new, merge)
+        let near: Vec<_> = pixels.iter().zip(rows.outer_iter_mut()).filter_map(compare).collect();
+        let mut found = found();
+        found.extend(near);
+        found.sort_by(|a, b| {
+            a.1.total_cmp(&b.1).then(map.extent.index(a.0).cmp(&map.extent.index(b.0)))
+        });
+        found.truncate(count);
+        progress.advance(pixels.len())
+    })?;
+    Ok(closest.into_inner().unwrap_or_else(PoisonError::into_inner))
 }
 
 fn sample_at(cube: &Cube, scan: &Scan, pixel: Pixel) -> Result<Vec<f32>> {

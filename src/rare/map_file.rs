@@ -1,15 +1,18 @@
 //! Maps on a run's grid as FITS, with the cards that place them on the Sun and in time.
 
+use std::ops::Range;
 use std::path::Path;
 
 use jiff::Timestamp;
 
-use super::LogPMap;
-use crate::data::formats::fits::{self, Value};
-use crate::data::formats::{self, Elements, Output};
+use crate::Result;
+use crate::data::formats::fits::{FloatImage, Value};
+use crate::data::formats::{Elements, Output};
 use crate::data::{Cube, Extent, Pixel, Sky};
-use crate::{Error, Result};
+use crate::features::Tile;
 
+/// Pixels that are read at a time.
+const RUN_PIXELS: usize = 1 << 16;
 /// Where the observer was, which helioprojective coordinates depend on.
 const OBSERVER_KEYS: [&str; 7] =
     ["DSUN_OBS", "HGLN_OBS", "HGLT_OBS", "CRLN_OBS", "CRLT_OBS", "RSUN_REF", "RSUN_OBS"];
@@ -67,17 +70,69 @@ pub fn output<'a>(
     }
 }
 
-pub fn write(path: &Path, cube: &Cube, map: &LogPMap) -> Result<()> {
-    let mut image = output("", cube, map.extent, Elements::Floats(map.values.as_slice().into()));
-    image.cards.insert(0, Value::text_card("BTYPE", "log p"));
-    fits::create_all(path, &[image])
+/// The log p of a box of a map's pixels. A pixel that is still to be scored holds +0, as all of a
+/// new file does, so the file is its own record of how far a scan got, whenever it was cut short.
+pub struct MapFile {
+    pub image: FloatImage,
+    pub area: Tile,
 }
 
-pub fn read(path: &Path, extent: Extent) -> Result<LogPMap> {
-    let (_, images) = formats::open(path)?;
-    let fits = |shape: &[usize]| shape.iter().product::<usize>() == extent.pixels();
-    let image = images.first().filter(|image| fits(image.array.shape()));
-    let image = image.ok_or_else(|| Error::file(path, "this is not the run's map."))?;
-    let values = image.array.read_all()?.into_iter().collect();
-    LogPMap::new(extent, values).map_err(|error| error.in_file(path))
+pub fn is_pending(value: f32) -> bool {
+    value.to_bits() == 0
+}
+
+/// A log p as it is stored: 0 becomes −0.
+pub fn stored(log_p: f32) -> f32 {
+    if log_p == 0.0 { -0.0 } else { log_p }
+}
+
+impl MapFile {
+    /// Only a whole map is placed on the Sun.
+    pub fn create(path: &Path, cube: &Cube, extent: Extent, area: Tile) -> Result<Self> {
+        let Output { mut shape, mut cards, .. } = output("", cube, extent, Elements::None);
+        if area != Tile::whole(extent) {
+            (shape, cards) = (area.shape.to_vec(), source_cards(cube));
+        }
+        cards.insert(0, Value::text_card("BTYPE", "log p"));
+        Ok(Self { image: FloatImage::create(path, &shape, &cards)?, area })
+    }
+
+    pub fn open(path: &Path, area: Tile, for_writing: bool) -> Result<Self> {
+        Ok(Self { image: FloatImage::open(path, area.count(), for_writing)?, area })
+    }
+
+    /// The pixels at these places in the area.
+    pub fn read_run(&self, places: Range<usize>) -> Result<Vec<f32>> {
+        let mut values = vec![0.0; places.len()];
+        self.image.read(places.start, &mut values).map(|()| values)
+    }
+
+    /// Hands over all values in order, a run at a time, with the place of its first.
+    pub fn read_through(&self, mut take: impl FnMut(usize, &[f32]) -> Result<()>) -> Result<()> {
+        let count = self.area.count();
+        let mut firsts = (0..count).step_by(RUN_PIXELS);
+        firsts.try_for_each(|at| take(at, &self.read_run(at..count.min(at + RUN_PIXELS))?))
+    }
+
+    /// A tile inside the area, in (t, y, x) order.
+    pub fn read(&self, tile: Tile) -> Result<Vec<f32>> {
+        let (mut values, length) = (vec![0.0; tile.count()], self.run_length(tile));
+        for (run, number) in values.chunks_mut(length).zip(0..) {
+            self.image.read(self.area.place(tile.pixel(number * length)), run)?;
+        }
+        Ok(values)
+    }
+
+    pub fn write(&self, tile: Tile, values: &[f32]) -> Result<()> {
+        let length = self.run_length(tile);
+        values.chunks(length).zip(0..).try_for_each(|(run, number)| {
+            self.image.write(self.area.place(tile.pixel(number * length)), run)
+        })
+    }
+
+    /// How many of a tile's pixels follow one another in the file.
+    fn run_length(&self, tile: Tile) -> usize {
+        let broken = (0..3).rfind(|&axis| tile.shape[axis] != self.area.shape[axis]);
+        tile.shape[broken.unwrap_or(0)..].iter().product::<usize>().max(1)
+    }
 }

@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::families::{distance, thinned};
+use super::folder::{Locked, MARKS, unwritten};
 use super::record::parse_versioned;
 use super::{Scan, Tail};
 use crate::data::{Cube, Pixel};
@@ -14,7 +15,6 @@ use crate::features::{keep_shape, quantile};
 use crate::job::Progress;
 use crate::{Result, files};
 
-pub(super) const FILE: &str = "marks.json";
 const FORMAT: u32 = 1;
 /// An event just like a marked one moves this many times up or down the ranks.
 const PULL: f32 = 30.0;
@@ -58,7 +58,7 @@ impl Verdict {
 impl Marks {
     /// Those of a run folder; none if it has no file of them.
     pub fn read(folder: &Path) -> Result<Self> {
-        let path = folder.join(FILE);
+        let path = folder.join(MARKS);
         if !path.exists() {
             return Ok(Self::default());
         }
@@ -69,14 +69,15 @@ impl Marks {
     /// Stores the changes from `before` to these marks. What another window or command has marked
     /// since is kept.
     pub fn write_changes(&self, before: &Self, folder: &Path) -> Result<()> {
+        let _alone = Locked::new(folder)?;
         let mut stored = Self::read(folder)?;
         let added: Vec<_> = self.0.iter().filter(|mark| !before.0.contains(mark)).collect();
         let is_gone = |mark: &Mark| before.0.contains(mark) && !self.0.contains(mark);
         stored.0.retain(|mark| !is_gone(mark) && added.iter().all(|new| new.pixel != mark.pixel));
         stored.0.extend(added.into_iter().cloned());
-        let path = folder.join(FILE);
+        let path = folder.join(MARKS);
         let text = serde_json::to_vec_pretty(&Stored { format_version: FORMAT, marks: stored.0 });
-        files::replace_with_bytes(&path, &text.at(&path)?)
+        files::replace_with_bytes(&path, &text.at(&path)?).map_err(|error| unwritten(folder, error))
     }
 
     /// For each event, the latest mark on one of its pixels.

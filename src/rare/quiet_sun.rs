@@ -1,13 +1,13 @@
 //! The quiet Sun: the reference that a rare spectrum is compared with.
 
 use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
 
 use ndarray::{Array2, Array3, ArrayView2, Axis, s};
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::data::{Cube, Wavelengths};
-use crate::features::{Features, known_mean, quantile};
+use crate::features::{Features, Reader, known_mean, quantile};
 use crate::job::Progress;
 use crate::{Error, Result};
 
@@ -121,20 +121,25 @@ impl QuietSun {
 fn automatic_mask(cube: &Cube, t: usize, progress: &Progress) -> Result<Vec<bool>> {
     let extent = cube.extent();
     let channels = if cube.has_stokes() { extent.channels } else { 1 };
-    let features = Features::spectrum(0..channels, &Vec::from_iter(0..extent.wavelengths));
-    let mut blocks = features.blocks(cube);
-    blocks.retain(|block| block.t == t);
-    progress.begin("Finding the quiet Sun", blocks.len())?;
-    let measured = blocks.par_iter().map(|block| {
-        let rows = features.rows(cube, block)?;
+    let features = Features::whole_spectra(cube, 0..channels);
+    let reader = Reader::modest(cube, &features);
+    let frame = reader.whole().in_frame(t);
+    progress.begin("Finding the quiet Sun", frame.count())?;
+    let measured = Mutex::new([(); 2].map(|()| vec![f32::NAN; frame.count()]));
+    reader.sweep(frame, |pixels, rows| {
         let shape = (channels, extent.wavelengths);
         let spectra = rows.outer_iter().filter_map(|row| row.into_shape_with_order(shape).ok());
         let measures = spectra
             .map(|spectra| (known_mean(spectra.row(0).iter().copied()), polarisation(spectra)));
-        progress.advance(1).map(|()| measures.collect::<Vec<_>>())
-    });
-    let (brightness, polarisation): (Vec<_>, Vec<_>) =
-        measured.collect::<Result<Vec<_>>>()?.into_iter().flatten().unzip();
+        let measures: Vec<_> = measures.collect();
+        let [brightness, polarisation] =
+            &mut *measured.lock().unwrap_or_else(PoisonError::into_inner);
+        for (place, pair) in pixels.iter().map(|&pixel| frame.place(pixel)).zip(measures) {
+            (brightness[place], polarisation[place]) = pair;
+        }
+        progress.advance(pixels.len())
+    })?;
+    let [brightness, polarisation] = measured.into_inner().unwrap_or_else(PoisonError::into_inner);
 
     let levels = common_levels(&brightness);
     let mut mask: Vec<_> = brightness.iter().map(|value| levels.contains(value)).collect();

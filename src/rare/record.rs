@@ -7,13 +7,14 @@ use positioned_io::ReadAt;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Scan, ScanSettings, Seconds, Tail, TailSettings};
+use super::folder::{RECORD, WORKSPACE};
+use super::stamp::Stamp;
+use super::{Model, Scan, ScanSettings, Seconds, Tail, TailSettings};
 use crate::data::{self, Cube, Extent, OpenOptions, Sky, Wavelengths};
 use crate::error::AtPath;
 use crate::job::LossPoint;
 use crate::{Error, Result, files};
 
-pub const FILE: &str = "run.json";
 const FORMAT: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
@@ -25,11 +26,14 @@ pub struct Record {
     inputs: Vec<Input>,
     /// Of bytes from all through the inputs, to tell them from others of their size.
     fingerprint: String,
+    pub stamp: Option<Stamp>,
     cube: Interpretation,
     pub settings: Settings,
     seed: u64,
     model: String,
     logp: String,
+    /// Of the values in `logp.fits`.
+    pub logp_checksum: Option<String>,
     pub notes: Vec<String>,
     pub loss: Vec<LossPoint>,
     pub seconds: Seconds,
@@ -61,7 +65,7 @@ pub struct Settings {
 }
 
 impl Record {
-    pub fn of(cube: &Cube, scan: &Scan, tail: TailSettings) -> Result<Self> {
+    pub fn of<Map>(cube: &Cube, scan: &Scan<Map>, tail: TailSettings) -> Result<Self> {
         let input = |path: &PathBuf| {
             Ok(Input { path: absolute(path)?, bytes: path.metadata().at(path)?.len() })
         };
@@ -74,6 +78,7 @@ impl Record {
             input: absolute(&cube.path)?,
             inputs: cube.files.iter().map(input).collect::<Result<_>>()?,
             fingerprint: fingerprint(&cube.files)?,
+            stamp: scan.stamp.clone(),
             cube: Interpretation {
                 options: cube.resolved_options(),
                 extent: cube.extent(),
@@ -94,19 +99,43 @@ impl Record {
             logp: "natural log of the density of the features, each standardised by the model's \
                    whitening.mean and whitening.spread"
                 .to_owned(),
+            logp_checksum: None,
             notes: scan.notes.clone(),
             loss: scan.losses.clone(),
             seconds: scan.seconds,
         })
     }
 
+    pub fn into_scan<Map>(self, model: Model, map: Map) -> Scan<Map> {
+        let Self { settings, notes, loss, seconds, stamp, .. } = self;
+        Scan { settings: settings.scan, model, map, losses: loss, seconds, notes, stamp }
+    }
+
+    /// What the shards of one scan have in common, wherever each found its files.
+    pub fn made_with(&self) -> Vec<(&'static str, String)> {
+        let checksum = self.stamp.as_ref().map(|stamp| &stamp.checksum);
+        let Interpretation { options, extent, wavelengths_angstrom, sky, .. } = &self.cube;
+        let options = OpenOptions { wavelengths: None, ..options.clone() };
+        let reading = serde_json::json!([options, extent, wavelengths_angstrom, sky]);
+        vec![
+            ("version of Sunsift", self.sunsift_version.clone()),
+            ("input", serde_json::json!([self.fingerprint, checksum]).to_string()),
+            ("axes, wavelengths or scale", reading.to_string()),
+            ("tail or families", serde_json::json!(self.settings.tail).to_string()),
+        ]
+    }
+
     pub fn read(folder: &Path) -> Result<Self> {
-        let path = folder.join(FILE);
+        let path = folder.join(RECORD);
         if !path.is_file() {
-            return Err(Error::file(
-                folder,
-                "this is not a run folder. Make one with `sunsift scan`.",
-            ));
+            let cause = match folder.join(WORKSPACE).exists() {
+                true => {
+                    "it holds only part of a scan. Run that `sunsift scan` again to finish it or, \
+                     if it is a shard, `sunsift merge`."
+                }
+                false => "this is not a run folder. Make one with `sunsift scan`.",
+            };
+            return Err(Error::file(folder, cause));
         }
         parse_versioned(&fs::read_to_string(&path).at(&path)?, FORMAT)
             .map_err(|error| error.in_file(path))
@@ -129,8 +158,9 @@ impl Record {
         self.cube.notes.iter().any(|note| note == data::TURNED_ROUND)
     }
 
-    /// Opens the cube as it was read for the run. `input` is where [`Self::input`] is now.
-    pub fn open_cube(&self, input: &Path) -> Result<Cube> {
+    /// Opens the cube as it was read for the run. `input` is where [`Self::input`] is now, and
+    /// `if_moved` what the user can do if it is not.
+    pub fn open_cube(&self, input: &Path, if_moved: &str) -> Result<Cube> {
         let mut paths = Vec::new();
         for Input { path, bytes } in &self.inputs {
             let (old, beside) = (Path::new(path), files::parent(self.input()));
@@ -144,9 +174,7 @@ impl Record {
             let lost = |cause| {
                 Error::file(
                     &path,
-                    format!(
-                        "the run needs this file ({cause}). Put it back, or beside the run folder."
-                    ),
+                    format!("the run needs this file ({cause}). Put it back, or {if_moved}."),
                 )
             };
             if path.metadata().map_err(lost)?.len() != *bytes {

@@ -34,7 +34,7 @@ pub fn by_rank(maps: [&LogPMap; 2], progress: &Progress) -> Result<Vec<Pixel>> {
     for t in 0..extent.frames {
         progress.check()?;
         let [first, second] = maps.map(|map| map.frame(t));
-        for (index, (&a, &b)) in first.iter().zip(second.iter()).enumerate() {
+        for (index, (&a, &b)) in first?.iter().zip(&second?).enumerate() {
             if a.is_nan() || b.is_nan() {
                 continue;
             }

@@ -7,14 +7,15 @@ use crate::Result;
 use crate::data::{Cube, Pixel};
 use crate::files::spreadsheet_text;
 
-pub type Table = Vec<Vec<String>>;
+/// Its rows are made as they are written.
+pub type Table<'a> = Box<dyn Iterator<Item = Vec<String>> + 'a>;
 
 const PIXEL_COLUMNS: [&str; 5] = ["x", "y", "t", "logp", "family"];
 
-pub(super) fn rare(cube: &Cube, scan: &Scan, tail: &Tail) -> Table {
+pub(super) fn rare<'a>(cube: &'a Cube, scan: &Scan, tail: &'a Tail) -> Table<'a> {
     let place = Place::new(cube, scan);
     let header = [&["rank"][..], &PIXEL_COLUMNS, &["event"], &place.columns(), &["spike"]].concat();
-    let row = |(index, rare): (usize, &RarePixel)| {
+    let row = move |(index, rare): (usize, &RarePixel)| {
         let (first, spike) =
             (numbered(index, rare, rare.log_p), u8::from(rare.is_spike).to_string());
         [first, vec![counted_from_one(rare.event)], place.cells(rare.pixel), vec![spike]].concat()
@@ -23,13 +24,18 @@ pub(super) fn rare(cube: &Cube, scan: &Scan, tail: &Tail) -> Table {
 }
 
 /// In the order that the marks give.
-pub(super) fn events(cube: &Cube, scan: &Scan, tail: &Tail, marks: &Marks) -> Result<Table> {
+pub(super) fn events<'a>(
+    cube: &'a Cube,
+    scan: &'a Scan,
+    tail: &'a Tail,
+    marks: &'a Marks,
+) -> Result<Table<'a>> {
     let (place, by_event) = (Place::new(cube, scan), marks.by_event(scan, tail));
     let sizes = ["pixels", "area_px", "t_first", "t_last", "frames", "lifetime_s"];
     let header =
         [&["event"][..], &PIXEL_COLUMNS, &sizes, &place.columns(), &["spike", "mark", "note"]]
             .concat();
-    let row = |index: usize| {
+    let row = move |index: usize| {
         let (event, mark) = (&tail.events[index], by_event[index]);
         let counts = [
             event.pixels,
@@ -53,7 +59,7 @@ pub(super) fn events(cube: &Cube, scan: &Scan, tail: &Tail, marks: &Marks) -> Re
     Ok(with_header(&header, marks.order(cube, scan, tail)?.into_iter().map(row)))
 }
 
-pub(super) fn families(cube: &Cube, scan: &Scan, tail: &Tail) -> Table {
+pub(super) fn families<'a>(cube: &Cube, scan: &Scan, tail: &'a Tail) -> Table<'a> {
     let features = &scan.model.features;
     let names = |kind: &'static str| {
         (0..features.count())
@@ -76,8 +82,11 @@ pub(super) fn families(cube: &Cube, scan: &Scan, tail: &Tail) -> Table {
     with_header(&header, rows)
 }
 
-fn with_header(header: &[impl ToString], rows: impl Iterator<Item = Vec<String>>) -> Table {
-    [header.iter().map(ToString::to_string).collect()].into_iter().chain(rows).collect()
+fn with_header<'a>(
+    header: &[impl ToString],
+    rows: impl Iterator<Item = Vec<String>> + 'a,
+) -> Table<'a> {
+    Box::new([header.iter().map(ToString::to_string).collect()].into_iter().chain(rows))
 }
 
 /// A row's number, and its cells under `PIXEL_COLUMNS`.

@@ -1,19 +1,25 @@
 //! The rarest pixels, joined into events and sorted into families.
 
-use std::collections::HashSet;
+use std::sync::Arc;
 
-use ndarray::Array2;
+use ndarray::{Array2, ArrayView2, Axis};
 use serde::{Deserialize, Serialize};
 
-use super::{Event, Family, LogPMap, Scan, events, families};
+use super::ranking::Ranked;
+use super::{Event, Family, LogPMap, Scan, events, families, scoring};
 use crate::data::{Cube, Pixel};
-use crate::features::keep_shape;
-use crate::job::Progress;
+use crate::features::{Features, Repaired, keep_shape};
+use crate::job::{Memory, Progress};
 use crate::{Error, Result};
 
 pub const MAX_FAMILIES: usize = 64;
-/// The tail's samples are held in memory (1 GB).
-const MAX_TAIL_VALUES: usize = 1 << 28;
+/// What a rare pixel takes at most: this many copies of its sample, and its entries in the lists.
+const SAMPLE_COPIES: usize = 3;
+const BYTES_BESIDE_A_SAMPLE: usize = 400;
+/// Repaired rows that are scored at a time, as values.
+const REPAIRED_VALUES: usize = 1 << 18;
+/// A map's colours and its histogram are scaled by about this many of its values.
+const LEVELS: usize = 100_000;
 /// A pixel is a spike if taking its hits away brings its log p this share of the way to the median.
 const SPIKE_RECOVERY: f32 = 0.75;
 /// Spikes alone could fill a tail, so it grows by them, up to one in this many of all pixels.
@@ -62,6 +68,7 @@ pub struct Tail {
     /// Largest first.
     pub families: Vec<Family>,
     pub suggested_families: usize,
+    spikes: usize,
     /// The shape of each event's peak, as `features::keep_shape` leaves it.
     pub(super) event_shapes: Array2<f32>,
 }
@@ -72,44 +79,108 @@ impl Default for TailSettings {
     }
 }
 
+/// The rarest pixels so far, rarest first.
+struct Candidates {
+    ranked: Vec<Ranked>,
+    are_spikes: Vec<bool>,
+    samples: Array2<f32>,
+}
+
 impl Cut {
-    /// Rarest first: the numbers of the tail's pixels, and which of them are spikes.
-    fn pixels(
+    /// Fails if this is known, before any pixel is scored, to take too much memory.
+    pub(super) fn check_room(self, cube: &Cube, features: &Features, memory: Memory) -> Result<()> {
+        let Self::Percent(percent) = self else { return Ok(()) };
+        let inner = features.extent(cube).pixels() - features.border_pixels(cube);
+        room_for(percentage(inner, percent), features, memory).map(drop)
+    }
+
+    /// Ranks at least the tail, and returns how many pixels that is.
+    fn candidates(
         self,
         cube: &Cube,
         scan: &Scan,
         progress: &Progress,
-    ) -> Result<(Vec<usize>, HashSet<usize>)> {
-        let (map, most) = (&scan.map, MAX_TAIL_VALUES / scan.model.features.count());
+    ) -> Result<(Candidates, usize)> {
+        let (map, features) = (&scan.map, &scan.model.features);
         let (wanted, spare) = match self {
-            Self::Below(log_p) => (map.count_below(log_p), 0),
-            // Without the small term, 0.1 % of 7000 would round up to 8.
-            Self::Percent(percent) => (
-                (map.scored() as f64 * percent / 100.0 - 1e-9).ceil() as usize,
-                map.scored() / SPIKE_ROOM,
-            ),
+            Self::Below(log_p) => (map.count_exactly_below(log_p)?, 0),
+            Self::Percent(percent) => {
+                (percentage(map.scored(), percent), map.scored() / SPIKE_ROOM)
+            }
         };
-        if wanted > most {
-            let cause = format!("a tail of {wanted} pixels is too large; choose at most {most}.");
-            return Err(Error::invalid(cause));
-        }
-        progress.begin("Sorting the tail", 2 * wanted)?;
-        let limit = (wanted + spare).min(most).min(map.scored());
-        let (mut ranked, mut spikes) = (Vec::new(), HashSet::new());
-        while ranked.len() - spikes.len() < wanted && ranked.len() < limit {
-            let tested = ranked.len();
-            ranked = map.rarest((wanted + 2 * spikes.len()).min(limit));
-            let mut new = ranked[tested..].to_vec();
-            new.sort_unstable();
-            spikes.extend(find_spikes(cube, scan, &new, progress)?);
+        let limit = wanted.saturating_add(spare).min(map.scored());
+        let samples = Array2::zeros((0, features.count()));
+        let mut found = Candidates { ranked: Vec::new(), are_spikes: Vec::new(), samples };
+        let mut spikes = 0;
+        while found.ranked.len() - spikes < wanted && found.ranked.len() < limit {
+            let most = room_for((wanted + spikes).min(limit), features, scan.settings.memory)?;
+            // Each round reads all over the cube, so it takes some pixels to spare.
+            let count = (wanted + wanted / 4 + 2 * spikes).min(limit).min(most);
+            found.extend_to(count, cube, scan, progress)?;
+            spikes = found.are_spikes.iter().filter(|&&is_spike| is_spike).count();
         }
         let mut real = 0;
-        let is_needed = |index: &usize| {
+        let is_needed = |&&is_spike: &&bool| {
             let is_needed = real < wanted;
-            real += usize::from(!spikes.contains(index));
+            real += usize::from(!is_spike);
             is_needed
         };
-        Ok((ranked.into_iter().take_while(is_needed).collect(), spikes))
+        let length = found.are_spikes.iter().take_while(is_needed).count();
+        Ok((found, length))
+    }
+}
+
+fn percentage(pixels: usize, percent: f64) -> usize {
+    // Without the small term, 0.1 % of 7000 would round up to 8.
+    ((pixels as f64 * percent / 100.0 - 1e-9).ceil() as usize).min(pixels)
+}
+
+/// How many rare pixels fit in memory, which must be at least `pixels`.
+fn room_for(pixels: usize, features: &Features, memory: Memory) -> Result<usize> {
+    let each = 4 * SAMPLE_COPIES * features.count() + BYTES_BESIDE_A_SAMPLE;
+    let most = memory.holding_bytes() / each;
+    let instead = format!("choose a tail of at most {most}");
+    memory.check(pixels * each, &format!("a tail of {pixels} pixels"), &instead).map(|()| most)
+}
+
+impl Candidates {
+    fn extend_to(
+        &mut self,
+        count: usize,
+        cube: &Cube,
+        scan: &Scan,
+        progress: &Progress,
+    ) -> Result<()> {
+        let tested = self.ranked.len();
+        progress.begin("Sorting the tail", count - tested)?;
+        self.ranked = scan.map.rarest(count)?;
+        if self.ranked.len() != count {
+            return Err(Error::file(
+                scan.map.file.image.path(),
+                "it has changed. Open the run again.",
+            ));
+        }
+        let numbers: Vec<_> = self.ranked[tested..].iter().map(|&(_, number)| number).collect();
+        let (samples, Repaired { places, values }) =
+            scan.reader(cube).gather_and_repair(&numbers, progress)?;
+        if samples.iter().any(|value| !value.is_finite()) {
+            return Err(Error::file(&cube.path, "it has changed since the scan. Scan it again."));
+        }
+        let bug = |cause: ndarray::ShapeError| Error::Bug(cause.to_string());
+        self.samples.append(Axis(0), samples.view()).map_err(bug)?;
+
+        // A spike is rare only because of a cosmic-ray hit.
+        self.are_spikes.resize(count, false);
+        let repaired =
+            ArrayView2::from_shape((places.len(), samples.ncols()), &values).map_err(bug)?;
+        let batches = repaired.axis_chunks_iter(Axis(0), REPAIRED_VALUES / samples.ncols());
+        let log_p = batches.flat_map(|rows| scoring::log_p(&scan.model, rows.to_owned()));
+        let median = scan.map.quantile(0.5);
+        for (rank, without) in places.into_iter().map(|place| tested + place).zip(log_p) {
+            let with = self.ranked[rank].0;
+            self.are_spikes[rank] = without - with > SPIKE_RECOVERY * (median - with).max(1.0);
+        }
+        Ok(())
     }
 }
 
@@ -121,41 +192,57 @@ impl Tail {
         progress: &Progress,
     ) -> Result<Self> {
         let (map, features) = (&scan.map, &scan.model.features);
-        let (ranked, spikes) = settings.cut.pixels(cube, scan, progress)?;
+        let (Candidates { mut ranked, are_spikes, samples: by_rank }, length) =
+            settings.cut.candidates(cube, scan, progress)?;
+        ranked.truncate(length);
         let threshold = match (settings.cut, ranked.last()) {
             (Cut::Below(log_p), _) => log_p,
-            (_, Some(&last)) => map.values[last].next_up(),
-            (_, None) => map.sorted()[0],
+            (_, Some(&(last, _))) => last.next_up(),
+            (_, None) => map.quantile(0.0),
         };
 
-        let mut in_order = ranked.clone();
-        in_order.sort_unstable();
-        let row_of =
-            |pixel: Pixel| in_order.partition_point(|&other| other < map.extent.index(pixel));
-        let samples = features.gather(cube, &in_order, progress)?;
-        if samples.iter().any(|value| !value.is_finite()) {
-            return Err(Error::file(&cube.path, "it has changed since the scan. Scan it again."));
-        }
-
+        // Families are fitted to rows from all over the map, so the rows go in the map's order.
+        progress.begin("Finding events", 0)?;
+        let mut in_order = Vec::from_iter(0..length);
+        in_order.sort_unstable_by_key(|&rank| ranked[rank].1);
+        let row_of = |pixel: Pixel| {
+            in_order.partition_point(|&rank| ranked[rank].1 < map.extent.index(pixel))
+        };
+        let samples = Array2::from_shape_fn((length, features.count()), |(row, column)| {
+            by_rank[(in_order[row], column)]
+        });
+        drop(by_rank);
         let mut shapes = samples.clone();
         shapes.outer_iter_mut().filter_map(|row| row.into_slice()).for_each(keep_shape);
-        let real: Vec<_> =
-            (0..ranked.len()).filter(|&row| !spikes.contains(&in_order[row])).collect();
+        let real: Vec<_> = (0..length).filter(|&row| !are_spikes[in_order[row]]).collect();
         let sorted = families::cluster(&samples, &shapes, &real, settings.families)?;
+        progress.check()?;
 
-        let rare_pixel = |index: usize| {
-            let (pixel, is_spike) = (map.extent.pixel(index), spikes.contains(&index));
-            let family = sorted.family_of[row_of(pixel)];
-            RarePixel { pixel, log_p: map.values[index], is_spike, family, event: None }
+        let rare_pixel = |(&(log_p, number), is_spike): (&Ranked, bool)| {
+            let pixel = map.extent.pixel(number);
+            RarePixel {
+                pixel,
+                log_p,
+                is_spike,
+                family: sorted.family_of[row_of(pixel)],
+                event: None,
+            }
         };
-        let mut pixels: Vec<_> = ranked.into_iter().map(rare_pixel).collect();
+        let mut pixels: Vec<_> = ranked.iter().zip(are_spikes).map(rare_pixel).collect();
         let prominence =
             |rare: &RarePixel| events::prominence(features, samples.row(row_of(rare.pixel)));
         let events = events::join(&mut pixels, settings.show_spikes, prominence);
         let peaks: Vec<_> = events.iter().map(|event| row_of(event.peak.pixel)).collect();
-        let event_shapes = shapes.select(ndarray::Axis(0), &peaks);
-        let (families, suggested_families) = (sorted.families, sorted.suggested);
-        Ok(Self { settings, threshold, pixels, events, families, suggested_families, event_shapes })
+        Ok(Self {
+            settings,
+            threshold,
+            pixels,
+            events,
+            families: sorted.families,
+            suggested_families: sorted.suggested,
+            spikes: length - real.len(),
+            event_shapes: shapes.select(Axis(0), &peaks),
+        })
     }
 
     pub fn family(&self, index: usize) -> Result<&Family> {
@@ -165,13 +252,20 @@ impl Tail {
     }
 
     pub fn spike_count(&self) -> usize {
-        self.pixels.iter().filter(|rare| rare.is_spike).count()
+        self.spikes
     }
 
-    /// The map's values, ascending, less as many of the lowest as there are spikes: those would set
-    /// the scale of any picture.
-    pub fn beyond_spikes<'a>(&self, map: &'a LogPMap) -> &'a [f32] {
-        &map.sorted()[self.spike_count().min(map.scored() - 1)..]
+    /// How many of its pixels are in an event.
+    pub fn shown_count(&self) -> usize {
+        self.pixels.len() - if self.settings.show_spikes { 0 } else { self.spikes }
+    }
+
+    /// An even sample of the map's values, ascending, less as many of the lowest as there are spikes:
+    /// those would set the scale of any picture.
+    pub fn levels(&self, map: &LogPMap) -> Arc<[f32]> {
+        let ranks = self.spikes.min(map.scored() - 1)..map.scored();
+        let step = (ranks.len() / LEVELS) | 1;
+        ranks.step_by(step).map(|rank| map.value_at_rank(rank)).collect()
     }
 
     /// The entry of a pixel of the map, if it is rare.
@@ -183,26 +277,4 @@ impl Tail {
             .take_while(|rare| rare.log_p == log_p)
             .find(|rare| rare.pixel == pixel)
     }
-}
-
-/// The pixels that are rare only because of a cosmic-ray hit.
-fn find_spikes(
-    cube: &Cube,
-    scan: &Scan,
-    pixels: &[usize],
-    progress: &Progress,
-) -> Result<HashSet<usize>> {
-    let repaired = scan.model.features.without_spikes(cube, pixels, progress)?;
-    let rows =
-        Array2::from_shape_fn((repaired.len(), scan.model.features.count()), |(row, column)| {
-            repaired[row].1[(0, column)]
-        });
-    let median = scan.map.quantile(0.5);
-    let recovered = repaired.iter().zip(scan.model.density.log_p(rows.view())).filter(
-        |((pixel, _), without)| {
-            let with = scan.map.values[*pixel];
-            without - with > SPIKE_RECOVERY * (median - with).max(1.0)
-        },
-    );
-    Ok(recovered.map(|((pixel, _), _)| *pixel).collect())
 }

@@ -51,7 +51,7 @@ fn assert_tidy(figure: &Figure, settings: &FigureSettings) {
 fn assert_run_is_tidy(desk: &Desk, kinds: &[Kind]) {
     let (folder, progress) = (desk.path("run"), Progress::default());
     let Run { cube, scan, tail, marks } =
-        Run::open(&folder, &Run::find_input(&folder).unwrap()).unwrap();
+        Run::open(&folder, &Run::find_input(&folder).unwrap(), &Default::default()).unwrap();
     let tail = Tail::cut(&cube, &scan, tail, &progress).unwrap();
     let subject = Subject { cube: &cube, scan: &scan, tail: &tail, marks: &marks };
     for (&kind, width) in kinds.iter().flat_map(|kind| WIDTHS.map(|width| (kind, width))) {

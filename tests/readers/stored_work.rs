@@ -9,7 +9,7 @@ const RUNS: [(&str, &str); 2] =
 
 fn open_run(desk: &Desk, name: &str) -> Run {
     let folder = desk.path(name);
-    Run::open(&folder, &Run::find_input(&folder).unwrap()).unwrap()
+    Run::open(&folder, &Run::find_input(&folder).unwrap(), &Default::default()).unwrap()
 }
 
 /// Each stored column has the same text, or the same number within rounding. More may be added.

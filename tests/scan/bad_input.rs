@@ -84,7 +84,7 @@ fn options_that_do_not_fit_the_cube_are_refused() {
         ("--axes y,x", "14 × 31 × 43"),
         ("--range 6300..6301", "indices, not Å"),
         ("--stokes V", "no Stokes axis"),
-        ("--channels 171", "no channel `171`"),
+        ("--channels 171", "no channels to choose from"),
         ("--features window:5", "longer than"),
         ("--features power", "need 8 frames"),
         ("--features patch:33", "doesn't fit"),

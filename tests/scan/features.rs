@@ -102,7 +102,7 @@ fn power_finds_an_oscillation_only_in_its_band() {
         let settings = sunsift::rare::ScanSettings { selection, ..Default::default() };
         let map = sunsift::rare::scan(&cube, &settings, &Default::default()).unwrap().map;
         assert_eq!((map.extent.frames, map.scored()), (1, 26 * 33));
-        assert_eq!(map.at(Pixel { t: 0, y: 9, x: 20 }) == map.sorted()[0], is_found, "{band}");
+        assert_eq!(map.at(Pixel { t: 0, y: 9, x: 20 }) == map.quantile(0.0), is_found, "{band}");
     }
 }
 

@@ -7,7 +7,10 @@ mod densities;
 mod events;
 mod features;
 mod hinode;
+mod mishaps;
 mod runs;
+mod shards;
+mod streaming;
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -52,6 +55,17 @@ impl Desk {
         let desk = Self::new();
         desk.write_npy("cube.npy", small_cube().view().into_dyn());
         desk
+    }
+
+    /// The two runs are the same, but for the times and paths in `run.json`.
+    #[track_caller]
+    fn has_equal_runs(&self, runs: [&str; 2]) {
+        for name in ["logp.fits", "rare.csv", "events.csv", "families.csv", "model.safetensors"] {
+            let [first, second] = runs.map(|run| std::fs::read(self.path(run).join(name)).unwrap());
+            assert!(first == second, "{name} differs in {runs:?}");
+        }
+        let [first, second] = runs.map(|run| self.json(&format!("{run}/run.json")));
+        assert_eq!([&first["notes"], &first["loss"]], [&second["notes"], &second["loss"]]);
     }
 
     fn map(&self) -> ArrayD<f32> {

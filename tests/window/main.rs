@@ -9,5 +9,6 @@ mod export;
 mod reading;
 mod review;
 mod shader;
+mod streaming;
 #[path = "../support/mod.rs"]
 mod support;

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 
 use super::display::Display;
+use super::preview::Preview;
 use super::scan_form::ScanForm;
 use super::{Against, Explore, List, Pin, PixelPlot, Plane, VelocityAxis};
 
@@ -16,7 +17,7 @@ use crate::app::theme::MAX_PINS;
 use crate::data::Pixel;
 use crate::figure::FigureSettings;
 use crate::job::Job;
-use crate::rare::{self, QuietArea, TailSettings, Verdict};
+use crate::rare::{QuietArea, TailSettings, Verdict};
 
 pub const PLAY_INTERVAL: Duration = Duration::from_millis(120);
 
@@ -111,7 +112,7 @@ impl Explore {
         match action {
             Action::Scan => self.start_scan(),
             Action::CancelScan => {
-                self.scanning = None;
+                (self.scanning, self.preview) = (None, None);
                 self.checks.cancel();
             }
             Action::Check(against) => {
@@ -223,8 +224,12 @@ impl Explore {
 
     fn start_scan(&mut self) {
         let (cube, form) = (Arc::clone(&self.cube), self.scan_form.clone());
-        self.scanning =
-            Some(Job::spawn(move |progress| rare::scan(&cube, &form.settings()?, progress)));
+        let filling = Arc::clone(&self.preview.insert(Preview::default()).filling);
+        let (scanner, tail) = (Arc::clone(&self.scanner), self.work.tail);
+        filling.look_at(self.view.plane.t);
+        self.scanning = Some(Job::spawn(move |progress| {
+            scanner.scan(&cube, &form.settings()?, tail, &filling, progress)
+        }));
     }
 
     /// Pins are places, so they come along to another frame.

@@ -61,6 +61,12 @@ impl Explore {
                 .on_hover_text("Learn this observation's spectra, and score every pixel (Ctrl+R)");
             commands.extend(scan.clicked().then_some(Action::Scan.into()));
             if let Some(results) = &self.results {
+                // Only a tail that keeps the user waiting shows its progress.
+                if let Some(progress) =
+                    results.tail_progress().filter(|progress| progress.is_slow())
+                {
+                    widgets::progress_bar(ui, progress);
+                }
                 loss_plot(ui, &results.scan.losses);
                 scan_facts(ui, &results.scan);
             }

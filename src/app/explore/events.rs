@@ -25,10 +25,7 @@ impl Explore {
         tail: &Tail,
         commands: &mut Commands,
     ) {
-        let pixels = widgets::counted(
-            tail.pixels.iter().filter(|rare| rare.event.is_some()).count(),
-            "rare pixel",
-        );
+        let pixels = widgets::counted(tail.shown_count(), "rare pixel");
         ui.weak(format!("{pixels} in {}", widgets::counted(tail.events.len(), "event")));
         let (mut show_spikes, spikes) = (self.work.tail.show_spikes, tail.spike_count());
         if spikes > 0 {

@@ -189,7 +189,7 @@ impl Explore {
                 )
             )
         }));
-        if let Some(results) = &self.results {
+        if let Some(results) = self.mapped_results() {
             let (map, log_p) = (&results.scan.map, results.scan.map.at(pixel));
             if log_p.is_nan() {
                 facts.push("not scored: on the border, or lacking a value".to_owned());

@@ -61,7 +61,7 @@ impl Explore {
         let panel = ui.max_rect() - MARGIN;
         let picture = match which {
             _ if check.is_some() => check.and_then(|check| check.map.get()),
-            Display::LOG_P => self.results.as_ref().and_then(|results| results.map.get()),
+            Display::LOG_P => self.preview_picture().or_else(|| self.results.as_ref()?.map.get()),
             _ => self.image.get(),
         };
         ui.horizontal(|ui| match self.checks.shown.filter(|_| check.is_some()) {
@@ -120,6 +120,9 @@ impl Explore {
         commands: &mut Commands,
     ) {
         let (title, detail) = match which {
+            Display::LOG_P if self.preview_picture().is_some() => {
+                ("log p".to_owned(), "scored so far".to_owned())
+            }
             Display::LOG_P => ("log p".to_owned(), "lower is rarer".to_owned()),
             Display::POLARISATION => (
                 format!("Stokes {}", self.cube.channel_name(self.view.plane.channel)),
@@ -174,7 +177,7 @@ impl Explore {
     }
 
     fn contour(&self, which: usize, check: Option<&Check>) -> Option<Contour> {
-        let results = self.results.as_ref().filter(|_| self.is_on(Toggle::Contours))?;
+        let results = self.mapped_results().filter(|_| self.is_on(Toggle::Contours))?;
         let (picture, level) = match check {
             Some(check) => (check.map.get()?, check.outcome.get()?.tail.threshold),
             None => (results.map.get()?, self.threshold()?),
@@ -195,7 +198,7 @@ impl Explore {
         if self.is_on(Toggle::QuietSun) {
             return self.quiet.get().map(|(_, mask)| (Arc::clone(mask), vec![theme::QUIET_TINT]));
         }
-        let results = self.results.as_ref().filter(|_| self.is_on(Toggle::Contours))?;
+        let results = self.mapped_results().filter(|_| self.is_on(Toggle::Contours))?;
         let tint = |family| match results.selected_family {
             Some(selected) if selected != family => Color32::TRANSPARENT,
             _ => theme::family(family),
@@ -277,7 +280,7 @@ impl Explore {
         let at = |[x, y]: [usize; 2]| Pixel { t: self.view.plane.t, y, x };
         let under = at(placement.pixel_at(point));
         let is_small = placement.points_per_px().min_elem() < SNAP_POINTS;
-        let Some(map) = self.results.as_ref().filter(|_| is_small).map(|results| &results.scan.map)
+        let Some(map) = self.mapped_results().filter(|_| is_small).map(|results| &results.scan.map)
         else {
             return under;
         };

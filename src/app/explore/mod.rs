@@ -13,6 +13,7 @@ pub mod keys;
 mod layout;
 mod lists;
 mod maps;
+mod preview;
 mod results;
 mod saving;
 mod scan_form;
@@ -33,6 +34,7 @@ pub use self::action::{Action, Toggle};
 pub use self::compare::Against;
 use self::compare::Checks;
 use self::display::Picture;
+use self::preview::Preview;
 use self::results::{Results, Wanted};
 use self::saving::{Saving, Work};
 use self::scan_form::ScanForm;
@@ -46,14 +48,19 @@ use crate::data::formats::fits::Header;
 use crate::data::{Cube, Pixel};
 use crate::features::Features;
 use crate::job::{Job, Progress};
-use crate::rare::{Cut, Marks, QuietArea, QuietSun, Run, Scan, TailSettings};
+use crate::rare::{Cut, Marks, QuietArea, QuietSun, Run, Scan, Scanner, TailSettings};
 use crate::render::{Raster, Reduction};
 
 pub struct Explore {
     cube: Arc<Cube>,
     form: OpenForm,
     scan_form: ScanForm,
+    scanner: Arc<Scanner>,
     scanning: Option<Job<Scan>>,
+    /// From the start of a scan until its finished map is on show.
+    preview: Option<Preview>,
+    /// What spectra are normalised by: the scanned features or, before a scan, the first channel.
+    sized_by: Arc<Features>,
     results: Option<Results>,
     checks: Checks,
     work: Work,
@@ -72,7 +79,7 @@ pub struct Explore {
     similar_to: Option<Pixel>,
 
     image: Derived<Plane, Picture>,
-    quiet: Derived<(QuietArea, Features), (QuietSun, Arc<Raster>)>,
+    quiet: Derived<(QuietArea, Arc<Features>), (QuietSun, Arc<Raster>)>,
     /// Of the pinned pixels and the one under the pointer, as (channel, wavelength).
     spectra: Derived<Vec<Pixel>, Vec<(Pixel, Array2<f32>)>>,
     /// Of the pinned places (x, y), while a plot needs them.
@@ -84,9 +91,12 @@ impl Explore {
         Self {
             form: form.showing(&cube),
             view: View::suited_to(&cube),
+            sized_by: Arc::new(Features::whole_spectra(&cube, 0..1)),
             cube: Arc::new(cube),
             scan_form: ScanForm::default(),
+            scanner: Arc::default(),
             scanning: None,
+            preview: None,
             results: None,
             checks: Checks::default(),
             work: Work {
@@ -113,13 +123,15 @@ impl Explore {
     pub fn of_run(run: Run, folder: &Path, form: OpenForm) -> Result<Self> {
         let Run { cube, scan, tail, marks } = run;
         let (kept, work) = (View::read(folder, &cube)?, Work { tail, marks, figures: Vec::new() });
-        let explore = Self::new(cube, form);
+        let mut explore = Self::new(cube, form);
+        let scan_form = ScanForm::of(&scan.settings);
         let view = kept.clone().unwrap_or(explore.view.clone());
-        let results = Results::new(&explore.cube, scan);
+        let scan = Arc::new(scan);
+        let checks = Checks::reopen(folder, &view.checks, &explore.cube, &scan);
+        explore.show_scan(scan);
         Ok(Self {
-            scan_form: ScanForm::of(&results.scan.settings),
-            checks: Checks::reopen(folder, &view.checks, &explore.cube, &results.scan),
-            results: Some(results),
+            scan_form,
+            checks,
             saving: Saving::opened(folder, work.clone(), view.clone()),
             shows_first_event: kept.is_none(),
             work,
@@ -131,11 +143,19 @@ impl Explore {
     /// Call it every frame. Returns the folder of a save that has just finished.
     pub fn update(&mut self) -> Result<Option<PathBuf>> {
         self.play();
-        if let Some(scan) = Job::take_finished(&mut self.scanning).transpose()? {
+        if let Some(scan) = Job::take_finished(&mut self.scanning) {
+            let scan = scan.inspect_err(|_| self.preview = None)?;
             self.checks.restart(&scan);
-            (self.results, self.similar_to) = (Some(Results::new(&self.cube, scan)), None);
+            self.show_scan(Arc::new(scan));
             self.saving.detach();
             self.shows_first_event = true;
+        }
+        match (&mut self.preview, &self.results) {
+            (Some(_), Some(results)) if self.scanning.is_none() && results.map.get().is_some() => {
+                self.preview = None;
+            }
+            (Some(preview), _) => preview.update(&self.cube, self.view.plane.t)?,
+            (None, _) => {}
         }
         self.follow_cube()?;
         let explained = self.explained_pixel();
@@ -152,12 +172,30 @@ impl Explore {
         self.view.shows_scatter |=
             self.checks.update(results, self.view.plane.t, self.saving.home())?;
         self.view.checks = self.checks.listed(self.saving.home());
-        let saved = self.saving.update(&self.cube, &results.scan, &self.work, &self.view)?;
+        let saved = self.saving.update(&self.cube, results, &self.work, &self.view)?;
         if results.tail().is_some() && std::mem::take(&mut self.shows_first_event) {
             self.apply(Action::SelectEvent(0));
             self.saving.pass_over(&self.view);
         }
         Ok(saved)
+    }
+
+    fn show_scan(&mut self, scan: Arc<Scan>) {
+        self.sized_by = Arc::new(match scan.model.features.is_spectrum() {
+            true => scan.model.features.clone(),
+            false => Features::whole_spectra(&self.cube, 0..1),
+        });
+        (self.results, self.similar_to) = (Some(Results::new(&self.cube, scan)), None);
+    }
+
+    /// The map that is being filled in, once there is one.
+    fn preview_picture(&self) -> Option<&Picture> {
+        self.preview.as_ref()?.picture()
+    }
+
+    /// What is drawn on the maps: nothing of an earlier scan while a new map is being filled in.
+    fn mapped_results(&self) -> Option<&Results> {
+        self.results.as_ref().filter(|_| self.preview_picture().is_none())
     }
 
     /// A dragged threshold shows at once; a percentage must wait for its spikes to be counted.
@@ -192,7 +230,7 @@ impl Explore {
 
         let cube = Arc::clone(&self.cube);
         self.quiet.follow(
-            (self.view.quiet_area.clone(), self.features()),
+            (self.view.quiet_area.clone(), Arc::clone(&self.sized_by)),
             move |(area, features), progress| {
                 let quiet = QuietSun::find(&cube, plane.t, &area, &features, progress)?;
                 let mask = quiet.mask.iter().map(|&quiet| f32::from(quiet)).collect();
@@ -214,14 +252,6 @@ impl Explore {
         self.spectra.follow(pixels, move |pixels: Vec<Pixel>, _: &Progress| {
             pixels.into_iter().map(|pixel| Ok((pixel, cube.spectra(pixel)?))).collect()
         })
-    }
-
-    /// What spectra are normalised by: the scanned features or, before a scan, the first channel.
-    fn features(&self) -> Features {
-        let scanned = self.results.as_ref().map(|results| &results.scan.model.features);
-        let first_channel =
-            || Features::spectrum([0], &Vec::from_iter(0..self.cube.extent().wavelengths));
-        scanned.filter(|features| features.is_spectrum()).cloned().unwrap_or_else(first_channel)
     }
 
     fn spectra_at(&self, pixel: Pixel) -> Option<&Array2<f32>> {

@@ -21,12 +21,10 @@ pub struct Results {
     pub selected_family: Option<usize>,
     /// An even sample of log p, once it is known how many of the lowest are spikes.
     pub levels: Option<Arc<[f32]>>,
-    /// By frame.
-    pub map: Derived<usize, Picture>,
+    /// By frame, and by whether `levels` were known.
+    pub map: Derived<(usize, bool), Picture>,
     /// Family numbers from 1 at the rare pixels of a frame.
     pub classes: Derived<(TailSettings, usize), Arc<Raster>>,
-    /// The lowest and the highest log p of each frame.
-    pub extremes: Derived<(), Vec<[f32; 2]>>,
     pub explanation: Derived<Pixel, Explanation>,
     pub similar: Derived<Pixel, Vec<(Pixel, f32)>>,
     pub brightness: Derived<TailSettings, (Brightness, Scatter)>,
@@ -46,15 +44,14 @@ pub struct Wanted<'a> {
 }
 
 impl Results {
-    pub fn new(cube: &Arc<Cube>, scan: Scan) -> Self {
+    pub fn new(cube: &Arc<Cube>, scan: Arc<Scan>) -> Self {
         Self {
             cube: Arc::clone(cube),
-            scan: Arc::new(scan),
+            scan,
             selected_family: None,
             levels: None,
             map: Derived::default(),
             classes: Derived::default(),
-            extremes: Derived::default(),
             explanation: Derived::default(),
             similar: Derived::default(),
             brightness: Derived::default(),
@@ -66,6 +63,11 @@ impl Results {
 
     pub fn tail(&self) -> Option<&Arc<Tail>> {
         self.tail.get()
+    }
+
+    /// While a tail is being cut.
+    pub fn tail_progress(&self) -> Option<&Progress> {
+        self.tail.progress()
     }
 
     /// The events' indices as the marks order them; `None` until that is known for this tail.
@@ -87,15 +89,15 @@ impl Results {
         let (t, shared) = (self.frame_for(wanted.t), Shared(&self.cube, &self.scan));
         // The scale of the map and the histogram must not shift while the threshold is dragged.
         if let Some(tail) = self.tail.get().filter(|_| self.levels.is_none()) {
-            self.levels = Some(display::levels(tail.beyond_spikes(&self.scan.map)));
+            self.levels = Some(tail.levels(&self.scan.map));
         }
-        if let Some(levels) = self.levels.clone() {
-            let paint = |cube: &Cube, scan: &Scan, t, _: &Progress| {
-                Ok(Picture::new(cube, scan.map.frame(t).to_vec(), Reduction::Minimum, Some(levels)))
-            };
-            self.map.follow(t, shared.job(paint))?;
-        }
-        self.extremes.follow((), shared.job(|_, scan, (), _| Ok(scan.map.extremes())))?;
+        // A large map's tail takes a while, and until then each frame has its own scale.
+        let levels = self.levels.clone();
+        let key = (t, levels.is_some());
+        let paint = |cube: &Cube, scan: &Scan, (t, _), _: &Progress| {
+            Ok(Picture::new(cube, scan.map.frame(t)?, Reduction::Minimum, levels))
+        };
+        self.map.follow(key, shared.job(paint))?;
 
         let before = self.tail.key().copied();
         let cut = shared.job(|cube, scan, settings, progress| {
@@ -159,9 +161,9 @@ impl Results {
     }
 
     pub fn is_busy(&self) -> bool {
-        let of_map = self.map.is_busy() || self.extremes.is_busy() || self.brightness.is_busy();
         let of_tail = self.tail.is_busy() || self.classes.is_busy() || self.order.is_busy();
-        of_map
+        self.map.is_busy()
+            || self.brightness.is_busy()
             || of_tail
             || self.ordinary.is_busy()
             || self.explanation.is_busy()

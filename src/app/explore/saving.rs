@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::results::Results;
 use super::view::View;
 use crate::Result;
 use crate::data::Cube;
@@ -48,6 +49,8 @@ struct Write {
     marks_before: Marks,
     is_whole: bool,
     has_new_work: bool,
+    /// `None` if the one on show is not that of `work`.
+    tail: Option<Arc<Tail>>,
 }
 
 impl Saving {
@@ -97,7 +100,7 @@ impl Saving {
     pub fn update(
         &mut self,
         cube: &Arc<Cube>,
-        scan: &Arc<Scan>,
+        results: &Results,
         work: &Work,
         view: &View,
     ) -> Result<Option<PathBuf>> {
@@ -116,7 +119,9 @@ impl Saving {
         let has_new_work = self.stored.as_ref().is_none_or(|(stored, _)| stored != work);
         let has_rested = self.last_started.is_none_or(|started| started.elapsed() >= VIEW_INTERVAL);
         let is_due = self.is_behind(work, view) && (has_new_work || has_rested);
+        // The tail that is on its way to the screen will be the one to save.
         if self.job.is_none()
+            && results.tail_progress().is_none()
             && let Some(folder) = self.asked_for.clone().or(self.folder.clone().filter(|_| is_due))
         {
             let is_known = self.folder.as_ref() == Some(&folder) && rare::is_run_folder(&folder);
@@ -126,11 +131,12 @@ impl Saving {
                 work: work.clone(),
                 view: view.clone(),
                 has_new_work,
+                tail: results.tail().filter(|tail| tail.settings == work.tail).cloned(),
                 folder,
             };
             (self.in_flight, self.last_started) =
                 (Some((work.clone(), view.clone())), Some(Instant::now()));
-            let (cube, scan) = (Arc::clone(cube), Arc::clone(scan));
+            let (cube, scan) = (Arc::clone(cube), Arc::clone(&results.scan));
             self.job = Some(Job::spawn(move |progress| write.carry_out(&cube, &scan, progress)));
         }
         Ok(None)
@@ -139,19 +145,20 @@ impl Saving {
 
 impl Write {
     fn carry_out(self, cube: &Cube, scan: &Scan, progress: &Progress) -> Result<Option<PathBuf>> {
-        let (folder, tail) = (&self.folder, || Tail::cut(cube, scan, self.work.tail, progress));
+        let cut = || Tail::cut(cube, scan, self.work.tail, progress).map(Arc::new);
+        let (folder, tail) = (&self.folder, || self.tail.clone().map_or_else(cut, Ok));
         if self.is_whole || self.has_new_work {
             rare::check_destination(folder, cube, false)?;
         }
         if self.is_whole {
-            rare::save(folder, cube, scan, &tail()?)?;
+            rare::save(folder, cube, scan, &*tail()?)?;
         }
         let has_new_marks = self.work.marks != self.marks_before;
         if has_new_marks {
             self.work.marks.write_changes(&self.marks_before, folder)?;
         }
         if has_new_marks || self.has_new_work && !self.is_whole {
-            rare::save_tail(folder, cube, scan, &tail()?)?;
+            rare::save_tail(folder, cube, scan, &*tail()?)?;
         }
         if self.is_whole || self.has_new_work {
             self.work.figures.iter().try_for_each(|figure| figure.keep(folder))?;

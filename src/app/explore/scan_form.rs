@@ -5,8 +5,9 @@ use eframe::egui::{CollapsingHeader, ComboBox, DragValue, Grid, TextEdit, Ui};
 
 use crate::app::widgets;
 use crate::data::Cube;
-use crate::density::{FitSettings, MAX_EPOCHS, Method, Preset};
+use crate::density::{MAX_EPOCHS, Method, Preset};
 use crate::features::{Kind, Normalisation, Periods, Selection};
+use crate::job::Memory;
 use crate::rare::ScanSettings;
 use crate::{Error, Result};
 
@@ -24,7 +25,11 @@ impl ScanForm {
     pub fn of(settings: &ScanSettings) -> Self {
         let ranges: Vec<_> = settings.selection.ranges.iter().map(ToString::to_string).collect();
         Self {
-            settings: ScanSettings { model: None, ..settings.clone() },
+            settings: ScanSettings {
+                model: None,
+                memory: settings.memory.min(Memory::default()),
+                ..settings.clone()
+            },
             ranges: ranges.join(" "),
             periods: settings.selection.kind.power.map(|band| band.to_string()).unwrap_or_default(),
         }
@@ -74,7 +79,7 @@ impl ScanForm {
             method_row(ui, &mut self.settings.fit.method);
         });
         CollapsingHeader::new("Expert settings")
-            .show_unindented(ui, |ui| expert_settings(ui, &mut self.settings.fit));
+            .show_unindented(ui, |ui| expert_settings(ui, &mut self.settings));
     }
 
     fn sample_rows(&mut self, ui: &mut Ui, cube: &Cube) {
@@ -206,7 +211,7 @@ fn channel_row(ui: &mut Ui, cube: &Cube, selection: &mut Selection) {
     }
 }
 
-fn expert_settings(ui: &mut Ui, fit: &mut FitSettings) {
+fn expert_settings(ui: &mut Ui, ScanSettings { fit, memory, .. }: &mut ScanSettings) {
     Grid::new("expert").show(ui, |ui| {
         ui.weak("Training");
         ui.horizontal(|ui| {
@@ -228,5 +233,16 @@ fn expert_settings(ui: &mut Ui, fit: &mut FitSettings) {
         ui.add(DragValue::new(&mut fit.seed).speed(0.1))
             .labelled_by(label.id)
             .on_hover_text("One seed gives one result");
+        ui.end_row();
+        let (label, mut gigabytes) = (ui.weak("Memory"), memory.gigabytes());
+        let field =
+            DragValue::new(&mut gigabytes).range(Memory::LEAST.gigabytes()..=1e4).speed(0.02);
+        let field = ui.add(field.max_decimals(1).suffix(" GB")).labelled_by(label.id);
+        if field
+            .on_hover_text("The most that a scan may use. The result doesn't depend on it")
+            .changed()
+        {
+            *memory = Memory::from_gigabytes(gigabytes);
+        }
     });
 }

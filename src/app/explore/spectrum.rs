@@ -214,7 +214,7 @@ impl Explore {
         let latest = || self.spectra.get()?.get(slot).map(|(_, spectra)| spectra);
         let spectra = self.spectra_at(pixel).or_else(latest)?;
         let size = if self.is_on(Toggle::Normalised) {
-            self.features().size_of(spectra.view())
+            self.sized_by.size_of(spectra.view())
         } else {
             1.0
         };

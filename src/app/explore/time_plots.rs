@@ -68,9 +68,7 @@ impl Explore {
 
     pub(super) fn timeline(&self, ui: &mut Ui, commands: &mut Commands) {
         let results = self.results.as_ref().filter(|results| results.scan.map.extent.frames > 1);
-        let Some((results, extremes)) =
-            results.and_then(|results| Some((results, results.extremes.get()?)))
-        else {
+        let Some(results) = results else {
             let text =
                 "A scan of spectra or windows shows here which frames hold the rarest pixels.";
             return widgets::placeholder(ui, ui.available_rect_before_wrap(), text);
@@ -80,7 +78,8 @@ impl Explore {
             ui.label(curve::key("lowest log p", colours[0]));
             ui.label(curve::key("highest", colours[1]));
         });
-        let threshold = self.threshold().unwrap_or(results.scan.map.sorted()[0]);
+        let (map, extremes) = (&results.scan.map, results.scan.map.extremes());
+        let threshold = self.threshold().unwrap_or(map.quantile(0.0));
         self.time_plot(ui, "log p against time", commands, |plot, times| {
             for (end, colour) in colours.into_iter().enumerate() {
                 Curve::new(times.iter().copied(), extremes.iter().map(|ends| ends[end]))

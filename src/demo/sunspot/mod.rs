@@ -87,14 +87,14 @@ impl Sunspot {
 
     /// NumPy if the name ends in `.npz` or `.npy`, else FITS.
     pub fn write(&self, path: &Path) -> Result<()> {
-        let mut simulated = Simulated::new("sunspot", self.counts.view().into_dyn());
+        let mut simulated = Simulated::new("sunspot", self.counts.shape());
         simulated.axis("HPLN-TAN", "arcsec", 0.0, ARCSEC_PER_PX);
         simulated.axis("HPLT-TAN", "arcsec", 0.0, ARCSEC_PER_PX);
         simulated.axis("AWAV", "Angstrom", FIRST_ANGSTROM, STEP_ANGSTROM);
         for (event, number) in self.planted.iter().zip(1..) {
             simulated.cards.push(Value::text_card(format!("PLANT{number}"), &event.describe()));
         }
-        simulated.write(path)
+        simulated.write(path, [Ok(self.counts.iter().copied().collect())].into_iter())
     }
 }
 

@@ -79,7 +79,7 @@ pub fn timeline(Subject { cube, scan, tail, .. }: Subject, frame: Option<usize>)
     let ((x, times), extremes) = (time_axis(cube), scan.map.extremes());
     let limit = tail.threshold;
     let line = |name, colour, end: usize| {
-        let points = times.iter().zip(&extremes).map(|(&time, ends)| [time, ends[end].into()]);
+        let points = times.iter().zip(extremes).map(|(&time, ends)| [time, ends[end].into()]);
         Layer::line(name, colour, points.collect()).listed(Legend::Inside)
     };
     let mut layers = vec![line("Highest", GREY, 1), line("Lowest", RED, 0), threshold(1, limit)];

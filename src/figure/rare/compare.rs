@@ -30,7 +30,7 @@ impl Figure {
             scatters.push(Scatter::of_ranks(&comparison, [&names[0], name]).panel(tag));
         }
         let maps = runs.iter().zip(&names).map(|(&run, name)| view.map_of_run(run, name));
-        let blocks = arrange(maps.collect(), scatters, settings.width);
+        let blocks = arrange(maps.collect::<Result<_>>()?, scatters, settings.width);
 
         let record = |run: &Subject| rare::provenance(run.cube, run.scan, run.tail);
         let mut provenance = record(&first)?;

@@ -44,7 +44,7 @@ pub fn log_p_scale(map: &LogPMap, tail: &Tail, look: MapLook) -> Scale {
     display.percentiles[0] = (100.0 * (tail.pixels.len() - tail.spike_count()) as f32
         / map.scored() as f32)
         .clamp(0.1, 5.0);
-    look.over(display).scale(&look::levels(tail.beyond_spikes(map)))
+    look.over(display).scale(&tail.levels(map))
 }
 
 /// A part of the pixel grid, and its axes.
@@ -191,8 +191,8 @@ impl View<'_> {
             maps[0].layers.extend(contour());
         }
         if wanted != Maps::Intensity {
-            let frame = map.frame(map.on_grid(Pixel { t, y: 0, x: 0 }).t);
-            let mut panel = field.panel(frame, "log p".to_owned(), self.log_p, self.pixel_size());
+            let frame = map.frame(map.on_grid(Pixel { t, y: 0, x: 0 }).t)?;
+            let mut panel = field.panel(&frame, "log p".to_owned(), self.log_p, self.pixel_size());
             if wanted == Maps::LogP || field.size().iter().all(|&side| side <= MAX_OUTLINED_PX) {
                 panel.layers.extend(contour());
             }
@@ -223,13 +223,13 @@ impl View<'_> {
     }
 
     /// The log p map of any run on this grid. Limits given in log p suit only the view's own.
-    pub fn map_of_run(&self, Subject { scan, tail, .. }: Subject, name: &str) -> Panel {
+    pub fn map_of_run(&self, Subject { scan, tail, .. }: Subject, name: &str) -> Result<Panel> {
         let (field, map) = (Field::new(self.subject.cube, self.field.clone()), &scan.map);
         let limits = self.settings.log_p.limits.filter(|_| std::ptr::eq(scan, self.subject.scan));
         let scale = log_p_scale(map, tail, MapLook { limits, ..self.settings.log_p });
         let t = map.on_grid(Pixel { t: self.t, y: 0, x: 0 }).t;
         let mut panel =
-            field.panel(map.frame(t), format!("log\u{a0}p: {name}"), scale, self.pixel_size());
+            field.panel(&map.frame(t)?, format!("log\u{a0}p: {name}"), scale, self.pixel_size());
         let is_rare = |x, y| map.at(Pixel { t, y, x }) < tail.threshold;
         panel.layers.extend(
             self.settings.contours.then(|| field.outline("Rare".to_owned(), TAIL, is_rare)),
@@ -237,7 +237,7 @@ impl View<'_> {
         if map.extent.frames > 1 {
             panel.tag = self.time_text(t);
         }
-        panel
+        Ok(panel)
     }
 
     /// The maps around a pixel, at its own time. A view that was chosen is kept whole.

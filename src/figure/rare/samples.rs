@@ -82,13 +82,14 @@ impl View<'_> {
     /// An even sample of the scored pixels, from the frame on show if it has any.
     fn typical_rows(&self) -> Result<Array2<f32>> {
         let map = &self.subject.scan.map;
-        let has_scores = |&t: &usize| map.frame(t).iter().any(|value| !value.is_nan());
+        let has_scores = |&t: &usize| !map.extremes()[t][0].is_nan();
         let t = (0..map.extent.frames)
             .filter(has_scores)
             .min_by_key(|t| t.abs_diff(self.t))
             .unwrap_or(0);
-        let frame = t * map.extent.frame_pixels()..(t + 1) * map.extent.frame_pixels();
-        let scored: Vec<_> = frame.filter(|&pixel| !map.values[pixel].is_nan()).collect();
+        let frame = map.frame(t)?.into_iter().zip(t * map.extent.frame_pixels()..);
+        let scored: Vec<_> =
+            frame.filter_map(|(log_p, at)| (!log_p.is_nan()).then_some(at)).collect();
         self.rows(
             &scored
                 .iter()

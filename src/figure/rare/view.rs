@@ -71,7 +71,7 @@ impl<'a> View<'a> {
         let channel = within("channel", channel, extent.channels)?;
         let sized_by = match features.is_spectrum() {
             true => features.clone(),
-            false => Features::spectrum([0], &Vec::from_iter(0..extent.wavelengths)),
+            false => Features::whole_spectra(cube, 0..1),
         };
         let t = within("frame", t, extent.frames)?;
         let quiet = QuietSun::find(cube, t, &settings.quiet_area, &sized_by, progress)?;

@@ -123,7 +123,7 @@ fn controls(
         return Ok(Vec::new());
     }
     let quiet = QuietSun::find(cube, t, &settings.quiet_area, &Features::all(cube), progress)?;
-    let (threshold, frame) = (tail.threshold, map.frame(t));
+    let (threshold, frame) = (tail.threshold, map.frame(t)?);
     let usable: Vec<_> =
         (0..frame.len()).filter(|&at| quiet.mask[at] && frame[at] >= threshold).collect();
     if wanted > usable.len() {

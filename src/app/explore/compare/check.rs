@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::Result;
 use crate::app::derived::Derived;
-use crate::app::explore::display::{self, Picture};
+use crate::app::explore::display::Picture;
 use crate::app::explore::results::Results;
 use crate::data::Cube;
 use crate::figure::Scatter;
@@ -51,16 +51,23 @@ impl Other {
     }
 
     /// If its input has moved, the open run's is tried.
-    pub fn open(folder: &Path, cube: &Cube, first: &Scan) -> Result<Self> {
+    pub fn open(folder: &Path, cube: &Cube, first: &Scan, progress: &Progress) -> Result<Self> {
         let input = Some(Run::find_input(folder)?).filter(|input| input.exists());
-        let Run { cube, scan, .. } = Run::open(folder, input.as_ref().unwrap_or(&cube.path))?;
+        let Run { cube, scan, .. } =
+            Run::open(folder, input.as_ref().unwrap_or(&cube.path), progress)?;
         rare::check_same_grid(&first.map, &scan.map).map_err(|error| error.in_file(folder))?;
         let path = std::path::absolute(folder).unwrap_or(folder.to_owned());
         Ok(Self { cube: Arc::new(cube), scan: Arc::new(scan), path, kept_in: None })
     }
 
-    pub fn reopen(home: &Path, listed: &Path, cube: &Cube, first: &Scan) -> Result<Self> {
-        let other = Self::open(&home.join(listed), cube, first)?;
+    pub fn reopen(
+        home: &Path,
+        listed: &Path,
+        cube: &Cube,
+        first: &Scan,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let other = Self::open(&home.join(listed), cube, first, progress)?;
         Ok(Self { path: listed.to_owned(), kept_in: Some(home.to_owned()), ..other })
     }
 
@@ -92,7 +99,7 @@ impl Check {
             let tail = rare::tail_to_match((&first_scan, &first_tail), &cube, &scan, progress)?;
             let comparison = Comparison::of([&first_scan, &scan], [&first_tail, &tail], progress)?;
             let scatter = Scatter::of_ranks(&comparison, ["A", "B"]);
-            let levels = display::levels(tail.beyond_spikes(&scan.map));
+            let levels = tail.levels(&scan.map);
             Ok(Outcome { tail: Arc::new(tail), comparison, scatter, levels })
         })?;
 
@@ -101,7 +108,7 @@ impl Check {
         if let Some((t, outcome)) = t.zip(self.outcome.get()) {
             let ((cube, scan), levels) = (shared(), Some(Arc::clone(&outcome.levels)));
             self.map.follow(t, move |t, _| {
-                Ok(Picture::new(&cube, scan.map.frame(t).to_vec(), Reduction::Minimum, levels))
+                Ok(Picture::new(&cube, scan.map.frame(t)?, Reduction::Minimum, levels))
             })?;
         }
 

@@ -41,7 +41,12 @@ impl Checks {
         let start = |path: &PathBuf| {
             let (home, cube, scan) = (folder.to_owned(), Arc::clone(cube), Arc::clone(scan));
             let listed = path.clone();
-            (path.clone(), Some(Job::spawn(move |_| Other::reopen(&home, &listed, &cube, &scan))))
+            (
+                path.clone(),
+                Some(Job::spawn(move |progress| {
+                    Other::reopen(&home, &listed, &cube, &scan, progress)
+                })),
+            )
         };
         let reopening = listed.iter().take(MAX_COMPARED - 1).map(start).collect();
         Self { reopening, ..Self::default() }
@@ -51,7 +56,7 @@ impl Checks {
         let (cube, first) = (Arc::clone(cube), Arc::clone(first));
         self.coming = Some(Job::spawn(move |progress| match against {
             Against::Scan(settings) => Other::scan(cube, &settings, progress),
-            Against::Run(folder) => Other::open(&folder, &cube, &first),
+            Against::Run(folder) => Other::open(&folder, &cube, &first, progress),
         }));
     }
 

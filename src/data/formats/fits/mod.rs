@@ -5,6 +5,7 @@
 mod cfitsio;
 mod codec;
 mod dither;
+mod float_image;
 mod hdu;
 mod header;
 mod source;
@@ -17,6 +18,7 @@ use std::sync::Arc;
 use positioned_io::Cursor;
 
 use self::cfitsio::Handle;
+pub use self::float_image::FloatImage;
 pub use self::hdu::BLOCK_BYTES;
 use self::hdu::Hdu;
 pub use self::header::{Card, Header, Value};

@@ -1,0 +1,41 @@
+//! `sunsift merge`
+
+use std::path::PathBuf;
+
+use super::scan;
+use super::terminal::{self, Threads};
+use crate::job::Memory;
+use crate::rare::Merge;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The folders that `--shard` wrote, in any order
+    #[arg(value_name = "PART", required = true)]
+    parts: Vec<PathBuf>,
+    /// The folder to write
+    #[arg(long, value_name = "RUN|DIR")]
+    out: PathBuf,
+    /// Write into a folder that holds other work
+    #[arg(long)]
+    overwrite: bool,
+    /// The cube that was scanned, if it is not where the first shard found it
+    #[arg(long, value_name = "PATH")]
+    input: Option<PathBuf>,
+    #[command(flatten)]
+    threads: Threads,
+    /// The most memory to use, such as 500MB or 8GB
+    #[arg(long, value_name = "SIZE", default_value_t)]
+    memory: Memory,
+}
+
+pub fn run(
+    Arguments { parts, out, overwrite, input, threads, memory }: Arguments,
+) -> anyhow::Result<()> {
+    threads.apply()?;
+    let merge = Merge { parts, out, overwrite, input, memory };
+    let lines = terminal::watch(move |progress| {
+        let (cube, scan, tail) = merge.run(progress)?;
+        Ok(scan::summary(&merge.out, &cube, &scan, &tail))
+    })?;
+    terminal::print(&lines)
+}

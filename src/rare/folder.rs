@@ -1,0 +1,116 @@
+//! The files of a run folder, and how they are replaced: all together, whenever a kill comes.
+
+use std::fs::{self, File};
+use std::path::Path;
+
+use crate::error::AtPath;
+use crate::{Error, Result, files};
+
+pub const RECORD: &str = "run.json";
+pub const MAP: &str = "logp.fits";
+pub const MODEL: &str = "model.safetensors";
+pub const TABLES: [&str; 3] = ["rare.csv", "events.csv", "families.csv"];
+pub const MARKS: &str = "marks.json";
+pub const VIEW_FILE: &str = "view.json";
+/// The settings of the last figure of each kind.
+pub const FIGURES_FILE: &str = "figures.json";
+/// Holds a shard, or a scan until it is finished.
+pub const WORKSPACE: &str = "sunsift-part";
+/// Holds finished files until each is in its place. Once it exists, they are the run.
+pub const ARRIVING: &str = ".sunsift-arriving";
+/// Among those, it says that the run before was of other data.
+const NEW_DATA: &str = "new-data";
+
+/// While it lasts, nobody else reads or changes the run, on file systems that have locks.
+pub struct Locked<'a> {
+    folder: &'a Path,
+    _lock: Option<File>,
+}
+
+impl<'a> Locked<'a> {
+    /// Waits its turn, and completes a replacement that was cut short.
+    pub fn new(folder: &'a Path) -> Result<Self> {
+        // Opening a pipe would wait for ever.
+        let handle = folder.is_dir().then(|| File::open(folder).ok()).flatten();
+        let locked = Self { folder, _lock: handle.filter(|handle| handle.lock().is_ok()) };
+        locked.settle().map_err(|error| unwritten(folder, error)).map(|()| locked)
+    }
+
+    /// Has `write` make files in a scratch folder, and then puts them in the place of the run's. With
+    /// `is_new_data`, the marks and the view of the run before are taken away.
+    pub fn replace(
+        &self,
+        is_new_data: bool,
+        write: impl FnOnce(&Path) -> Result<()>,
+    ) -> Result<()> {
+        let attempt = || {
+            let scratch = files::scratch_in(self.folder)?;
+            let new = scratch.path().join("run");
+            fs::create_dir(&new).at(&new)?;
+            write(&new)?;
+            if is_new_data {
+                fs::write(new.join(NEW_DATA), "").at(&new)?;
+            }
+            for entry in fs::read_dir(&new).at(&new)? {
+                let file = entry.and_then(|entry| File::options().write(true).open(entry.path()));
+                file.and_then(|file| file.sync_all()).at(&new)?;
+            }
+            fs::rename(&new, self.folder.join(ARRIVING)).at(&new)
+        };
+        attempt().map_err(|error| match &error {
+            Error::File { path, .. } if path == self.folder || is_scratch(path) => {
+                unwritten(self.folder, error)
+            }
+            _ => error,
+        })?;
+        self.settle()
+    }
+
+    fn settle(&self) -> Result<()> {
+        let arriving = self.folder.join(ARRIVING);
+        if !arriving.exists() {
+            return Ok(());
+        }
+        if arriving.join(NEW_DATA).exists() {
+            self.set_marks_aside()?;
+            let stale = [VIEW_FILE, FIGURES_FILE].map(|name| self.folder.join(name));
+            for path in stale.iter().chain([&arriving.join(NEW_DATA)]).filter(|path| path.exists())
+            {
+                fs::remove_file(path).at(path)?;
+            }
+        }
+        for name in [MAP, MODEL].into_iter().chain(TABLES).chain([RECORD]) {
+            let (finished, path) = (arriving.join(name), self.folder.join(name));
+            if finished.exists() {
+                fs::rename(finished, &path).at(&path)?;
+            }
+        }
+        fs::remove_dir_all(&arriving).at(&arriving)
+    }
+
+    /// Marks can't be made again, so none are ever overwritten.
+    fn set_marks_aside(&self) -> Result<()> {
+        let later = (2..usize::MAX).map(|number| format!("earlier-marks-{number}.json"));
+        let names = ["earlier-marks.json".to_owned()].into_iter().chain(later);
+        let free = names.map(|name| self.folder.join(name)).find(|path| !path.exists());
+        let marks = self.folder.join(MARKS);
+        free.filter(|_| marks.exists()).map_or(Ok(()), |free| fs::rename(&marks, free).at(&marks))
+    }
+}
+
+/// Whether it is, or is in, a scratch folder.
+pub fn is_scratch(path: &Path) -> bool {
+    path.iter().any(|name| name.to_string_lossy().starts_with(files::SCRATCH_PREFIX))
+}
+
+/// Puts a failure to write a working file down to the run's folder, whose name the user knows.
+pub fn unwritten(folder: &Path, error: Error) -> Error {
+    let Error::File { cause, .. } = error else { return error };
+    Error::file(
+        folder,
+        format!(
+            "writing failed: {cause}. Is the disk full, or the folder read-only? Put that right and \
+             try again; nothing is lost."
+        ),
+    )
+}

@@ -1,0 +1,100 @@
+//! Joins the shards of a scan into the run that one scan would have made.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use super::folder::{MAP, WORKSPACE};
+use super::map_file::{MapFile, is_pending};
+use super::workspace::State;
+use super::{Run, Scan, Tail, Workspace};
+use crate::data::Cube;
+use crate::features::{Reader, Tile};
+use crate::job::{Memory, Part, Progress, Shard};
+use crate::{Error, Result, files};
+
+pub struct Merge {
+    /// The folders that the shards were written to.
+    pub parts: Vec<PathBuf>,
+    pub out: PathBuf,
+    pub overwrite: bool,
+    /// Where the input is, if not where the first shard found it.
+    pub input: Option<PathBuf>,
+    pub memory: Memory,
+}
+
+impl Merge {
+    /// Writes the run.
+    pub fn run(&self, progress: &Progress) -> Result<(Cube, Scan, Tail)> {
+        files::refuse_to_replace(&self.out, &self.parts, "one of the shards")?;
+        let mut shards = self.shards()?;
+        let areas: Vec<_> =
+            shards.iter().map(|(folder, state)| (folder.clone(), state.area)).collect();
+        let score_seconds = shards.iter().map(|(_, state)| state.run.seconds.score).sum();
+        let (first, state) = shards.swap_remove(0);
+        let input = self.input.clone().unwrap_or_else(|| Run::look_for(state.run.input(), &first));
+        let cube = state.run.open_cube(&input, "give its path with --input")?;
+        let (model, tail) = (state.model_in(&first)?, state.run.settings.tail);
+        let mut scan = state.run.into_scan(model.adapted_to(&cube)?, ());
+        (scan.settings.memory, scan.seconds.score) = (self.memory, score_seconds);
+        tail.cut.check_room(&cube, &scan.model.features, self.memory)?;
+
+        let workspace = Workspace::claim(&self.out, &cube, Shard::WHOLE, self.overwrite)?;
+        let scan = workspace.start(&cube, scan)?;
+        progress.begin("Merging", scan.map.area.count())?;
+        for (folder, area) in areas.iter().filter(|(_, area)| area.count() > 0) {
+            let write = |tile, values: &[f32]| {
+                scan.map.write(tile, values).map_err(|error| workspace.unwritten(error))?;
+                progress.advance(values.len())
+            };
+            read_shard(folder, *area, &scan.reader(&cube), write)?;
+        }
+        if areas.iter().map(|(_, area)| area.count()).sum::<usize>() != scan.map.area.count() {
+            return Err(Error::file(first, "the shards don't add up to the map. Make them again."));
+        }
+        let mut scan = scan.finish(&cube, progress).map_err(|error| error.in_file(&cube.path))?;
+        scan.check_against(&cube, progress)?;
+        let tail = Tail::cut(&cube, &scan, tail, progress)?;
+        workspace.publish(&cube, &scan, &tail)?;
+        Ok((cube, scan, tail))
+    }
+
+    /// In order, and at least one.
+    fn shards(&self) -> Result<Vec<(PathBuf, State)>> {
+        let (mut parts, mut states) = (Vec::new(), HashMap::new());
+        for path in &self.parts {
+            let cause = "it holds no shard. Give the folders that `--shard` wrote.";
+            let state = State::read(path)?.ok_or_else(|| Error::file(path, cause))?;
+            if !state.is_finished {
+                let cause = format!("shard {} is unfinished. Run its command again.", state.shard);
+                return Err(Error::file(path, cause));
+            }
+            let mut made_with = state.run.made_with();
+            made_with.push(("model", state.model.clone()));
+            parts.push(Part { path: path.clone(), shard: state.shard, made_with });
+            states.insert(path, state);
+        }
+        Shard::put_in_order(&mut parts)?;
+        let with_state = |Part { path, .. }| states.remove(&path).map(|state| (path, state));
+        Ok(parts.into_iter().filter_map(with_state).collect())
+    }
+}
+
+fn read_shard(
+    folder: &Path,
+    area: Tile,
+    reader: &Reader,
+    take: impl Fn(Tile, &[f32]) -> Result<()>,
+) -> Result<()> {
+    let damaged = || Error::file(folder, "this shard is damaged. Remove it, and make it again.");
+    let fits = |axis: usize| {
+        area.first[axis].saturating_add(area.shape[axis]) <= reader.whole().shape[axis]
+    };
+    if !(0..3).all(fits) {
+        return Err(damaged());
+    }
+    let map = MapFile::open(&folder.join(WORKSPACE).join(MAP), area, false)?;
+    reader.tiles(area).iter().try_for_each(|tile| {
+        let values = map.read(tile)?;
+        if values.iter().copied().any(is_pending) { Err(damaged()) } else { take(tile, &values) }
+    })
+}

@@ -1,0 +1,131 @@
+//! The pass over a cube that fills in its map, and the view of it that a window has meanwhile.
+
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use ndarray::Array2;
+
+use super::map_file::{self, MapFile, is_pending};
+use super::{Model, Scan};
+use crate::Result;
+use crate::data::Cube;
+use crate::features::{Reader, Tile, complete_rows, keep_rows};
+use crate::job::Progress;
+
+/// A map that is being filled in, as another thread sees it.
+#[derive(Default)]
+pub struct Filling {
+    map: Mutex<Option<Arc<MapFile>>>,
+    frame_in_view: Mutex<Option<usize>>,
+    changes: AtomicUsize,
+}
+
+impl Filling {
+    /// Has this frame of the cube scored next.
+    pub fn look_at(&self, t: usize) {
+        *locked(&self.frame_in_view) = Some(t);
+    }
+
+    /// Grows whenever more of the frame in view is scored. It is 0 until scoring begins.
+    pub fn changes(&self) -> usize {
+        self.changes.load(Relaxed)
+    }
+
+    /// What goes with a frame of the cube so far, with NaN for the rest.
+    pub fn frame(&self, t: usize) -> Result<Option<Vec<f32>>> {
+        let Some(map) = locked(&self.map).clone() else { return Ok(None) };
+        let values = map.read(frame_of(map.area, t))?.into_iter();
+        Ok(Some(values.map(|value| if is_pending(value) { f32::NAN } else { value }).collect()))
+    }
+
+    fn in_view(&self, area: Tile) -> Option<Tile> {
+        locked(&self.frame_in_view).map(|t| frame_of(area, t))
+    }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A map of one frame stands for all the frames of its cube.
+fn frame_of(area: Tile, t: usize) -> Tile {
+    area.in_frame(t.min(area.shape[0] - 1))
+}
+
+/// Scores the pixels that are pending, and returns how many were not.
+pub(super) fn score(
+    cube: &Cube,
+    Scan { settings, model, map, .. }: &Scan<Arc<MapFile>>,
+    is_resumed: bool,
+    filling: &Filling,
+    progress: &Progress,
+) -> Result<usize> {
+    let reader = Reader::new(cube, &model.features, settings.memory);
+    let mut tiles = Vec::new();
+    for tile in reader.tiles(map.area).iter() {
+        progress.check()?;
+        if !is_resumed || map.read(tile)?.into_iter().any(is_pending) {
+            tiles.push(tile);
+        }
+    }
+    let pending = tiles.iter().map(|tile| tile.count()).sum();
+    progress.begin("Scoring", pending)?;
+    *locked(&filling.map) = Some(Arc::clone(map));
+    filling.changes.fetch_add(1, Relaxed);
+
+    // Where a file interleaves its frames, one of them is no quicker to read than all.
+    let frames_are_apart = cube.pixel_axes_fastest_first()[2] == 0;
+    let (mut tiles, mut seen, mut urgent) = (tiles.into_iter(), None, VecDeque::new());
+    // A tile of the frame in view counts for no progress until the pass comes by it.
+    let tasks = std::iter::from_fn(|| {
+        let in_view = filling.in_view(map.area).filter(|_| frames_are_apart && tiles.len() > 0);
+        if std::mem::replace(&mut seen, in_view) != in_view {
+            urgent = in_view.into_iter().flat_map(|frame| reader.tiles(frame).iter()).collect();
+        }
+        let next_in_order = || tiles.next().map(|tile| (tile, tile.count()));
+        urgent.pop_front().map(|tile| (tile, 0)).or_else(next_in_order)
+    });
+    reader.work_through(tasks, |(tile, counted)| {
+        let is_changed = score_tile(&reader, model, map, tile, progress)?;
+        let is_in_view = |frame: Tile| tile.ranges()[0].contains(&frame.first[0]);
+        if is_changed && filling.in_view(map.area).is_some_and(is_in_view) {
+            filling.changes.fetch_add(1, Relaxed);
+        }
+        progress.advance(counted)
+    })?;
+    Ok(map.area.count() - pending)
+}
+
+/// Returns whether any of its pixels was pending.
+fn score_tile(
+    reader: &Reader,
+    model: &Model,
+    map: &MapFile,
+    tile: Tile,
+    progress: &Progress,
+) -> Result<bool> {
+    let mut values = map.read(tile)?;
+    let are_pending: Vec<_> = values.iter().copied().map(is_pending).collect();
+    if !are_pending.contains(&true) {
+        return Ok(false);
+    }
+    let pixels = tile.pixels().zip(are_pending).filter_map(|(pixel, is)| is.then_some(pixel));
+    reader.rows_in(tile, pixels, |pixels, rows| {
+        for (&pixel, log_p) in pixels.iter().zip(log_p(model, rows)) {
+            values[tile.place(pixel)] = map_file::stored(log_p);
+        }
+        progress.check()
+    })?;
+    map.write(tile, &values).map(|()| true)
+}
+
+/// NaN for a row that lacks a value.
+pub(super) fn log_p(model: &Model, rows: Array2<f32>) -> Vec<f32> {
+    let (complete, mut all) = (complete_rows(&rows), vec![f32::NAN; rows.nrows()]);
+    if !complete.is_empty() {
+        let known = model.density.log_p(keep_rows(rows, &complete).view());
+        complete.into_iter().zip(known).for_each(|(row, log_p)| all[row] = log_p);
+    }
+    all
+}

@@ -1,0 +1,74 @@
+//! Tells whether a scan's input files still hold what they held.
+
+use std::fs::File;
+use std::path::PathBuf;
+use std::time::UNIX_EPOCH;
+
+use positioned_io::ReadAt;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::Result;
+use crate::error::AtPath;
+use crate::job::Progress;
+
+/// Of larger inputs, this much is read, in pieces from all through them.
+const MAX_READ_BYTES: u64 = 1 << 30;
+const PIECE_BYTES: u64 = 256 << 10;
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Stamp {
+    /// A hash of the files' sizes and times. A copy has another.
+    times: String,
+    pub checksum: String,
+    /// Whether the checksum is of every byte.
+    is_complete: bool,
+}
+
+impl Stamp {
+    pub fn take(files: &[PathBuf], progress: &Progress) -> Result<Self> {
+        let times = times(files)?;
+        let sizes = files.iter().map(|path| Ok(path.metadata().at(path)?.len()));
+        let sizes: Vec<u64> = sizes.collect::<Result<_>>()?;
+        let total: u64 = sizes.iter().sum();
+        let step = total.div_ceil(MAX_READ_BYTES).max(1);
+        progress.begin("Checking the input", (total / step) as usize)?;
+        let (mut hash, mut buffer) = (Xxh3::new(), vec![0; PIECE_BYTES as usize]);
+        let mut is_read = (0..step).cycle().map(|turn| turn == 0);
+        for (path, size) in files.iter().zip(sizes) {
+            let file = File::open(path).at(path)?;
+            hash.update(&size.to_le_bytes());
+            let starts = (0..size).step_by(buffer.len()).zip(&mut is_read);
+            for (start, _) in starts.filter(|&(_, is_read)| is_read) {
+                let piece = &mut buffer[..PIECE_BYTES.min(size - start) as usize];
+                file.read_exact_at(start, piece).at(path)?;
+                hash.update(piece);
+                progress.advance(piece.len())?;
+            }
+        }
+        Ok(Self { times, checksum: format!("{:016x}", hash.digest()), is_complete: step == 1 })
+    }
+
+    /// Whether nothing has written to the files, or put others in their place.
+    pub fn is_current(&self, files: &[PathBuf]) -> Result<bool> {
+        Ok(times(files)? == self.times)
+    }
+
+    /// Whether the two leave no doubt that the content is the same.
+    pub fn vouches_for(&self, other: &Self) -> bool {
+        self.checksum == other.checksum && (self.is_complete || self.times == other.times)
+    }
+}
+
+fn times(files: &[PathBuf]) -> Result<String> {
+    let mut hash = Xxh3::new();
+    for path in files {
+        let metadata =
+            path.metadata().map_err(|cause| format!("it is gone ({cause}). Put it back."));
+        let metadata = metadata.at(path)?;
+        let time = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+        hash.update(&metadata.len().to_le_bytes());
+        hash.update(&time.unwrap_or_default().as_nanos().to_le_bytes());
+    }
+    Ok(format!("{:016x}", hash.digest()))
+}

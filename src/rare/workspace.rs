@@ -1,0 +1,278 @@
+//! The folder that a scan works in. What it holds after a kill is enough to go on from, and a
+//! finished shard's is what `merge` takes.
+
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::folder::{self, MAP, MODEL, WORKSPACE};
+use super::map_file::MapFile;
+use super::record::{Record, parse_versioned};
+use super::stamp::Stamp;
+use super::{Filling, Model, Scan, ScanSettings, Tail, TailSettings, run, scoring};
+use crate::data::Cube;
+use crate::error::AtPath;
+use crate::features::{Features, Tile};
+use crate::job::{Memory, Progress, Shard};
+use crate::{Error, Result, files};
+
+const STATE: &str = "state.json";
+const FORMAT: u32 = 1;
+const LOCK: &str = "in-use";
+/// Shards are cut along the file's slowest axis that gives each at least this many steps.
+const STEPS_PER_SHARD: usize = 4;
+/// A map of 4 TB.
+const MAX_PIXELS: usize = 1 << 40;
+
+/// It is written once the model and an empty map are there, and again when the map is full.
+#[derive(Serialize, Deserialize)]
+pub(super) struct State {
+    format_version: u32,
+    pub shard: Shard,
+    pub area: Tile,
+    pub is_finished: bool,
+    /// A hash of all that a log p depends on, but for the input's content.
+    recipe: String,
+    /// Of the model's file.
+    pub model: String,
+    pub run: Record,
+}
+
+/// One process has it at a time. It is removed when dropped, unless it holds work to go on from.
+pub struct Workspace {
+    out: PathBuf,
+    folder: PathBuf,
+    shard: Shard,
+    has_made_out: bool,
+    _lock: File,
+}
+
+/// A scan whose share of the pixels is scored.
+pub struct Scored {
+    pub(super) scan: Scan<Arc<MapFile>>,
+    /// How many of those an earlier scan had scored.
+    pub resumed_pixels: usize,
+}
+
+impl Scored {
+    pub fn pixels(&self) -> usize {
+        self.scan.map.area.count()
+    }
+
+    /// For one that is no shard.
+    pub fn finish(self, cube: &Cube, progress: &Progress) -> Result<Scan> {
+        self.scan.finish(cube, progress).map_err(|error| error.in_file(&cube.path))
+    }
+}
+
+impl State {
+    /// That of the workspace in `out`, if there is one.
+    pub fn read(out: &Path) -> Result<Option<Self>> {
+        let path = out.join(WORKSPACE).join(STATE);
+        let read = || parse_versioned(&fs::read_to_string(&path).at(&path)?, FORMAT);
+        path.exists().then(read).transpose().map_err(|error| error.in_file(&path))
+    }
+
+    /// The model, if it is the one that this state was written for.
+    pub fn model_in(&self, out: &Path) -> Result<Model> {
+        let path = out.join(WORKSPACE).join(MODEL);
+        if hash_of(&path)? != self.model {
+            return Err(Error::file(path, "it is damaged. Make this shard again."));
+        }
+        Model::read(&path)
+    }
+}
+
+impl Workspace {
+    /// Fails if `out` holds other work and `overwrite` is not set, or another scan is writing to it.
+    pub fn claim(out: &Path, cube: &Cube, shard: Shard, overwrite: bool) -> Result<Self> {
+        run::check_destination(out, cube, overwrite)?;
+        let (has_made_out, folder) = (!out.exists(), out.join(WORKSPACE));
+        let open = || File::options().append(true).create(true).open(folder.join(LOCK));
+        let lock = fs::create_dir_all(&folder).and_then(|()| open());
+        let lock = lock.at(out).map_err(|error| folder::unwritten(out, error))?;
+        // Some file systems have no locks. A scan that ends removes the file that it had locked.
+        if matches!(lock.try_lock(), Err(TryLockError::WouldBlock)) || !folder.join(LOCK).exists() {
+            let cause = "another scan is writing to this folder. Wait for it, or choose another; \
+                         each shard needs its own.";
+            return Err(Error::file(out, cause));
+        }
+        let held = match State::read(out) {
+            Ok(Some(state)) if state.shard != shard => Some(match state.shard {
+                Shard::WHOLE => "an unfinished scan".to_owned(),
+                other => format!("shard {other}, and each shard needs a folder of its own"),
+            }),
+            Ok(Some(state)) if !state.run.is_of(cube) => {
+                Some(format!("part of a scan of other data ({})", state.run.input().display()))
+            }
+            Ok(_) => None,
+            Err(error) => Some(format!("part of a scan that can't be read ({error})")),
+        };
+        if let Some(held) = held.filter(|_| !overwrite) {
+            return Err(run::holds_other_work(out, &held));
+        }
+        Ok(Self { out: out.to_owned(), folder, shard, has_made_out, _lock: lock })
+    }
+
+    /// Trains or loads a model and scores this shard's pixels, going on from where a scan of the same
+    /// input with the same settings stopped. `tail` is what will be cut from the whole map.
+    pub fn score(
+        &self,
+        cube: &Cube,
+        settings: &ScanSettings,
+        tail: TailSettings,
+        filling: &Filling,
+        progress: &Progress,
+    ) -> Result<Scored> {
+        let named = |error: Error| error.in_file(&cube.path);
+        let (started, pixels) = (Instant::now(), cube.extent().pixels());
+        if pixels > MAX_PIXELS {
+            let cause = format!("{pixels} pixels are over {MAX_PIXELS}. Check --axes.");
+            return Err(Error::file(&cube.path, cause));
+        }
+        let (stamp, recipe) = (Stamp::take(&cube.files, progress)?, recipe(cube, settings)?);
+        let checking_seconds = started.elapsed().as_secs_f64();
+        let resumed = self.resume(settings, &stamp, &recipe);
+        let is_resumed = resumed.is_some();
+        let check_tail = |features: &Features| match self.shard {
+            Shard::WHOLE => tail.cut.check_room(cube, features, settings.memory).map_err(named),
+            _ => Ok(()),
+        };
+        let mut scan = match resumed {
+            Some(scan) => check_tail(&scan.model.features).map(|()| scan)?,
+            None => {
+                let mut scan =
+                    Scan::begin(cube, settings, stamp.clone(), progress).map_err(named)?;
+                check_tail(&scan.model.features)?;
+                scan.seconds.read += checking_seconds;
+                let scan = self.start(cube, scan)?;
+                self.record(cube, &scan, tail, &recipe, false).map(|()| scan)?
+            }
+        };
+
+        let started = Instant::now();
+        let scored = scoring::score(cube, &scan, is_resumed, filling, progress);
+        let resumed_pixels = scored.map_err(|error| match &error {
+            Error::File { path, .. } if path.starts_with(&self.folder) => self.unwritten(error),
+            _ => named(error),
+        })?;
+        scan.seconds.score += started.elapsed().as_secs_f64();
+        if !stamp.is_current(&cube.files)? {
+            self.discard()?;
+            return Err(Error::file(&cube.path, "it changed during the scan. Scan it again."));
+        }
+        self.record(cube, &scan, tail, &recipe, true)?;
+        Ok(Scored { scan, resumed_pixels })
+    }
+
+    /// Anything that is damaged is simply made again.
+    fn resume(
+        &self,
+        settings: &ScanSettings,
+        stamp: &Stamp,
+        recipe: &str,
+    ) -> Option<Scan<Arc<MapFile>>> {
+        let state = State::read(&self.out).ok()??;
+        let is_same = state.shard == self.shard && state.recipe == recipe;
+        state.run.stamp.as_ref().filter(|then| is_same && then.vouches_for(stamp))?;
+        let model = state.model_in(&self.out).ok()?;
+        let map = MapFile::open(&self.folder.join(MAP), state.area, true).ok()?;
+        let scan = state.run.into_scan(model, Arc::new(map));
+        Some(Scan { settings: settings.clone(), stamp: Some(stamp.clone()), ..scan })
+    }
+
+    /// Replaces what the folder holds by the scan's model and an empty map.
+    pub(super) fn start<Map>(&self, cube: &Cube, scan: Scan<Map>) -> Result<Scan<Arc<MapFile>>> {
+        let (extent, model) = (scan.model.features.extent(cube), scan.model.to_bytes()?);
+        let area = self.area(cube, Tile::whole(extent));
+        let map = (self.discard())
+            .and_then(|()| fs::write(self.folder.join(MODEL), model).at(&self.folder))
+            .and_then(|()| MapFile::create(&self.folder.join(MAP), cube, extent, area));
+        Ok(scan.with_map(Arc::new(map.map_err(|error| self.unwritten(error))?)))
+    }
+
+    /// This shard's slab of the map.
+    fn area(&self, cube: &Cube, whole: Tile) -> Tile {
+        let steps = |&axis: &usize| whole.shape[axis].min(STEPS_PER_SHARD * self.shard.count());
+        // Of equals, it takes the last.
+        let axis = cube.pixel_axes_fastest_first().into_iter().max_by_key(steps).unwrap_or(0);
+        whole.with_range(axis, self.shard.range(whole.shape[axis]))
+    }
+
+    fn record(
+        &self,
+        cube: &Cube,
+        scan: &Scan<Arc<MapFile>>,
+        tail: TailSettings,
+        recipe: &str,
+        is_finished: bool,
+    ) -> Result<()> {
+        let (path, model) = (self.folder.join(STATE), hash_of(&self.folder.join(MODEL))?);
+        let (shard, area, recipe) = (self.shard, scan.map.area, recipe.to_owned());
+        let run = Record::of(cube, scan, tail)?;
+        let state = State { format_version: FORMAT, shard, area, is_finished, recipe, model, run };
+        let text = serde_json::to_vec_pretty(&state).at(&path)?;
+        // A whole map is synced when it is published.
+        let synced = if shard == Shard::WHOLE { Ok(()) } else { scan.map.image.sync() };
+        let written = synced.and_then(|()| files::replace_with_bytes(&path, &text));
+        written.map_err(|error| self.unwritten(error))
+    }
+
+    /// Makes the scan the run of `out`.
+    pub fn publish(self, cube: &Cube, scan: &Scan, tail: &Tail) -> Result<()> {
+        run::save_with(&self.out, cube, scan, tail, |scratch| {
+            [MAP, MODEL].into_iter().try_for_each(|name| {
+                let (from, to) = (self.folder.join(name), scratch.join(name));
+                // A link takes no room, but not every file system has them.
+                fs::hard_link(&from, &to).or_else(|_| fs::copy(&from, &to).map(drop)).at(&to)
+            })
+        })?;
+        self.discard()
+    }
+
+    /// The state goes first, so that it never describes other files.
+    fn discard(&self) -> Result<()> {
+        let paths = [STATE, MAP, MODEL].map(|name| self.folder.join(name));
+        paths
+            .iter()
+            .filter(|path| path.exists())
+            .try_for_each(|path| fs::remove_file(path).at(path))
+    }
+
+    pub(super) fn unwritten(&self, error: Error) -> Error {
+        folder::unwritten(&self.out, error)
+    }
+}
+
+impl Drop for Workspace {
+    fn drop(&mut self) {
+        // What can't be removed does no harm, and `out` goes only if it is empty.
+        if !self.folder.join(STATE).exists()
+            && fs::remove_dir_all(&self.folder).is_ok()
+            && self.has_made_out
+        {
+            fs::remove_dir(&self.out).ok();
+        }
+    }
+}
+
+fn recipe(cube: &Cube, settings: &ScanSettings) -> Result<String> {
+    let model = settings.model.as_deref().filter(|path| path.is_file());
+    let model = model.map(|path| Stamp::take(&[path.to_owned()], &Progress::default()));
+    let model = model.transpose()?.map(|stamp| stamp.checksum);
+    let has_model = settings.model.is_some();
+    let settings = ScanSettings { model: None, memory: Memory::default(), ..settings.clone() };
+    let reading =
+        (cube.path.file_name().map(|name| name.to_string_lossy()), cube.resolved_options());
+    let parts = (crate::VERSION, reading, &cube.wavelengths.values, settings, has_model, model);
+    let text = serde_json::to_vec(&parts).map_err(|cause| Error::Bug(cause.to_string()))?;
+    Ok(format!("{:016x}", xxh3_64(&text)))
+}
+
+fn hash_of(path: &Path) -> Result<String> {
+    Ok(format!("{:016x}", xxh3_64(&fs::read(path).at(path)?)))
+}

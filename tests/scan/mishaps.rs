@@ -1,0 +1,140 @@
+//! A run folder outlasts a full disk, a kill and a second process, and notices damage.
+
+use std::fs;
+
+use crate::small_cube;
+use crate::support::{Desk, assert_has};
+
+const SCAN: &str = "scan cube.npy --epochs 1 --out run";
+
+fn desk_with_run() -> Desk {
+    let desk = Desk::with_cube();
+    desk.run(SCAN);
+    desk.run("mark run 1 interesting --note mine");
+    desk
+}
+
+fn files_in(desk: &Desk, folder: &str) -> Vec<(std::path::PathBuf, Vec<u8>)> {
+    let paths = fs::read_dir(desk.path(folder)).unwrap().map(|entry| entry.unwrap().path());
+    let mut files: Vec<_> =
+        paths.filter_map(|path| Some((path.clone(), fs::read(path).ok()?))).collect();
+    files.sort();
+    files
+}
+
+#[test]
+#[cfg(unix)]
+fn a_write_that_fails_leaves_the_earlier_run_whole() {
+    let desk = Desk::new();
+    desk.write_npy("cube.npy", crate::quiet_series(100).view().into_dyn());
+    let scan = format!("{SCAN} --axes t,channel,y,x");
+    desk.run(&scan);
+    let before = files_in(&desk, "run");
+    let again = format!("{scan} --seed 1 --tail 25% --families 1");
+    // A limit on a file's size, in blocks of 512 bytes, stops the model, the map and rare.csv.
+    for blocks in [0, 600, 800] {
+        let script = format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" {again}");
+        let mut shell = std::process::Command::new("sh");
+        shell.args(["-c", &script, env!("CARGO_BIN_EXE_sunsift")]).current_dir(desk.path(""));
+        let output = shell.output().unwrap();
+        assert_eq!(output.status.code(), Some(1), "{blocks}");
+        assert_has(&String::from_utf8_lossy(&output.stderr), "error: run: writing failed");
+        assert!(files_in(&desk, "run") == before);
+    }
+    assert_has(&desk.run(&again), "85800 of 85800 pixels had been scored");
+}
+
+#[test]
+fn a_kill_between_two_files_of_a_new_run_leaves_the_new_run() {
+    let desk = desk_with_run();
+    desk.write_npy("other.npy", (small_cube() + 1.0).view().into_dyn());
+    desk.run("scan other.npy --epochs 1 --seed 1 --out new");
+    for (path, bytes) in files_in(&desk, "new") {
+        let name = path.file_name().unwrap().to_str().unwrap();
+        let folder = if name == "logp.fits" { "run" } else { "run/.sunsift-arriving" };
+        desk.write(&format!("{folder}/{name}"), bytes);
+    }
+    desk.write("run/.sunsift-arriving/new-data", "");
+    desk.write("run/earlier-marks.json", "older");
+    assert_eq!(desk.run("pixel run 3,4"), desk.run("pixel new 3,4"));
+    desk.has_equal_runs(["run", "new"]);
+    assert_eq!(desk.read("run/earlier-marks.json"), "older");
+    assert_has(&desk.read("run/earlier-marks-2.json"), "mine");
+}
+
+#[test]
+fn a_second_scan_is_turned_away_and_marks_made_at_once_are_all_kept() {
+    let desk = Desk::with_cube();
+    desk.run(&format!("{SCAN} --tail 2%"));
+    let cube = sunsift::data::open(&[desk.path("cube.npy")], &Default::default()).unwrap();
+    let _first = sunsift::rare::Workspace::claim(
+        &desk.path("run"),
+        &cube,
+        sunsift::job::Shard::WHOLE,
+        false,
+    )
+    .unwrap();
+    desk.refuses(SCAN, "another scan is writing");
+    std::thread::scope(|scope| {
+        for (event, desk) in (1..=8).zip(std::iter::repeat(&desk)) {
+            scope.spawn(move || desk.run(&format!("mark run {event} artefact")));
+        }
+    });
+    assert_eq!(desk.events().iter().filter(|row| row["mark"] == "artefact").count(), 8);
+}
+
+#[test]
+fn a_damaged_file_of_a_run_is_named() {
+    let desk = desk_with_run();
+    for name in ["run.json", "logp.fits", "marks.json", "model.safetensors"] {
+        let path = format!("run/{name}");
+        let whole = fs::read(desk.path(&path)).unwrap();
+        // The last third of so small a map is padding.
+        let mut zeroed = whole.clone();
+        zeroed[whole.len() / 2..][..8].fill(0);
+        let cuts = [0, 1, 3, 5].map(|eighths| whole[..whole.len() * eighths / 8].to_vec());
+        for damaged in cuts.into_iter().chain((name != "model.safetensors").then_some(zeroed)) {
+            desk.write(&path, damaged);
+            desk.refuses("mark run 1 artefact", name);
+        }
+        desk.write(&path, whole);
+    }
+    assert_has(&desk.read("run/marks.json"), "interesting");
+}
+
+#[test]
+fn any_changed_value_is_noticed_but_a_copy_or_a_new_header_is_not_refused() {
+    let desk = desk_with_run();
+    let original = fs::read(desk.path("cube.npy")).unwrap();
+    for (y, x) in [(0, 1), (17, 5), (30, 40)] {
+        let mut cube = small_cube();
+        cube[(2, y, x)] += 30.0;
+        desk.write_npy("cube.npy", cube.view().into_dyn());
+        desk.refuses("methods run", "values have changed");
+    }
+    let mut respelt = original;
+    respelt[..128].iter_mut().filter(|byte| **byte == b'\'').for_each(|byte| *byte = b'"');
+    desk.write("cube.npy", &respelt);
+    desk.run("methods run");
+
+    fs::rename(desk.path("cube.npy"), desk.place("données[2]/été(1).npy")).unwrap();
+    desk.refuses("methods run", "sunsift locate");
+    desk.run("locate run données[2]/été(1).npy");
+    desk.run("methods run");
+    assert_has(&desk.read("run/events.csv"), "mine");
+}
+
+#[test]
+fn values_beyond_float32_are_refused_as_such() {
+    let desk = Desk::new();
+    for (unit, cause) in [
+        (1e-43, "another unit"),
+        (1e-60, "another unit"),
+        (1e35, "another unit"),
+        (1e60, "too large"),
+    ] {
+        let values = small_cube().mapv(|value| f64::from(value) * unit);
+        desk.write("cube.npy", crate::support::npy(values.view().into_dyn()));
+        desk.refuses(&format!("{SCAN} --axes wav,y,x"), cause);
+    }
+}

@@ -1,0 +1,34 @@
+//! A scan that takes a while.
+
+use egui_kittest::kittest::Queryable;
+
+use crate::driver::Window;
+use crate::support::Desk;
+
+#[test]
+fn a_map_fills_in_and_a_cancelled_scan_goes_on_to_the_same_run() {
+    let desk = Desk::new();
+    desk.run("demo series --size 24MB --out series.fits");
+    desk.run("scan series.fits --out by-command");
+    let mut window = Window::open(&desk, &[desk.path("series.fits")], None);
+    window.click("Expert settings");
+    window.fill("Memory", "0.1");
+    window.press(eframe::egui::Key::Enter);
+    window.0.get_by_label("Find rare events").click();
+    window.run_until(|window| window.text().contains("scored so far"));
+    window.rect("log p map");
+    window.click("Cancel");
+    window.shows("to map the rare pixels");
+
+    window.click("Find rare events");
+    window.shows("lower is rarer");
+    window.click("Save the run…");
+    window.fill("Path", desk.path("by-window").to_str().unwrap());
+    window.click("Save");
+    assert_eq!(desk.json("by-window/run.json")["settings"]["memory"], 100_000_000);
+    for name in ["logp.fits", "events.csv"] {
+        let [ours, theirs] = ["by-window", "by-command"]
+            .map(|run| std::fs::read(desk.path(run).join(name)).unwrap());
+        assert!(ours == theirs, "{name} differs");
+    }
+}
