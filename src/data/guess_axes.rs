@@ -216,7 +216,7 @@ fn misfit(probes: &ndarray::ArrayD<f32>, axis: usize) -> f64 {
 fn ambiguous(shape: &[usize]) -> Error {
     Error::invalid(format!(
         "can't tell which axis of the {} array is which. Name them, slowest first, as in \
-         --axes wav,y,x, --axes t,y,x or --axes t,wav,y,x.",
+         --axes wav,y,x, --axes t,y,x, --axes t,wav,y,x or --axes stokes,wav,y,x.",
         shape_text(shape)
     ))
 }

@@ -45,7 +45,7 @@ impl Features {
                 fingerprint: xxh3_64_with_seed(bytes, picture.width as u64),
                 measures,
             },
-            origin: Origin::from_cards(|key| picture.header.text(key).map(str::to_owned)),
+            origin: Origin::from_header(&picture.header),
             faults: faults.unwrap_or_default(),
             cell_means: grids.iter().map(|&side| (side, cells::means(&picture, side))).collect(),
             thumbnail_jpeg: pictures::thumbnail_jpeg(&picture, &coarse)?,

@@ -4,6 +4,8 @@ use jiff::Timestamp;
 use jiff::civil::{Date, DateTime};
 use jiff::tz::Offset;
 
+use crate::data::formats::fits::Header;
+
 /// GONG's sites: the letter in file names, the code in headers, the name, and the hours by which
 /// solar time there is ahead of UTC.
 const SITES: [(char, &str, &str, i8); 6] = [
@@ -51,18 +53,10 @@ impl Origin {
 
     /// Reads the cards `SITE`, `DATE-OBS` and, for older files that keep the time of day apart,
     /// `TIME-OBS`.
-    pub fn from_cards(card: impl Fn(&str) -> Option<String>) -> Self {
-        let time = card("DATE-OBS").or_else(|| card("DATE_OBS")).and_then(|date| {
-            let date = date.trim().trim_end_matches('Z').replace('/', "-");
-            if date.contains('T') {
-                utc(&date)
-            } else {
-                utc(&format!("{date}T{}", card("TIME-OBS")?.trim()))
-            }
-        });
+    pub fn from_header(header: &Header) -> Self {
         Self {
-            site: card("SITE").map(|code| site_name(code.trim())).filter(|site| !site.is_empty()),
-            time,
+            site: header.text("SITE").map(site_name),
+            time: header.time(&["DATE-OBS", "DATE_OBS"]),
         }
     }
 
@@ -93,6 +87,7 @@ fn utc(text: &str) -> Option<Timestamp> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::data::formats::fits::Card;
 
     fn origin(site: Option<&str>, time: &str) -> Origin {
         Origin { site: site.map(str::to_owned), time: time.parse().ok() }
@@ -123,9 +118,8 @@ mod tests {
 
     #[test]
     fn older_headers_keep_the_time_of_day_apart() {
-        let cards = [("SITE", "UD  "), ("DATE-OBS", "2008/02/03"), ("TIME-OBS", "04:05:06")];
-        let card =
-            |key: &str| cards.iter().find(|card| card.0 == key).map(|card| card.1.to_owned());
-        assert_eq!(Origin::from_cards(card), origin(Some("Udaipur"), "2008-02-03T04:05:06Z"));
+        let cards = [("SITE", "UD"), ("DATE-OBS", "2008/02/03"), ("TIME-OBS", "04:05:06")];
+        let header = Header { cards: cards.map(|(key, value)| Card::new(key, value)).into() };
+        assert_eq!(Origin::from_header(&header), origin(Some("Udaipur"), "2008-02-03T04:05:06Z"));
     }
 }

@@ -72,7 +72,7 @@ fn a_length_of_four_is_stokes_only_if_the_values_can_be() {
     let (desk, cube) = (Desk::new(), small_cube());
     let mut values = Array4::from_shape_fn((4, 7, 19, 23), |(_, w, y, x)| cube[[w, y, x]]);
     desk.write_npy("frames.npy", values.view().into_dyn());
-    desk.refuses("info frames.npy", "--axes t,wav,y,x");
+    desk.refuses("info frames.npy", "--axes t,wav,y,x or --axes stokes,wav,y,x");
     let listed = with_list(values.view().into_dyn(), "wav", (6301..6308).map(f64::from));
     assert_eq!(listed.axes_text(), "t 4 × wav 7 × y 19 × x 23");
     assert_notes(&listed, "For channels, give --axes channel,wav,y,x.");

@@ -40,6 +40,13 @@ fn each_kind_shows_the_same_picture_the_same_way_up() {
 }
 
 #[test]
+fn a_png_larger_than_the_limit_on_its_extras_is_read() {
+    let desk = Desk::new();
+    image::RgbImage::new(4096, 3000).save(desk.path("a.png")).unwrap();
+    assert_eq!(grey(&desk.path("a.png")).unwrap().1.len(), 4096 * 3000);
+}
+
+#[test]
 fn stray_bytes_outside_the_pixels_change_nothing() {
     let whole = bytes_of("colour.jpg");
     let (head, rest) = whole.split_at(place_of(&whole, 0xdb));

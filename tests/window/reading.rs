@@ -28,3 +28,12 @@ fn the_view_of_the_first_format_comes_back_and_a_later_one_is_refused() {
     desk.write("run-default/view.json", view.replace("version\": 1", "version\": 9"));
     Window::open(&desk, &[desk.path("run-default")], None).shows("Update Sunsift");
 }
+
+#[test]
+fn a_guessed_axis_is_stated_without_a_click() {
+    let desk = Desk::new();
+    let series = ndarray::Array3::from_shape_fn((5, 20, 30), |(t, y, x)| (t + y * x % 7) as f32);
+    desk.write_npy("series.npy", series.view().into_dyn());
+    Window::open(&desk, &[desk.path("series.npy")], None)
+        .shows("taken as wavelength. If it is not");
+}

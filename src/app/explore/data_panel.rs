@@ -110,7 +110,10 @@ impl Explore {
         ui.spacing_mut().interact_size.y = 21.0;
         let (guesses, applied): (Vec<_>, Vec<_>) =
             cube.notes.iter().cloned().partition(|note| crate::data::is_guess(note));
-        notes(ui, &guesses);
+        // Their later sentences give the options of the commands.
+        for guess in guesses.iter().filter_map(|guess| guess.split('.').next()) {
+            widgets::note(ui, &format!("{guess}. If it is not, click “Correct…”."));
+        }
         if !applied.is_empty() {
             CollapsingHeader::new(RichText::new("What was applied").weak())
                 .show_unindented(ui, |ui| notes(ui, &applied));

@@ -15,19 +15,45 @@ use crate::data::array::{element_count, finite_or_nan};
 use crate::error::AtPath;
 use crate::{Error, Result};
 
+const LARGE_CHUNK_BYTES: u64 = 1 << 20;
+/// It holds two of the largest chunks that the library reads, and fills only as they are read.
+const LARGE_CACHE_BYTES: usize = 512 << 20;
 const MAX_TEXT_BYTES: usize = 1 << 20;
 
 type Decode = fn(&Dataset, &SliceInfo) -> hdf5_reader::error::Result<Vec<f64>>;
 
 pub fn variables(path: &Path) -> Result<Vec<Variable>> {
-    let broken = |cause| damaged(path, cause);
-    let file = Hdf5File::open(path).map_err(broken)?;
     let size = path.metadata().at(path)?.len();
+    let mut found = data_sets(path, size, OpenOptions::default())?;
+    // Chunks that don't all stay in the cache are unpacked again for each row or spectrum.
+    if found.iter().any(|(_, dataset)| chunk_bytes(dataset) >= Some(LARGE_CHUNK_BYTES)) {
+        let options = OpenOptions { chunk_cache_bytes: LARGE_CACHE_BYTES, ..Default::default() };
+        found = data_sets(path, size, options)?;
+    }
+    let mut variables = Vec::new();
+    for (name, dataset) in found {
+        let Some(decode) = decoder(dataset.dtype()) else { continue };
+        let shape: Vec<_> = dataset.shape().iter().map(|&length| length as usize).collect();
+        // Unwritten and compressed parts take little room, and one such data set must not keep the
+        // others from being read.
+        let fault = unpack::check_growth(path, bytes_of(&dataset, &shape), size).err();
+        let unit = ["units", "unit"].iter().find_map(|key| dataset.attribute(key).ok());
+        let unit = unit.and_then(|unit| unit.read_string().ok());
+        let header = Header { cards: unit.iter().map(|unit| Card::new("BUNIT", unit)).collect() };
+        let array = Arc::new(Numbers { path: path.to_owned(), dataset, decode, shape, fault });
+        variables.push(Variable { name, number: variables.len(), header, array });
+    }
+    Ok(variables)
+}
+
+/// Those of every group, each with its path.
+fn data_sets(path: &Path, size: u64, options: OpenOptions) -> Result<Vec<(String, Dataset)>> {
+    let broken = |cause| damaged(path, cause);
+    let file = Hdf5File::open_with_options(path, options).map_err(broken)?;
     end_within(path, 0, Some(file.superblock().eof_address), size)?;
     let mut pending = vec![(String::new(), file.root_group().map_err(broken)?)];
     // Links can form a loop.
-    let mut seen = HashSet::new();
-    let mut variables = Vec::new();
+    let (mut seen, mut found) = (HashSet::new(), Vec::new());
     while let Some((prefix, group)) = pending.pop() {
         if !seen.insert(group.address()) {
             continue;
@@ -35,24 +61,17 @@ pub fn variables(path: &Path) -> Result<Vec<Variable>> {
         let (groups, datasets) = group.members().map_err(broken)?;
         let inner = groups.into_iter().map(|group| (format!("{prefix}{}/", group.name()), group));
         pending.extend(inner.rev());
-        for dataset in datasets {
-            let Some(decode) = decoder(dataset.dtype()) else { continue };
-            let shape: Vec<_> = dataset.shape().iter().map(|&length| length as usize).collect();
-            let each = dataset.raw_element_size().map_err(broken)? as u64;
-            let bytes = element_count(&shape).and_then(|count| count.checked_mul(each));
-            // Unwritten and compressed parts take little room, and one such data set must not keep
-            // the others from being read.
-            let fault = unpack::check_growth(path, bytes, size).err();
-            let (name, number) = (format!("{prefix}{}", dataset.name()), variables.len());
-            let unit = ["units", "unit"].iter().find_map(|key| dataset.attribute(key).ok());
-            let unit = unit.and_then(|unit| unit.read_string().ok());
-            let header =
-                Header { cards: unit.iter().map(|unit| Card::new("BUNIT", unit)).collect() };
-            let array = Arc::new(Numbers { path: path.to_owned(), dataset, decode, shape, fault });
-            variables.push(Variable { name, number, header, array });
-        }
+        found.extend(datasets.into_iter().map(|set| (format!("{prefix}{}", set.name()), set)));
     }
-    Ok(variables)
+    Ok(found)
+}
+
+fn bytes_of(dataset: &Dataset, shape: &[usize]) -> Option<u64> {
+    element_count(shape)?.checked_mul(dataset.raw_element_size().ok()? as u64)
+}
+
+fn chunk_bytes(dataset: &Dataset) -> Option<u64> {
+    bytes_of(dataset, &Vec::from_iter(dataset.chunks()?.iter().map(|&length| length as usize)))
 }
 
 /// A data set of text.
@@ -135,5 +154,12 @@ impl StoredArray for Numbers {
 }
 
 fn damaged(path: &Path, cause: hdf5_reader::error::Error) -> Error {
-    super::damaged(path, "HDF5", cause)
+    use hdf5_reader::error::Error::{ResourceLimit, UnsupportedEncoding, UnsupportedFilter};
+    match cause {
+        ResourceLimit(_) | UnsupportedFilter(_) | UnsupportedEncoding(_) => Error::file(
+            path,
+            format!("{cause}. Save it uncompressed, or with gzip in small chunks."),
+        ),
+        _ => super::damaged(path, "HDF5", cause),
+    }
 }

@@ -4,7 +4,7 @@ use std::io::Cursor;
 use std::path::Path;
 
 use image::metadata::Orientation;
-use image::{DynamicImage, GrayImage, ImageDecoder, ImageFormat, ImageReader, RgbImage};
+use image::{DynamicImage, GrayImage, ImageDecoder, ImageFormat, ImageReader, Limits, RgbImage};
 use serde::{Deserialize, Serialize};
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::errors::DecodeErrors;
@@ -20,6 +20,8 @@ use crate::{Error, Result};
 /// The shortest and longest side of a picture, in pixels.
 pub const SIDE_LIMITS_PX: std::ops::RangeInclusive<usize> = 64..=8192;
 const MAX_FILE_BYTES: u64 = 1 << 30;
+/// For all but the pixels, such as a packed colour profile.
+const MAX_PNG_EXTRA_BYTES: u64 = 32 << 20;
 
 /// How a picture's brightness is stored. The same scene has other numbers in each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -98,7 +100,10 @@ fn decode(bytes: &[u8]) -> Result<Picture> {
 }
 
 fn decode_png(bytes: &[u8]) -> Result<(DynamicImage, Orientation)> {
-    let reader = ImageReader::with_format(Cursor::new(bytes), ImageFormat::Png);
+    let mut reader = ImageReader::with_format(Cursor::new(bytes), ImageFormat::Png);
+    let mut limits = Limits::default();
+    limits.max_alloc = Some(MAX_PNG_EXTRA_BYTES);
+    reader.limits(limits);
     let mut decoder = reader.into_decoder().map_err(damaged)?;
     let (width, height) = decoder.dimensions();
     check_size(width as usize, height as usize)?;
