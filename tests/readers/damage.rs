@@ -48,6 +48,8 @@ pub fn survives_with<T: PartialEq>(
     read: impl Fn(&Path) -> sunsift::Result<T>,
 ) {
     let read = |content: &[u8]| {
+        // To write over a file makes some file systems wait for the disk.
+        std::fs::remove_file(desk.path(name)).ok();
         desk.write(name, content);
         read(&desk.path(name))
     };
