@@ -48,6 +48,11 @@ enum Action {
         /// The screening folder
         dir: PathBuf,
     },
+    /// Take back your last undo
+    Redo {
+        /// The screening folder
+        dir: PathBuf,
+    },
     /// List the unlabelled frames that the model is least certain of
     Queue {
         /// The screening folder
@@ -96,6 +101,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
     let (Action::Set { dir, .. }
     | Action::Clear { dir, .. }
     | Action::Undo { dir }
+    | Action::Redo { dir }
     | Action::Queue { dir, .. }
     | Action::Export { dir, .. }
     | Action::Import { dir, .. }
@@ -119,6 +125,10 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
             0 => vec![format!("Nothing is left for {} to undo", screening.user())],
             count => vec![format!("Labels undone: {count}")],
         },
+        Action::Redo { .. } => match screening.redo()?.len() {
+            0 => vec![format!("Nothing is left for {} to redo", screening.user())],
+            count => vec![format!("Labels redone: {count}")],
+        },
         Action::Import { table, .. } => describe_import(
             &screening.import(&table.map_or(LabelInput::ClassFolders, LabelInput::Table))?,
         ),
@@ -126,7 +136,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
             report.as_deref().map_or(Ok(()), |path| must_be_new(path, "Choose another name."))?;
             let merged = screening
                 .merge(&theirs, if take_theirs { Prefer::Theirs } else { Prefer::Ours })?;
-            report.map_or(Ok(()), |path| merged.export_disagreements(&path))?;
+            report.map_or(Ok(()), |path| screening.export_disagreements(&merged, &path))?;
             describe_import(&merged)
         }
         Action::Queue { count, .. } => return terminal::print(&queue(&screening, count)),
@@ -139,7 +149,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
         }
     };
     terminal::print(&lines)?;
-    Ok(screening.save()?)
+    Ok(Screening::update_files(screening.folder(), |_| ())?)
 }
 
 fn queue(screening: &Screening, count: usize) -> Vec<String> {

@@ -6,6 +6,7 @@ use super::scan;
 use super::terminal::{self, Threads};
 use crate::job::Memory;
 use crate::rare::Merge;
+use crate::screen::{self, Screening};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -32,6 +33,10 @@ pub fn run(
     Arguments { parts, out, overwrite, input, threads, memory }: Arguments,
 ) -> anyhow::Result<()> {
     threads.apply()?;
+    if parts.iter().any(|part| Screening::is_folder(part)) {
+        let merge = move |progress: &_| screen::merge(&parts, &out, overwrite, progress);
+        return super::screen::report(&terminal::watch(merge)?);
+    }
     let merge = Merge { parts, out, overwrite, input, memory };
     let lines = terminal::watch(move |progress| {
         let (cube, scan, tail) = merge.run(progress)?;

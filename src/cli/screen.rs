@@ -8,6 +8,7 @@ use super::labels::describe_import;
 use super::terminal::{self, Threads};
 use crate::data::formats::picture::SIDE_LIMITS_PX;
 use crate::demo::frames::{Frames, MAX_COUNT};
+use crate::job::Shard;
 use crate::screen::anomalyzer::GRID_LIMITS;
 use crate::screen::{
     self, Indexed, LabelInput, MAX_EPOCHS, MAX_MIN_CELLS, Method, Outcome, Request, Screening,
@@ -37,6 +38,9 @@ pub struct Arguments {
     /// Cells and frames that score higher are flagged [default: 0.7 for anomalyzer, else 0.5]
     #[arg(long, value_name = "0..1", value_parser = share)]
     threshold: Option<f32>,
+    /// Screen only the I-th of N shares of the images, for `sunsift merge`
+    #[arg(long, value_name = "I/N", requires = "paths")]
+    shard: Option<Shard>,
     #[command(flatten)]
     tuning: TuningOptions,
     #[command(flatten)]
@@ -97,9 +101,13 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
         min_cells: arguments.min_cells,
         seed: arguments.tuning.seed,
         epochs: arguments.tuning.epochs,
+        shard: arguments.shard,
     };
-    let outcome = terminal::watch(move |progress| screen::run(&request, progress))?;
-    let mut lines = describe_intake(&outcome);
+    report(&terminal::watch(move |progress| screen::run(&request, progress))?)
+}
+
+pub(super) fn report(outcome: &Outcome) -> anyhow::Result<()> {
+    let mut lines = describe_intake(outcome);
     lines.extend(summary(&outcome.screening));
     lines.extend(outcome.warnings.iter().map(|warning| format!("Warning: {warning}")));
     terminal::print(&lines)
@@ -113,7 +121,7 @@ pub(super) fn describe_intake(outcome: &Outcome) -> Vec<String> {
     files.into_iter().chain(outcome.imported.iter().flat_map(describe_import)).collect()
 }
 
-pub(super) fn summary(screening: &Screening) -> Vec<String> {
+fn summary(screening: &Screening) -> Vec<String> {
     let model = screening.model();
     let Tally { normal, anomalous, unreadable, duplicates, confusion, .. } = screening.tally();
     let training = match model.trained_on {

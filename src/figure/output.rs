@@ -8,12 +8,10 @@ use resvg::{tiny_skia, usvg};
 
 use super::Figure;
 use super::draw::{self, FONTS};
-use crate::screen::Screening;
-use crate::{Error, Result, files, rare};
+use crate::{Error, Result, files, rare, screen};
 
 const MM_PER_INCH: f64 = 25.4;
 const MAX_RASTER_PIXELS: u64 = 1 << 28;
-const SCREENING_FILES: [&str; 2] = ["frames.csv", "screening.sqlite"];
 
 enum Format {
     Pdf,
@@ -54,11 +52,7 @@ impl Figure {
 
     /// Fails if writing there would replace an input, or a file of a run or a screening.
     pub fn check_destination(&self, path: &Path) -> Result<()> {
-        let folder = files::parent(path);
-        if Screening::is_folder(folder) {
-            let own = SCREENING_FILES.map(|name| folder.join(name));
-            files::refuse_to_replace(path, &own, "one of the screening's own files")?;
-        }
+        screen::check_output(path)?;
         rare::check_output(path, &self.inputs)
     }
 

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use super::axis::{Axis, Spacing, span};
 use super::panel::{Block, Layer, Legend, Panel, Shape};
 use super::{Figure, FigureSettings};
-use crate::screen::evaluation::{Estimate, Evaluation, Row, Subset, Table};
+use crate::screen::Method;
+use crate::screen::evaluation::{AUTO_CAVEAT, Estimate, Evaluation, Row, Subset, Table};
 use crate::{Error, Result, look};
 
 impl Figure {
@@ -32,6 +33,9 @@ impl Figure {
         let panels = vec![accuracy, panel("F1", &ratios, |row| row.f1)];
         let mut block = Block::grid(panels, settings.width.plots_across());
         block.caption = format!("Bars are 95 % intervals. {}", evaluation.description());
+        if evaluation.settings.methods.contains(&Method::Auto) {
+            block.caption += &format!(" {}", look::sentence(AUTO_CAVEAT));
+        }
         let provenance = serde_json::json!({
             "sunsift_version": crate::VERSION,
             "input": folder.to_string_lossy(),

@@ -1,6 +1,7 @@
 //! Grids of cells over a picture: where they lie, their mean brightness, and a model's map of them.
 
 use super::frame::Kind;
+use super::plane::vectorised;
 use crate::data::formats::picture::{Picture, Samples};
 
 /// `side` × `side` cells, numbered row by row. Pixels count from the picture's top left corner.
@@ -60,33 +61,38 @@ impl CellMap {
 
 /// The mean brightness of each cell of [`CellGrid::over`].
 pub(super) fn means(picture: &Picture, side: usize) -> Vec<f32> {
-    match &picture.samples {
-        Samples::Bytes(samples) => means_by(samples, picture, side, |run| {
-            // Narrow sums take more pixels an instruction, and 256 bytes can't overflow one.
-            let sums = run
-                .chunks(256)
-                .map(|part| part.iter().map(|&sample| u16::from(sample)).sum::<u16>());
-            sums.map(f64::from).sum()
-        }),
-        Samples::Floats(samples) => means_by(samples, picture, side, |run| {
-            run.iter().map(|&sample| f64::from(sample)).sum()
-        }),
-    }
+    vectorised(
+        #[inline(always)]
+        || match &picture.samples {
+            // Narrow sums take more pixels an instruction.
+            Samples::Bytes(samples) => means_by::<_, u16>(samples, picture, side),
+            Samples::Floats(samples) => means_by::<_, f64>(samples, picture, side),
+        },
+    )
 }
 
-fn means_by<T>(
-    samples: &[T],
-    picture: &Picture,
-    side: usize,
-    sum: impl Fn(&[T]) -> f64,
-) -> Vec<f32> {
-    let (cell_width, cell_height) = (picture.width / side, picture.height / side);
-    let mut sums = vec![0.0; side * side];
-    for (y, row) in samples.chunks_exact(picture.width).take(side * cell_height).enumerate() {
-        let band = &mut sums[y / cell_height * side..][..side];
-        band.iter_mut()
-            .zip(row.chunks_exact(cell_width))
-            .for_each(|(total, run)| *total += sum(run));
+/// Sums down the columns first, along whole rows at a time.
+#[inline(always)]
+fn means_by<Sample, Sum>(samples: &[Sample], picture: &Picture, side: usize) -> Vec<f32>
+where
+    Sample: Copy,
+    Sum: Copy + Default + From<Sample> + Into<f64> + std::ops::AddAssign,
+{
+    /// This many bytes can't overflow a `u16`.
+    const ROWS: usize = 256;
+    let (width, cell_width, cell_height) =
+        (picture.width, picture.width / side, picture.height / side);
+    let (mut sums, mut line) = (vec![0.0; side * side], vec![Sum::default(); width]);
+    for (band, totals) in samples.chunks(width * cell_height).zip(sums.chunks_mut(side)) {
+        for rows in band.chunks(width * ROWS) {
+            line.fill(Sum::default());
+            for row in rows.chunks(width) {
+                line.iter_mut().zip(row).for_each(|(sum, &sample)| *sum += sample.into());
+            }
+            for (total, run) in totals.iter_mut().zip(line.chunks(cell_width)) {
+                *total += run.iter().map(|&sum| sum.into()).sum::<f64>();
+            }
+        }
     }
     sums.iter().map(|total| (total / (cell_width * cell_height) as f64) as f32).collect()
 }

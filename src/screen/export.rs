@@ -4,10 +4,17 @@
 use std::path::Path;
 
 use super::frame::{Frame, Verdict};
-use super::labels::{Class, table};
+use super::labels::Class;
+use super::labels::table::{self, Author};
+use super::lock::Lock;
+use super::model::Model;
 use super::screening::{MODEL_FILE, Screening};
-use crate::{Result, files};
+use super::{evaluation, store};
+use crate::error::AtPath;
+use crate::{Error, Result, files};
 
+const FRAMES_FILE: &str = "frames.csv";
+const KEEP_FILE: &str = "keep.txt";
 /// The last file that a save writes.
 const REJECT_FILE: &str = "reject.txt";
 
@@ -19,26 +26,85 @@ pub enum List {
     Reject,
 }
 
+/// Fails if writing to `path` would replace a table of labels or a screening's own file.
+pub fn check_output(path: &Path) -> Result<()> {
+    refuse_own_file(path)?;
+    table::author(path).map_or(Ok(()), |_| Err(holds_labels(path)))
+}
+
+fn refuse_own_file(path: &Path) -> Result<()> {
+    let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let name = target.file_name().unwrap_or_default();
+    let own = [store::FILE_NAME, MODEL_FILE, FRAMES_FILE, KEEP_FILE, REJECT_FILE];
+    let is_own = own.iter().chain(&evaluation::FILES).any(|own| name.eq_ignore_ascii_case(own));
+    if is_own && Screening::is_folder(files::parent(&target)) {
+        let cause = "this is one of the screening's own files. Choose another name.";
+        return Err(Error::file(path, cause));
+    }
+    Ok(())
+}
+
+fn holds_labels(path: &Path) -> Error {
+    Error::file(path, "this is a table of labels, which is never replaced. Choose another name.")
+}
+
 impl Screening {
-    /// Brings `model.json`, `frames.csv`, `keep.txt` and `reject.txt` up to date. Labels never wait
-    /// for this.
-    pub fn save(&self) -> Result<()> {
-        self.model.save(&self.folder.join(MODEL_FILE))?;
-        self.save_lists()
+    /// Brings `model.json`, `frames.csv`, `keep.txt` and `reject.txt` up to date with what the folder
+    /// holds now, whichever process put it there, and with `change`. Labels never wait for this.
+    pub fn update_files(folder: &Path, change: impl FnOnce(&mut Self)) -> Result<()> {
+        let _turn = Lock::for_saving(folder)?;
+        let mut screening = Self::open(folder)?;
+        let before = screening.thresholds();
+        change(&mut screening);
+        if screening.thresholds() != before {
+            screening.model.save(&folder.join(MODEL_FILE))?;
+        }
+        screening.write_lists()
     }
 
-    pub(super) fn save_lists(&self) -> Result<()> {
-        self.export_frames(&self.folder.join("frames.csv"))?;
-        self.export_list(List::Keep, &self.folder.join("keep.txt"))?;
-        self.export_list(List::Reject, &self.folder.join(REJECT_FILE))?;
-        Ok(())
+    /// Ends a run: its model becomes the folder's.
+    pub(super) fn save(&mut self) -> Result<()> {
+        self.save_with(|model, path| model.save(path))
     }
 
-    /// Whether [`Self::save`] has run since the last label or image was taken in. After a kill it
-    /// may not have.
+    /// The same with another folder's file of this model, to the last digit.
+    pub(super) fn save_model_as_in(&mut self, folder: &Path) -> Result<()> {
+        let theirs = folder.join(MODEL_FILE);
+        self.save_with(|_, path| {
+            files::replace_with_bytes(path, &std::fs::read(&theirs).at(&theirs)?)
+        })
+    }
+
+    fn save_with(&mut self, write: impl FnOnce(&Model, &Path) -> Result<()>) -> Result<()> {
+        let _turn = Lock::for_saving(&self.folder)?;
+        self.keep_scores()?;
+        // Labelling may have gone on during the run.
+        self.reload_labels()?;
+        write(&self.model, &self.folder.join(MODEL_FILE))?;
+        self.write_lists()
+    }
+
+    fn write_lists(&self) -> Result<()> {
+        self.export_frames(&self.folder.join(FRAMES_FILE))?;
+        self.write_list(List::Keep, &self.folder.join(KEEP_FILE))?;
+        self.write_list(List::Reject, &self.folder.join(REJECT_FILE)).map(drop)
+    }
+
+    /// As [`check_output`], and for the images too.
+    pub fn check_output(&self, path: &Path) -> Result<()> {
+        check_output(path).and_then(|()| self.refuse_image(path))
+    }
+
+    fn refuse_image(&self, path: &Path) -> Result<()> {
+        let images: Vec<_> = self.each_frame().map(|frame| self.path(frame)).collect();
+        files::refuse_to_replace(path, &images, "one of the screened images")
+    }
+
+    /// Whether the lists are as new as the last label, image and model. After a kill they may not be.
     pub fn is_saved(&self) -> bool {
-        let modified = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
-        modified(&self.folder.join(REJECT_FILE)) >= modified(self.store.path())
+        let modified =
+            |name| self.folder.join(name).metadata().and_then(|file| file.modified()).ok();
+        modified(REJECT_FILE) >= modified(store::FILE_NAME).max(modified(MODEL_FILE))
     }
 
     pub fn list_of(&self, frame: &Frame) -> List {
@@ -50,6 +116,11 @@ impl Screening {
 
     /// Writes one whole path a line, and returns how many.
     pub fn export_list(&self, list: List, path: &Path) -> Result<usize> {
+        self.check_output(path)?;
+        self.write_list(list, path)
+    }
+
+    fn write_list(&self, list: List, path: &Path) -> Result<usize> {
         // Half of a name with a line break in it could name another file.
         let line = |frame: &Frame| self.path(frame).to_string_lossy().replace('\n', "\\n") + "\n";
         let lines: Vec<String> =
@@ -60,6 +131,11 @@ impl Screening {
 
     /// Writes the labels in the form that `--labels` and a merge read, and returns how many.
     pub fn export_labels(&self, path: &Path) -> Result<usize> {
+        refuse_own_file(path).and_then(|()| self.refuse_image(path))?;
+        // Only an earlier export may be brought up to date.
+        if table::author(path) == Some(Author::User) {
+            return Err(holds_labels(path));
+        }
         let rows = self.label_rows();
         table::write(path, &rows)?;
         Ok(rows.len())

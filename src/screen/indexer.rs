@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::panic::catch_unwind;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{Receiver, sync_channel};
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
@@ -13,9 +13,10 @@ use super::anomalyzer;
 use super::features::Features;
 use super::fit::BASELINE_GRID;
 use super::origin::Origin;
+use super::shards::Share;
 use super::store::{Record, Store};
 use super::walk::{self, Stamp};
-use crate::job::Progress;
+use crate::job::{Progress, Shard};
 use crate::{Error, Result};
 
 /// A killed run loses about this much work at most.
@@ -31,14 +32,16 @@ pub struct Indexed {
     pub gone: usize,
 }
 
-/// `found` is what lies under `inputs`. Files of earlier runs are checked too.
+/// `found` is what lies under `inputs`. Files of earlier runs are checked too, except in a shard.
 pub fn update(
     store: &mut Store,
     inputs: &[PathBuf],
     mut found: BTreeMap<PathBuf, Option<Stamp>>,
     grids: &[usize],
+    shard: Option<Shard>,
     progress: &Progress,
 ) -> Result<Indexed> {
+    let share = shard.map(|shard| Share::take(shard, &mut found));
     let (mut unchanged, mut presence) = (0, Vec::new());
     let mut known = store.known(grids)?;
     // A name that isn't text is stored with stand-ins for its odd bytes; it is read each time.
@@ -50,7 +53,7 @@ pub fn update(
         let on_disk = || {
             path.metadata().ok().filter(|file| file.is_file()).map(|file| Some(Stamp::of(&file)))
         };
-        let now = found.remove(&path).or_else(on_disk);
+        let now = found.remove(&path).or_else(|| share.is_none().then(on_disk)?);
         if now.is_some() != earlier.present {
             presence.push((earlier.id, now.is_some()));
         }
@@ -61,38 +64,51 @@ pub fn update(
         }
     }
     let root = walk::common_folder(store.inputs()?.iter().chain(inputs));
-    store.begin_run(inputs, &root, &presence)?;
+    store.begin_run(inputs, &root, &presence, share)?;
 
-    let read = found.len();
+    let listed = found.len();
     // The paper's grids are always measured, so that changing the method reads nothing again.
     let usual = [anomalyzer::Settings::default().grid, BASELINE_GRID];
     let grids = Vec::from_iter(BTreeSet::from_iter(grids.iter().copied().chain(usual)));
-    let moved = read_all(store, found, &grids, progress)?;
-    store.end_run()?;
+    let (moved, vanished) = read_all(store, found, &grids, progress)?;
+    store.end_run(&vanished)?;
     let gone = presence.iter().filter(|(_, present)| !present).count().saturating_sub(moved);
-    Ok(Indexed { read, unchanged, gone })
+    Ok(Indexed { read: listed - vanished.len(), unchanged, gone: gone + vanished.len() })
 }
 
-/// Decodes on all cores while one thread writes. Returns how many files turned out to have moved.
+/// Decodes on all cores while one thread writes. Returns how many files turned out to have moved,
+/// and those that went before their turn, which are no bad frames.
 fn read_all(
     store: &mut Store,
     files: BTreeMap<PathBuf, Option<Stamp>>,
     grids: &[usize],
     progress: &Progress,
-) -> Result<usize> {
+) -> Result<(usize, Vec<PathBuf>)> {
     progress.begin("Reading images", files.len())?;
     let (sender, records) = sync_channel(1024);
     std::thread::scope(|scope| {
         let writer = scope.spawn(move || write_all(store, &records));
-        let reading =
-            files.into_iter().par_bridge().try_for_each_with(sender, |sender, (path, stamp)| {
-                // The writer hangs up only on an error, which is the one to report.
-                sender.send(read_one(path, stamp, grids)).map_err(|_| Error::Cancelled)?;
-                progress.advance(1)
-            });
+        let read = |sender: &mut SyncSender<Record>, (path, stamp): (PathBuf, Option<Stamp>)| {
+            let record = read_one(path, stamp, grids);
+            progress.advance(1)?;
+            if record.features.is_err()
+                && stamp.is_some()
+                && record.path.try_exists().is_ok_and(|is| !is)
+            {
+                return Ok(Some(record.path));
+            }
+            // The writer hangs up only on an error, which is the one to report.
+            sender.send(record).map(|()| None).map_err(|_| Error::Cancelled)
+        };
+        let vanished: Result<Vec<_>> = files
+            .into_iter()
+            .par_bridge()
+            .map_with(sender, read)
+            .filter_map(Result::transpose)
+            .collect();
         let moved =
             writer.join().map_err(|_| Error::Bug("saving frames panicked".to_owned()))??;
-        reading.map(|()| moved)
+        Ok((moved, vanished?))
     })
 }
 
@@ -109,7 +125,7 @@ fn write_all(store: &mut Store, records: &Receiver<Record>) -> Result<usize> {
 
 fn read_one(path: PathBuf, stamp: Option<Stamp>, grids: &[usize]) -> Record {
     let features = if path.to_str().is_none() {
-        Err("its name is not valid UTF-8. Rename it.".to_owned())
+        Err("its name or its folder's is not valid UTF-8. Rename it.".to_owned())
     } else if path.is_dir() {
         Err("this folder can't be listed. Check its permissions.".to_owned())
     } else {

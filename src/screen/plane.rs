@@ -1,10 +1,13 @@
 //! A small floating-point copy of a picture, on which the disk is found and measured.
 
 use crate::data::formats::picture::{Picture, Samples};
+use crate::simd::Arch;
 
 /// Pictures are binned to about this many pixels a side, so that measures don't depend on their
 /// size.
 const BINNED_SIDE: usize = 512;
+/// Rows that are resampled side by side, since along one row each pixel has weights of its own.
+const LANES: usize = 8;
 
 /// Rows run from the top. Pixel `i` covers the coordinates `i` to `i + 1`.
 #[derive(Debug, Clone)]
@@ -26,10 +29,13 @@ impl Plane {
     /// The binned picture, and how many of the picture's pixels make one of its own along an axis.
     pub fn binned(picture: &Picture) -> (Self, usize) {
         let factor = ((picture.width.min(picture.height) + BINNED_SIDE / 2) / BINNED_SIDE).max(1);
-        let values = match &picture.samples {
-            Samples::Bytes(samples) => bin::<_, u16>(samples, picture.width, factor),
-            Samples::Floats(samples) => bin::<_, f32>(samples, picture.width, factor),
-        };
+        let values = vectorised(
+            #[inline(always)]
+            || match &picture.samples {
+                Samples::Bytes(samples) => bin::<_, u16>(samples, picture.width, factor),
+                Samples::Floats(samples) => bin::<_, f32>(samples, picture.width, factor),
+            },
+        );
         (Self { width: picture.width / factor, height: picture.height / factor, values }, factor)
     }
 
@@ -49,21 +55,35 @@ impl Plane {
 
     /// A rectangle of the plane on a new grid; what lies outside the plane is 0.
     pub fn resampled(&self, across: Span, down: Span) -> Self {
+        vectorised(
+            #[inline(always)]
+            || self.resample(across, down),
+        )
+    }
+
+    #[inline(always)]
+    fn resample(&self, across: Span, down: Span) -> Self {
         let columns = tent_weights(across, self.width);
-        let mut values = Vec::with_capacity(across.pixels * down.pixels);
-        let mut line = vec![0.0; self.width];
-        for (first_row, weights) in tent_weights(down, self.height) {
-            line.fill(0.0);
-            for (row, weight) in self.values.chunks_exact(self.width).skip(first_row).zip(weights) {
-                line.iter_mut().zip(row).for_each(|(sum, value)| *sum += weight * value);
+        let mut values = vec![0.0; across.pixels * down.pixels];
+        let (mut line, mut lines) = (vec![0.0; self.width], vec![[0.0; LANES]; self.width]);
+        let rows = tent_weights(down, self.height);
+        for (rows, band) in rows.chunks(LANES).zip(values.chunks_mut(LANES * across.pixels)) {
+            for (lane, (first_row, weights)) in rows.iter().enumerate() {
+                line.fill(0.0);
+                for (row, weight) in
+                    self.values[first_row * self.width..].chunks(self.width).zip(weights)
+                {
+                    line.iter_mut().zip(row).for_each(|(sum, value)| *sum += weight * value);
+                }
+                lines.iter_mut().zip(&line).for_each(|(lanes, &sum)| lanes[lane] = sum);
             }
-            values.extend(columns.iter().map(|(first, weights)| {
-                weights
-                    .iter()
-                    .zip(&line[*first..])
-                    .map(|(weight, value)| weight * value)
-                    .sum::<f32>()
-            }));
+            for (x, (first, weights)) in columns.iter().enumerate() {
+                let mut sums = [0.0; LANES];
+                for (weight, lanes) in weights.iter().zip(&lines[*first..]) {
+                    (0..LANES).for_each(|lane| sums[lane] += weight * lanes[lane]);
+                }
+                (0..rows.len()).for_each(|lane| band[lane * across.pixels + x] = sums[lane]);
+            }
         }
         Self { width: across.pixels, height: down.pixels, values }
     }
@@ -84,6 +104,13 @@ impl Plane {
     }
 }
 
+/// Runs `work` compiled for the widest vectors that the processor has, as far as it is inlined. The
+/// result is the same to the last bit.
+pub fn vectorised<T>(work: impl FnOnce() -> T) -> T {
+    Arch::new().dispatch(work)
+}
+
+#[inline(always)]
 fn bin<Sample, Sum>(samples: &[Sample], width: usize, factor: usize) -> Vec<f32>
 where
     Sample: Copy,
@@ -97,10 +124,14 @@ where
         for row in band.chunks_exact(width) {
             line.iter_mut().zip(row).for_each(|(sum, &sample)| *sum += sample.into());
         }
-        values.extend(
-            line.chunks_exact(factor)
-                .map(|sums| sums.iter().map(|&sum| sum.into()).sum::<f32>() * per_sample),
-        );
+        let mean = |sums: &[Sum]| sums.iter().map(|&sum| sum.into()).sum::<f32>() * per_sample;
+        // The compiler vectorises this only for a factor that it knows.
+        match factor {
+            1 => values.extend(line.as_chunks::<1>().0.iter().map(|sums| mean(sums))),
+            2 => values.extend(line.as_chunks::<2>().0.iter().map(|sums| mean(sums))),
+            4 => values.extend(line.as_chunks::<4>().0.iter().map(|sums| mean(sums))),
+            _ => values.extend(line.chunks_exact(factor).map(mean)),
+        }
     }
     values
 }

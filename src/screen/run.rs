@@ -7,11 +7,12 @@ use super::fit::{self, Recipe};
 use super::frame::{Frame, Verdict};
 use super::indexer::{self, Indexed};
 use super::labels::{self, Imported};
+use super::lock::Lock;
 use super::model::{Judgement, Method, Model, Thresholds, Tuning};
 use super::screening::{MODEL_FILE, Screening, saved_model};
 use super::store::Store;
 use super::walk;
-use crate::job::Progress;
+use crate::job::{Progress, Shard};
 use crate::{Error, Result};
 
 /// What is left as `None` stays as the folder has it, or has its default in a new folder.
@@ -35,6 +36,8 @@ pub struct Request {
     pub min_cells: Option<usize>,
     pub seed: Option<u64>,
     pub epochs: Option<usize>,
+    /// Screens only this share of the images, to be merged with the others.
+    pub shard: Option<Shard>,
 }
 
 #[derive(Clone, Debug)]
@@ -70,11 +73,16 @@ pub fn run(request: &Request, progress: &Progress) -> Result<Outcome> {
     // All that can be refused without reading an image is refused first.
     let saved = saved_model(&request.out)?;
     let plan = plan(request, &saved)?;
+    if request.shard.is_some() && (matches!(plan, Plan::Fit(_)) || request.labels.is_some()) {
+        return Err(Error::invalid(
+            "a shard can't learn from labels. Fit a model first, and give it to each with --model.",
+        ));
+    }
     let grid = match &plan {
         Plan::Use(model) => model.scorer().grid(),
         Plan::Fit(recipe) => recipe.grid(),
     };
-    let mut outcome = take_in(request, &saved, grid, progress)?;
+    let (mut outcome, _lock) = take_in(request, &saved, grid, progress)?;
     let screening = &mut outcome.screening;
     let model = match plan {
         Plan::Use(model) => *model,
@@ -153,29 +161,33 @@ pub(super) fn take_in(
     saved: &Model,
     grid: Option<usize>,
     progress: &Progress,
-) -> Result<Outcome> {
+) -> Result<(Outcome, Lock)> {
     let rows = match &request.labels {
         Some(LabelInput::Table(path)) => labels::read_rows(path)?,
         _ => Vec::new(),
     };
     let mut grids: Vec<_> = saved.scorer().grid().into_iter().chain(grid).collect();
     grids.dedup();
-    let (store, indexed) = index(request, &grids, progress)?;
+    let (store, lock, indexed) = index(request, &grids, progress)?;
     let mut screening = Screening::unjudged(&request.out, store)?;
     let imported = match &request.labels {
         Some(LabelInput::Table(path)) => Some(screening.import_table(&rows, path)?),
         Some(LabelInput::ClassFolders) => Some(screening.import_class_folders()?),
         None => None,
     };
-    Ok(Outcome { screening, indexed, imported, warnings: Vec::new() })
+    Ok((Outcome { screening, indexed, imported, warnings: Vec::new() }, lock))
 }
 
-fn index(request: &Request, grids: &[usize], progress: &Progress) -> Result<(Store, Indexed)> {
+fn index(
+    request: &Request,
+    grids: &[usize],
+    progress: &Progress,
+) -> Result<(Store, Lock, Indexed)> {
     let inputs = match request.inputs.as_slice() {
         [] => {
             let store = Store::open(&request.out)?;
             if store.is_measured_on(grids)? {
-                return Ok((store, Indexed::default()));
+                return Ok((store, Lock::for_run(&request.out)?, Indexed::default()));
             }
             store.inputs_at_hand()?
         }
@@ -184,13 +196,19 @@ fn index(request: &Request, grids: &[usize], progress: &Progress) -> Result<(Sto
     let inputs: Vec<PathBuf> =
         inputs.iter().map(|input| walk::resolve(input)).collect::<Result<_>>()?;
     let found = walk::find(&inputs, progress)?;
-    let mut store = Store::open_or_create(&request.out)?;
-    let indexed = indexer::update(&mut store, &inputs, found, grids, progress)?;
-    Ok((store, indexed))
+    let (mut store, lock) = Store::claim(&request.out)?;
+    let held = store.share()?.map(|share| share.shard);
+    if request.shard.is_some() && request.shard != held && !store.inputs()?.is_empty() {
+        let held = held.map_or("a whole screening".to_owned(), |shard| format!("shard {shard}"));
+        let cause = format!("this folder holds {held}. Give each shard a folder of its own.");
+        return Err(Error::file(&request.out, cause));
+    }
+    let indexed = indexer::update(&mut store, &inputs, found, grids, request.shard, progress)?;
+    Ok((store, lock, indexed))
 }
 
-/// Fails if the model refuses some frames and passes none.
-fn warnings(screening: &Screening, request: &Request) -> Result<Vec<String>> {
+/// Fails if the model refuses some frames and passes none, which only the whole job can tell.
+pub(super) fn warnings(screening: &Screening, request: &Request) -> Result<Vec<String>> {
     let mut warnings = Vec::new();
     let refused: Vec<&Frame> = screening
         .by_name()
@@ -200,7 +218,9 @@ fn warnings(screening: &Screening, request: &Request) -> Result<Vec<String>> {
         let example = format!("{} is {}", first.file, screening.reason(first));
         // With not one frame normal, the anomalous ones are of the other scale too, but too damaged
         // to show it.
-        if screening.frames().iter().all(|frame| screening.verdict(frame) != Verdict::Normal) {
+        if request.shard.is_none()
+            && screening.frames().iter().all(|frame| screening.verdict(frame) != Verdict::Normal)
+        {
             let model = request.model.clone().unwrap_or_else(|| request.out.join(MODEL_FILE));
             let remedy = "Fit a model on images of this kind, or use the method auto.";
             return Err(Error::file(

@@ -4,8 +4,6 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::frame::{Frame, FrameId, Verdict};
 use super::model::{Judgement, Model, Thresholds};
 use super::store::{self, Store};
@@ -14,8 +12,6 @@ use crate::job::Progress;
 
 pub(super) const MODEL_FILE: &str = "model.json";
 
-/// Scores are worked out from the stored features on opening, so they can never be another model's.
-///
 /// A clone is a snapshot for another thread. It shares the frames, and so costs next to nothing.
 #[derive(Clone)]
 pub struct Screening {
@@ -52,24 +48,6 @@ impl Screening {
             Self { folder: folder.to_owned(), store, root, frames, model: Model::default(), user };
         screening.reload_labels()?;
         Ok(screening)
-    }
-
-    pub(super) fn judge_with(&mut self, model: Model, progress: &Progress) -> Result<()> {
-        const BATCH: usize = 4096;
-        progress.begin("Judging", self.frames.len())?;
-        for frames in Arc::make_mut(&mut self.frames).chunks_mut(BATCH) {
-            let (first, last) = (frames[0].id, frames[frames.len() - 1].id);
-            let stored =
-                model.scorer().grid().map(|grid| self.store.cell_means_between(first, last, grid));
-            let stored = stored.transpose()?.unwrap_or_default();
-            frames.par_iter_mut().map(Arc::make_mut).for_each(|frame| {
-                let place = stored.binary_search_by_key(&frame.id, |entry| entry.0);
-                frame.judgement = model.judge(frame, place.map_or(&[], |at| &stored[at].1));
-            });
-            progress.advance(frames.len())?;
-        }
-        self.model = model;
-        Ok(())
     }
 
     pub fn folder(&self) -> &Path {
@@ -120,7 +98,7 @@ impl Screening {
         self.model.thresholds
     }
 
-    /// Acts at once on every score, verdict and count. [`Self::save`] makes it last.
+    /// Acts at once on every score, verdict and count. [`Self::update_files`] makes it last.
     pub fn set_thresholds(&mut self, thresholds: Thresholds) {
         self.model.thresholds = thresholds.clamped();
     }

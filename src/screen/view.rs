@@ -6,6 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::export::List;
 use super::frame::{Frame, FrameId, Verdict};
 use super::labels::Class;
 use super::metrics::Confusion;
@@ -54,6 +55,8 @@ pub struct Tally {
     pub unreadable: usize,
     pub duplicates: usize,
     pub labelled: usize,
+    /// On the keep list; the rest are on the reject list.
+    pub kept: usize,
     /// It includes any frames that the model learnt from.
     pub confusion: Confusion,
     /// Changes when any frame gets another class.
@@ -114,6 +117,7 @@ impl Screening {
                 Verdict::Anomalous => tally.anomalous += 1,
                 Verdict::Unreadable => tally.unreadable += 1,
             }
+            tally.kept += usize::from(self.list_of(frame) == List::Keep);
             tally.duplicates += usize::from(frame.duplicate_of.is_some());
             if let Some(class) = frame.class() {
                 tally.labelled += 1;
@@ -122,6 +126,14 @@ impl Screening {
             }
         }
         tally
+    }
+
+    /// How many frames have another verdict than they had `before`.
+    pub fn changed_verdicts(&self, before: &Self) -> usize {
+        let has_changed = |frame: &&Frame| {
+            before.frame(frame.id).is_some_and(|old| before.verdict(old) != self.verdict(frame))
+        };
+        self.each_frame().filter(has_changed).count()
     }
 
     /// The sites that occur, in alphabetical order.

@@ -55,6 +55,9 @@ pub fn find(inputs: &[PathBuf], progress: &Progress) -> Result<BTreeMap<PathBuf,
     progress.begin("Looking for images", 0)?;
     let mut found = BTreeMap::new();
     for input in inputs {
+        if input.to_str().is_none() {
+            return Err(Error::file(input, "this path is not valid UTF-8. Rename its folder."));
+        }
         for entry in
             WalkDir::new(input).follow_links(true).into_iter().filter_entry(is_worth_a_look)
         {

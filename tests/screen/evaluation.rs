@@ -58,6 +58,25 @@ fn a_baseline_is_the_same_when_saved_and_refuses_other_scales_and_damage() {
 }
 
 #[test]
+fn kept_scores_never_outlive_their_model_or_their_image() {
+    let desk = Desk::with_frames(12, 64);
+    let score = |index| {
+        let screening = Screening::open(&desk.path("out")).unwrap();
+        screening.score(named(&screening, &Frames::file(index))).unwrap()
+    };
+    desk.run("screen images --out out --method svm --labels images/labels.csv");
+    desk.run("screen images --out other --method ocsvm --labels images/labels.csv");
+    let database = rusqlite::Connection::open(desk.path("out/screening.sqlite")).unwrap();
+    database.execute("UPDATE scores SET score = 0.125", []).unwrap();
+    assert_eq!(score(0), 0.125);
+    crate::altered(&grey(&desk.image(2)), |_, _, value| 0.9 * value).save(desk.image(0)).unwrap();
+    desk.run("screen images --out out");
+    assert!(score(0) != 0.125 && score(1) == 0.125);
+    fs::copy(desk.path("other/model.json"), desk.path("out/model.json")).unwrap();
+    assert_ne!(score(1), 0.125);
+}
+
+#[test]
 fn one_class_needs_only_normal_labels_of_one_day_and_training_can_be_cancelled() {
     let desk = Desk::with_frames(8, 128);
     desk.run("screen images --out out");

@@ -5,7 +5,8 @@ use std::process::Stdio;
 
 use sunsift::data::formats::fits::{self, Value};
 use sunsift::demo::frames::Frames;
-use sunsift::screen::{Class, Pictures, Screening};
+use sunsift::job::Progress;
+use sunsift::screen::{Class, Pictures, Request, Screening};
 
 use crate::{Desk, assert_has, grey, named};
 
@@ -182,4 +183,39 @@ fn a_killed_run_keeps_its_labels_and_goes_on_from_where_it_was() {
     assert!(!partial.is_unfinished().unwrap());
     assert_eq!(desk.frames().len(), COUNT);
     assert_eq!(desk.frames()[&first.file]["label"], "unsure");
+}
+
+#[test]
+fn files_that_vanish_during_a_run_are_gone_not_rejected() {
+    let desk = Desk::with_frames(400, 64);
+    let inputs = vec![desk.path("images")];
+    let request = Request { inputs, out: desk.path("out"), ..Request::default() };
+    let progress = Progress::default();
+    let outcome = std::thread::scope(|scope| {
+        let run = scope.spawn(|| sunsift::screen::run(&request, &progress).unwrap());
+        while !run.is_finished() && progress.stage().is_none_or(|now| now.name != "Reading images")
+        {
+            std::thread::yield_now();
+        }
+        fs::rename(desk.path("images/2024-01"), desk.path("unplugged")).unwrap();
+        run.join().unwrap()
+    });
+    assert_eq!(outcome.screening.tally().unreadable, 0);
+    assert_eq!(outcome.screening.frames().len() + outcome.indexed.gone, 400);
+}
+
+#[test]
+fn a_cut_off_model_or_database_is_named_and_left_as_it_is() {
+    let desk = Desk::with_frames(8, 64);
+    desk.run("screen images --out out --method svm --labels images/labels.csv");
+    for name in ["model.json", "screening.sqlite"] {
+        let whole = fs::read(desk.path("out").join(name)).unwrap();
+        for eighths in 0..8 {
+            let cut = &whole[..whole.len() * eighths / 8];
+            desk.write(&format!("out/{name}"), cut);
+            desk.refuses("screen images --out out", name);
+            assert_eq!(fs::read(desk.path("out").join(name)).unwrap(), cut);
+        }
+        desk.write(&format!("out/{name}"), whole);
+    }
 }

@@ -11,30 +11,40 @@ use sunsift::screen::{Class, Filter, FrameId, LabelFilter, Order, Screening, Thr
 use crate::{Desk, assert_has, named, table};
 
 #[test]
-fn any_labelling_and_undoing_is_on_disk_at_once() {
+fn any_labelling_undoing_and_redoing_is_on_disk_at_once() {
     let desk = Desk::with_frames(4, 64);
     let ids: Vec<FrameId> =
         desk.screen(&[desk.path("images")]).frames().iter().map(|frame| frame.id).collect();
+    let first = ids[0];
     let classes = |screening: &Screening| -> BTreeMap<FrameId, Class> {
         screening.frames().iter().filter_map(|frame| Some((frame.id, frame.class()?))).collect()
     };
-    // A step with no frames is an undo.
+    // A step with no frames is an undo or, if its class is unsure, a redo.
     let step =
-        (proptest::sample::subsequence(ids, 0..3), proptest::sample::select(&Class::ALL[..]));
+        (proptest::sample::subsequence(ids, 0..2), proptest::sample::select(&Class::ALL[..]));
     let config = Config {
         cases: 8,
         rng_seed: RngSeed::Fixed(0),
         failure_persistence: None,
         ..Config::default()
     };
-    let outcome = TestRunner::new(config).run(&proptest::collection::vec(step, 12), |steps| {
+    let outcome = TestRunner::new(config).run(&proptest::collection::vec(step, 24), |steps| {
         let mut screening = Screening::open(&desk.path("out"))?;
-        let mut history = vec![BTreeMap::new()];
+        let (mut history, mut undone) = (vec![BTreeMap::new()], Vec::new());
+        // Ends what an earlier case left to redo.
+        screening.label(&[first], Class::Unsure, "")?;
+        screening.unlabel(&[first])?;
         for (frames, class) in steps {
-            if frames.is_empty() {
-                screening.undo()?;
-                history.truncate((history.len() - 1).max(1));
+            if frames.is_empty() && class == Class::Unsure {
+                prop_assert_eq!(screening.redo()?.is_empty(), undone.is_empty());
+                history.extend(undone.pop());
+            } else if frames.is_empty() {
+                if history.len() > 1 {
+                    screening.undo()?;
+                    undone.extend(history.pop());
+                }
             } else {
+                undone.clear();
                 screening.label(&frames, class, "'); DROP TABLE labels; --")?;
                 let mut next = history.last().unwrap().clone();
                 next.extend(frames.iter().map(|&id| (id, class)));
@@ -162,6 +172,34 @@ fn frames_are_filtered_ordered_and_counted_by_the_threshold_in_force() {
     assert_eq!((screening.tally().anomalous, screening.tally().confusion.false_negatives), (3, 1));
     screening.set_thresholds(Thresholds { score: 0.0, ..screening.thresholds() });
     assert_eq!((screening.tally().anomalous, screening.tally().confusion.f1()), (12, Some(1.0)));
-    screening.save().unwrap();
+    let thresholds = screening.thresholds();
+    Screening::update_files(screening.folder(), |now| now.set_thresholds(thresholds)).unwrap();
     assert_eq!(Screening::open(&desk.path("out")).unwrap().tally(), screening.tally());
+}
+
+#[test]
+fn no_output_replaces_a_table_of_labels_an_image_or_the_folders_own_files() {
+    let desk = Desk::with_frames(4, 64);
+    desk.run("screen images --out out --labels images/labels.csv");
+    desk.run("labels export out --out mine.csv");
+    let image = format!("images/{}", sunsift::demo::frames::Frames::file(0));
+    let screening = Screening::open(&desk.path("out")).unwrap();
+    let own = ["screening.sqlite", "model.json", "frames.csv", "reject.txt"]
+        .map(|name| format!("out/{name}"));
+    for file in own.iter().map(String::as_str).chain(["images/labels.csv", &image, "mine.csv"]) {
+        let before = std::fs::read(desk.path(file)).unwrap();
+        if file.ends_with(".csv") {
+            desk.refuses(&format!("figure out --out a.svg --csv {file}"), "Choose another name");
+        }
+        if file != "mine.csv" {
+            desk.refuses(
+                &format!("labels export out --overwrite --out {file}"),
+                "Choose another name",
+            );
+        }
+        assert!(screening.export_list(sunsift::screen::List::Keep, &desk.path(file)).is_err());
+        assert!(screening.export_disagreements(&Default::default(), &desk.path(file)).is_err());
+        assert_eq!(std::fs::read(desk.path(file)).unwrap(), before, "{file}");
+    }
+    desk.run("labels export out --overwrite --out mine.csv");
 }

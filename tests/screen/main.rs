@@ -6,6 +6,7 @@ mod folders;
 mod labels;
 mod methods;
 mod real_images;
+mod shards;
 #[path = "../support/mod.rs"]
 mod support;
 

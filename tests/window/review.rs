@@ -101,6 +101,9 @@ fn a_label_is_on_disk_before_the_next_frame_shows_and_can_be_undone() {
     window.shows(&frames[2].file);
     assert_eq!(desk.classes()[..3], [Some(Class::Anomalous), Some(Class::Unsure), None]);
     assert_has(&desk.read("out/reject.txt"), &frames[2].file);
+    window.0.key_press_modifiers(Modifiers::COMMAND | Modifiers::SHIFT, Key::Z);
+    window.settle();
+    assert_eq!(desk.classes()[2], Some(Class::Normal));
 }
 
 #[test]

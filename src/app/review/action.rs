@@ -33,6 +33,7 @@ pub enum Step {
     Label(Class, &'static str),
     Unlabel,
     Undo,
+    Redo,
     Move(Move, Choice),
     Choose(FrameId, Choice),
     SelectAll,

@@ -4,11 +4,11 @@ use eframe::egui::{
     Button, ComboBox, Grid, Label, RichText, Sense, Slider, SliderClamping, TextEdit, Ui, vec2,
 };
 
-use super::action::Step;
+use super::action::{Export, Step};
 use super::{Action, Ask, Query, Review, dates};
 use crate::app::command::Commands;
 use crate::app::{theme, widgets};
-use crate::screen::{Class, Confusion, LabelFilter, MAX_MIN_CELLS, Order, Training, Verdict};
+use crate::screen::{Class, Confusion, LabelFilter, List, MAX_MIN_CELLS, Order, Training, Verdict};
 
 const FIELD_WIDTH: f32 = 150.0;
 const ORDERS: [(Order, &str); 4] = [
@@ -29,7 +29,7 @@ const LABELS: [(LabelFilter, &str); 6] = [
     (LabelFilter::Is(Class::Normal), "Labelled normal"),
     (LabelFilter::Is(Class::Anomalous), "Labelled anomalous"),
     (LabelFilter::Is(Class::Unsure), "Labelled unsure"),
-    (LabelFilter::Misjudged, "Against the verdict"),
+    (LabelFilter::Misjudged, "Differs from verdict"),
 ];
 
 impl Review {
@@ -40,6 +40,7 @@ impl Review {
             format!("Images: {}\nKept in: {}", root.display(), self.screening.folder().display()),
         );
         self.counts(ui);
+        self.folder_buttons(ui, commands);
         widgets::section(ui, "Model");
         self.model(ui, commands);
         ui.add_enabled_ui(self.running.is_none(), |ui| self.threshold_sliders(ui, commands));
@@ -48,7 +49,10 @@ impl Review {
                 matrix(ui, confusion);
                 let is_fitted = self.screening.model().trained_on != Training::default();
                 let caveat = if is_fitted { ", training frames included" } else { "" };
-                confusion.f1().inspect(|f1| widgets::note(ui, &format!("F1 {f1:.3}{caveat}")));
+                if let Some(f1) = confusion.f1() {
+                    ui.label(RichText::new(format!("F1 {f1:.3}{caveat}")).small().weak())
+.on_hover_text("How well the verdicts agree with your labels, from 0 to 1. Evaluate… measures it on frames that the model has not learnt from.");
+                }
             }
             _ => widgets::note(ui, "Label some frames to see how often the model agrees with you."),
         }
@@ -74,10 +78,27 @@ impl Review {
         });
     }
 
+    fn folder_buttons(&self, ui: &mut Ui, commands: &mut Commands) {
+        ui.horizontal(|ui| {
+            ui.spacing_mut().item_spacing.x = 4.0;
+            let again = ui.add_enabled(self.running.is_none(), Button::new("Read new files"));
+            let again = again.on_hover_text("Screen the images that have come or changed (F5)");
+            commands.extend(again.clicked().then_some(Step::ScreenAgain.into()));
+            let kept = widgets::counted(self.tally.get().map_or(0, |tally| tally.kept), "frame");
+            let export = ui.button("Keep list…").on_hover_text(format!(
+                "Export the paths of the {kept} to keep. keep.txt in {} always has them too.",
+                self.screening.folder().display()
+            ));
+            commands
+                .extend(export.clicked().then_some(Ask::Export(Export::List(List::Keep)).into()));
+        });
+    }
+
     fn model(&self, ui: &mut Ui, commands: &mut Commands) {
         if let Some(job) = &self.running {
             widgets::progress_bar(ui, job.progress());
-            commands.extend(ui.button("Cancel").clicked().then_some(Action::CancelRun.into()));
+            let cancel = ui.button("Cancel").on_hover_text("Stop. What has been read is kept.");
+            commands.extend(cancel.clicked().then_some(Action::CancelRun.into()));
             return;
         }
         let model = self.screening.model();
@@ -142,13 +163,28 @@ impl Review {
         let mut query = self.query.clone();
         widgets::section(ui, "List");
         Grid::new("filters").spacing([6.0, 5.0]).min_col_width(52.0).show(ui, |ui| {
-            choice(ui, "Order", &mut query.order, &ORDERS);
+            choice(
+                ui,
+                ["Order", "Labels of the least certain frames teach the model most"],
+                &mut query.order,
+                &ORDERS,
+            );
             let sites = self.listing.get().into_iter().flat_map(|listing| &listing.sites);
             let sites = sites.map(|site| (Some(site.clone()), site.as_str()));
             let sites: Vec<_> = [(None, "All sites")].into_iter().chain(sites).collect();
-            choice(ui, "Site", &mut query.filter.site, &sites);
-            choice(ui, "Verdict", &mut query.filter.verdict, &VERDICTS);
-            choice(ui, "Label", &mut query.filter.label, &LABELS);
+            choice(ui, ["Site", "List one observatory's frames"], &mut query.filter.site, &sites);
+            choice(
+                ui,
+                ["Verdict", "List by what the model says"],
+                &mut query.filter.verdict,
+                &VERDICTS,
+            );
+            choice(
+                ui,
+                ["Label", "List by what you or a colleague said"],
+                &mut query.filter.label,
+                &LABELS,
+            );
             for (name, text) in ["From", "To"].into_iter().zip(&mut query.dates) {
                 let (label, colour) = (ui.weak(name), ui.visuals().error_fg_color);
                 let field = TextEdit::singleline(text).hint_text("YYYY-MM-DD");
@@ -163,13 +199,16 @@ impl Review {
             }
         });
         if self.tally.get().is_some_and(|tally| tally.duplicates > 0) {
-            ui.checkbox(&mut query.filter.hide_duplicates, "Hide duplicates");
+            ui.checkbox(&mut query.filter.hide_duplicates, "Hide duplicates")
+                .on_hover_text("List only the first of the frames that have the very same pixels");
         }
         if query.filter.among.is_some() {
             ui.label(format!("Only {}", query.among_title));
         }
         let unfiltered = Query { order: query.order, ..Query::default() };
-        if query != unfiltered && ui.button("Clear the filters").clicked() {
+        if query != unfiltered
+            && ui.button("Clear the filters").on_hover_text("List all frames again").clicked()
+        {
             query = unfiltered;
         }
         commands.extend((query != self.query).then(|| Action::SetQuery(query).into()));
@@ -177,7 +216,12 @@ impl Review {
 }
 
 /// A row of a grid.
-fn choice<T: Clone + PartialEq>(ui: &mut Ui, name: &str, chosen: &mut T, options: &[(T, &str)]) {
+fn choice<T: Clone + PartialEq>(
+    ui: &mut Ui,
+    [name, help]: [&str; 2],
+    chosen: &mut T,
+    options: &[(T, &str)],
+) {
     let shown = options.iter().find(|option| option.0 == *chosen).map_or("", |option| option.1);
     let label = ui.weak(name);
     let list = ComboBox::from_id_salt(name).selected_text(shown).width(FIELD_WIDTH).height(320.0);
@@ -186,7 +230,7 @@ fn choice<T: Clone + PartialEq>(ui: &mut Ui, name: &str, chosen: &mut T, options
             ui.selectable_value(chosen, value.clone(), *name);
         }
     });
-    list.response.labelled_by(label.id);
+    list.response.labelled_by(label.id).on_hover_text(help);
     ui.end_row();
 }
 
@@ -213,7 +257,7 @@ fn matrix(ui: &mut Ui, confusion: Confusion) {
                 let fill = ground.lerp_to_gamma(tint, if count > 0 { 0.28 } else { 0.0 });
                 let cell = Button::new(count.to_string()).fill(fill).sense(Sense::hover());
                 let name = format!("{count} labelled {label} and judged {}", rows[column].0);
-                ui.add_sized(size, cell).accessible_name(name);
+                ui.add_sized(size, cell).accessible_name(&name).on_hover_text(name);
             }
             ui.end_row();
         }

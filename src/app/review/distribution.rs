@@ -95,5 +95,5 @@ fn plot(ui: &mut Ui, distribution: &CellDistribution) {
             }
             plot.vline(VLine::new("", *value).color(marker).width(2.0));
         });
-    shown.response.accessible_name("Distribution of the cell");
+    shown.response.accessible_name("Distribution of the cell").on_hover_text("This cell in normal frames (up) and anomalous ones (down). The dashes bound what is normal.");
 }

@@ -158,7 +158,10 @@ impl Form {
             }
             Question::Import => {
                 ui.label("Images in folders named normal and anomalous can be labelled by those.");
-                let by_folder = ui.button("Use the class folders").clicked();
+                let by_folder = ui
+                    .button("Use the class folders")
+                    .on_hover_text("Label each image by the folder that it is in")
+                    .clicked();
                 ui.separator();
                 let text = "Or give a table with the columns file, label and, if you like, kind. \
                             Labels that were given here stand.";
@@ -197,7 +200,11 @@ fn describe_inputs(ui: &mut Ui, inputs: &[PathBuf], might_be_cube: bool, command
     ui.add(Label::new(RichText::new(named).weak()).truncate());
     if might_be_cube {
         ui.label("They could also be one observation, in which to look for rare events.");
-        if ui.button("Open them as a cube").clicked() {
+        if ui
+            .button("Open them as a cube")
+            .on_hover_text("Look for rare events, not for bad frames")
+            .clicked()
+        {
             commands.push(Command::Open(Source::Data(inputs.to_vec())));
         }
         ui.separator();
@@ -244,14 +251,15 @@ fn disagreements(ui: &mut Ui, import: &Import, commands: &mut Commands) -> Optio
         }
     });
     widgets::button_row(ui, |ui| {
-        commands
-            .extend(widgets::primary_button(ui, "Keep mine").clicked().then_some(Command::Dismiss));
+        let keep = widgets::primary_button(ui, "Keep mine").on_hover_text("Change nothing more");
+        commands.extend(keep.clicked().then_some(Command::Dismiss));
         if let Some(theirs) = &import.overruled
-            && ui.button("Take all of theirs").clicked()
+            && ui.button("Take all of theirs").on_hover_text("One undo takes this back").clicked()
         {
             step = Some(Step::Merge(theirs.clone(), Prefer::Theirs));
         }
-        let export = ui.button("Export the list…").clicked();
+        let export =
+            ui.button("Export the list…").on_hover_text("Save these rows as CSV").clicked();
         commands.extend(export.then_some(Ask::Export(Export::Disagreements).into()));
     });
     step

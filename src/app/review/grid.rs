@@ -30,7 +30,7 @@ impl Review {
         if listed.is_empty() {
             let text = match (self.listing.get(), self.screening.frames()) {
                 (None, _) => "Listing…",
-                (_, []) => "No image has been read yet. Choose File, then Screen again.",
+                (_, []) => "No image has been read yet. Click “Read new files”.",
                 _ => "No frame passes these filters. Click “Clear the filters” to see them all.",
             };
             return widgets::placeholder(ui, ui.available_rect_before_wrap(), text);

@@ -1,12 +1,12 @@
 //! The right panel: the current frame's label, and what lies behind its score.
 
-use eframe::egui::{Align2, Button, Label, Rect, RichText, Sense, Ui, vec2};
+use eframe::egui::{Align2, Button, Label, Rect, RichText, Role, Sense, Ui, WidgetInfo, vec2};
 
 use super::action::Step;
 use super::{Review, keys};
 use crate::app::command::Commands;
 use crate::app::{theme, widgets};
-use crate::screen::{Class, Frame};
+use crate::screen::Frame;
 
 const CHECK_HEIGHT: f32 = 16.0;
 
@@ -23,11 +23,19 @@ impl Review {
         let several = Some(self.selection.len()).filter(|&count| count > 1);
         let label = self.frame().and_then(|frame| frame.label.as_ref());
         ui.horizontal(|ui| {
-            let title =
-                several.map_or("Your label".to_owned(), |count| format!("Label {count} frames"));
+            let title = several.map_or("Your label".to_owned(), |count| format!("Label {count}"));
             ui.label(RichText::new(title).size(14.5).strong());
-            let undo = widgets::at_right(ui, |ui| ui.button("Undo"));
-            commands.extend(undo.clicked().then_some(Step::Undo.into()));
+            widgets::at_right(ui, |ui| {
+                ui.spacing_mut().item_spacing.x = 4.0;
+                for (name, help, step) in [
+                    ("Redo", "Take back the last undo (Ctrl+Shift+Z)", Step::Redo),
+                    ("Undo", "Take back your last label, import or merge (Ctrl+Z)", Step::Undo),
+                ] {
+                    commands.extend(
+                        ui.button(name).on_hover_text(help).clicked().then_some(step.into()),
+                    );
+                }
+            });
         });
         let size = vec2((ui.available_width() - 6.0) / 2.0, 24.0);
         for pair in keys::LABELS.chunks(2) {
@@ -42,11 +50,8 @@ impl Review {
                     let button =
                         Button::new(name).shortcut_text(key.name()).fill(fill).min_size(size);
                     let button = ui.add(button).accessible_name(in_full);
-                    let button = if class == Class::Anomalous {
-                        button.on_hover_text(in_full)
-                    } else {
-                        button
-                    };
+                    let button =
+                        button.on_hover_text(format!("{in_full}. {}", keys::about_label(class)));
                     commands.extend(button.clicked().then_some(Step::Label(class, kind).into()));
                 }
             });
@@ -89,6 +94,16 @@ impl Review {
             painter.rect_filled(bar(1.0), 2, visuals.extreme_bg_color);
             painter.rect_filled(bar(score), 2, fill);
             let score = format!("{score:.2}");
+            let line =
+                Rect::from_center_size((all.center().x, y).into(), vec2(all.width(), CHECK_HEIGHT));
+            let line = ui.interact(line, ui.scope_id().with(row), Sense::hover());
+            line.widget_info(|| {
+                WidgetInfo::labeled(Role::Label, true, format!("{} {score}", check.name()))
+            });
+            line.on_hover_text(format!(
+                "{}. Past the line, which is the threshold, it makes the frame anomalous.",
+                check.about()
+            ));
             painter.text((all.right(), y).into(), Align2::RIGHT_CENTER, score, font.clone(), ink);
         }
         painter.vline(left + threshold * width, all.y_range(), (1.0, theme::ACCENT));

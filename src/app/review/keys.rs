@@ -30,6 +30,14 @@ pub const LABELS: [(Key, Class, &str, &str, &str); 8] = [
     (Key::Num6, Class::Anomalous, ANOMALY_KINDS[5], "Anomalous: other", "Other"),
 ];
 
+pub fn about_label(class: Class) -> &'static str {
+    match class {
+        Class::Normal => "It goes on the keep list. Blur, flares and mild shadow are normal.",
+        Class::Unsure => "Its verdict decides its list, and no model learns from it.",
+        Class::Anomalous => "It goes on the reject list.",
+    }
+}
+
 #[rustfmt::skip]
 pub fn entries() -> Vec<Entry> {
     let [file, label, model, view] = ["File", "Label", "Model", "View"].map(Some);
@@ -41,6 +49,7 @@ pub fn entries() -> Vec<Entry> {
     let rows = [
         (label, "Take the label off", key(Key::Backspace), Step::Unlabel.into()),
         (label, "Undo", ctrl(Key::Z), Step::Undo.into()),
+        (label, "Redo", Some(KeyboardShortcut::new(Modifiers::COMMAND | Modifiers::SHIFT, Key::Z)), Step::Redo.into()),
         (label, "Select all listed frames", ctrl(Key::A), Step::SelectAll.into()),
         (label, "Select none", key(Key::Escape), Step::SelectNone.into()),
         (file, "Screen again for new files", key(Key::F5), Step::ScreenAgain.into()),

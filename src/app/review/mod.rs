@@ -81,7 +81,8 @@ pub struct Review {
     /// Steps wait here while one is being written.
     steps: VecDeque<Step>,
     writing: Option<Job<Written>>,
-    running: Option<Job<Outcome>>,
+    /// Gives the outcome with what it was in words.
+    running: Option<Job<(Outcome, String)>>,
     saving: Option<Job<()>>,
     /// When `model.json` and the lists are next to be written; `None` while they are up to date.
     save_due: Option<Instant>,

@@ -25,7 +25,8 @@ pub struct Written(Screening, Done);
 enum Done {
     /// In words, with the frame to go on to.
     Labelled(String, Option<FrameId>),
-    Undone(Vec<FrameId>),
+    /// With the verb, and its past tense.
+    Retraced([&'static str; 2], Vec<FrameId>),
     Imported(Import),
     Exported(String),
     Adopted,
@@ -55,17 +56,16 @@ impl Review {
         self.save_due = Some(Instant::now() + pause);
     }
 
-    /// Starts from what the folder holds now, so that a command run meanwhile loses nothing.
     fn save(&mut self) -> impl FnOnce() -> Result<()> + use<> {
         let (folder, model) = (self.screening.folder().to_owned(), self.screening.model());
         let (method, thresholds) = (model.method(), model.thresholds);
         let thresholds_moved = std::mem::take(&mut self.thresholds_moved);
         move || {
-            let mut screening = Screening::open(&folder)?;
-            if thresholds_moved && screening.model().method() == method {
-                screening.set_thresholds(thresholds);
-            }
-            screening.save()
+            Screening::update_files(&folder, |screening| {
+                if thresholds_moved && screening.model().method() == method {
+                    screening.set_thresholds(thresholds);
+                }
+            })
         }
     }
 
@@ -81,10 +81,15 @@ impl Review {
             None => {}
         }
         if let Some(outcome) = Job::take_finished(&mut self.running) {
-            let screening = outcome.as_ref().ok().map(|outcome| outcome.screening.clone().into());
+            let screening =
+                outcome.as_ref().ok().map(|(outcome, _)| outcome.screening.clone().into());
             self.steps.push_back(Step::Adopt(screening));
             match outcome {
-                Ok(outcome) => self.report_run(&outcome, commands),
+                Ok((Outcome { warnings, .. }, words)) => {
+                    self.last_done = words;
+                    commands
+                        .extend((!warnings.is_empty()).then(|| Command::Tell(warnings.join(" "))));
+                }
                 Err(Error::Cancelled) => self.last_done = "Cancelled".to_owned(),
                 Err(error) => return Err(error),
             }
@@ -130,7 +135,12 @@ impl Review {
                     screening.unlabel(&frames).map(|()| Done::Labelled(words, stay))
                 });
             }
-            Step::Undo => self.write(|screening| screening.undo().map(Done::Undone)),
+            Step::Undo => {
+                self.write(|screening| Ok(Done::Retraced(["undo", "Undid"], screening.undo()?)))
+            }
+            Step::Redo => {
+                self.write(|screening| Ok(Done::Retraced(["redo", "Redid"], screening.redo()?)))
+            }
             Step::Import(input) => self.write(move |screening| {
                 Ok(Done::Imported(Import { imported: screening.import(&input)?, overruled: None }))
             }),
@@ -146,16 +156,20 @@ impl Review {
             Step::Refit => {
                 self.take_step(Step::Run(Request::refit(self.screening.folder()).into()))
             }
-            Step::ScreenAgain => self.run(|screening, progress| {
-                let (inputs, out) = (screening.inputs()?, screening.folder().to_owned());
-                screen::run(&Request { inputs, out, ..Request::default() }, progress)
+            Step::ScreenAgain => self.run(|before, progress| {
+                let (inputs, out) = (before.inputs()?, before.folder().to_owned());
+                screen_in_words(before, &Request { inputs, out, ..Request::default() }, progress)
             }),
-            Step::Run(request) => self.run(move |_, progress| screen::run(&request, progress)),
+            Step::Run(request) => {
+                self.run(move |before, progress| screen_in_words(before, &request, progress))
+            }
             Step::Evaluate(settings) => {
-                self.shows_evaluation = true;
+                (self.shows_evaluation, self.query.filter.among) = (true, None);
+                self.query.among_title.clear();
                 self.run(move |screening, progress| {
                     let request = Request { out: screening.folder().into(), ..Request::default() };
-                    Ok(evaluation::run(&request, &settings, progress)?.0)
+                    let (outcome, _) = evaluation::run(&request, &settings, progress)?;
+                    Ok((outcome, "Wrote evaluation.csv in the screening folder".to_owned()))
                 });
             }
             Step::Adopt(new) => self.write(|screening| {
@@ -177,7 +191,7 @@ impl Review {
     /// Labelling goes on meanwhile.
     fn run(
         &mut self,
-        work: impl FnOnce(&Screening, &Progress) -> Result<Outcome> + Send + 'static,
+        work: impl FnOnce(&Screening, &Progress) -> Result<(Outcome, String)> + Send + 'static,
     ) {
         if self.running.is_some() {
             return;
@@ -203,12 +217,15 @@ impl Review {
         self.note_change();
         match done {
             Done::Labelled(words, next) => {
+                self.last_done =
+                    words + if next.is_none() { ". That was the last in the list." } else { "" };
                 self.show_frame(next.or(self.current));
-                self.last_done = words;
             }
-            Done::Undone(frames) if frames.is_empty() => self.last_done = "Nothing to undo".into(),
-            Done::Undone(frames) => {
-                self.last_done = format!("Undid the label of {}", self.name_of(&frames));
+            Done::Retraced([verb, _], frames) if frames.is_empty() => {
+                self.last_done = format!("Nothing to {verb}")
+            }
+            Done::Retraced([_, did], frames) => {
+                self.last_done = format!("{did} the label of {}", self.name_of(&frames));
                 self.show_frame(frames.first().copied());
                 self.edition += u64::from(frames.len() > 1);
             }
@@ -222,18 +239,6 @@ impl Review {
                 (self.cell, self.edition) = (None, self.edition + 1);
                 (self.thumbnails, self.previews, self.pictures) = Default::default();
             }
-        }
-    }
-
-    fn report_run(&mut self, outcome: &Outcome, commands: &mut Commands) {
-        self.last_done = match outcome.indexed {
-            Indexed { read: 0, unchanged: 0, gone: 0 } => "Judged all frames again".to_owned(),
-            Indexed { read, unchanged, gone } => {
-                format!("Read {}; {unchanged} unchanged, {gone} gone", counted(read, "file"))
-            }
-        };
-        if !outcome.warnings.is_empty() {
-            commands.push(Command::Tell(outcome.warnings.join(" ")));
         }
     }
 
@@ -251,13 +256,32 @@ impl Review {
     }
 }
 
+fn screen_in_words(
+    before: &Screening,
+    request: &Request,
+    progress: &Progress,
+) -> Result<(Outcome, String)> {
+    let outcome = screen::run(request, progress)?;
+    let words = match outcome.indexed {
+        _ if request.inputs.is_empty() => {
+            let changed = counted(outcome.screening.changed_verdicts(before), "verdict");
+            format!("Judged all frames again: {changed} changed")
+        }
+        Indexed { read: 0, gone: 0, .. } => "No file is new or changed".to_owned(),
+        Indexed { read, unchanged, gone } => {
+            format!("Read {}; {unchanged} unchanged, {gone} gone", counted(read, "file"))
+        }
+    };
+    Ok((outcome, words))
+}
+
 fn export(screening: &Screening, what: Export, import: Option<&Import>, to: &Path) -> Result<Done> {
     let written = match what {
         Export::Labels => counted(screening.export_labels(to)?, "label"),
         Export::List(list) => counted(screening.export_list(list, to)?, "path"),
         Export::Disagreements => {
             let imported = import.map(|import| import.imported.clone()).unwrap_or_default();
-            imported.export_disagreements(to)?;
+            screening.export_disagreements(&imported, to)?;
             counted(imported.disagreements.len(), "disagreement")
         }
     };

@@ -51,6 +51,22 @@ impl Check {
         }
     }
 
+    /// What it looks for.
+    pub fn about(self) -> &'static str {
+        match self {
+            Self::OffCentre => "The disk is away from the middle of the image",
+            Self::Saturation => "Much of the disk is at the brightest value",
+            Self::Shadow => "Part of the disk is darker than the rest at its radius",
+            Self::Obstruction => "Something blocks most of the light from a spot",
+            Self::BrokenLimb => "Part of the disk's edge is missing or out of round",
+            Self::Patchiness => "Brightness varies over the whole disk, as through thin cloud",
+            Self::Glare => "A part too large for a flare is too bright",
+            Self::Speckle => "Very bright and very dark pixels lie side by side",
+            Self::Noise => "Neighbouring pixels differ more than the Sun's do",
+            Self::NoTexture => "The disk is blank, with none of the Sun's fine detail",
+        }
+    }
+
     /// The largest measure that passes. Contrasts are natural logarithms of brightness ratios.
     pub fn default_limit(self) -> f32 {
         match self {

@@ -39,10 +39,12 @@ impl Disk {
         }
     }
 
+    #[inline]
     pub(crate) fn distance_px(&self, [x, y]: Point) -> f32 {
         ((x - self.x_px).powi(2) + (y - self.y_px).powi(2)).sqrt()
     }
 
+    #[inline]
     fn passes(&self, point: Point, tolerance: f32) -> bool {
         (self.distance_px(point) - self.radius_px).abs() < (tolerance * self.radius_px).max(0.6)
     }
@@ -62,19 +64,41 @@ struct Edge {
     distance: f32,
 }
 
+/// The x and y of the strong edges by rank and ray, so that a circle is tried on many rays at once.
+/// NaN where a ray has too few.
+struct EdgeField([[[f32; RAYS]; 2]; STRONG_EDGES]);
+
+impl EdgeField {
+    fn of(rays: &[&[Edge]]) -> Self {
+        let along = |rank: usize, axis: usize| {
+            std::array::from_fn(|ray| rays[ray].get(rank).map_or(f32::NAN, |edge| edge.point[axis]))
+        };
+        Self(std::array::from_fn(|rank| [along(rank, 0), along(rank, 1)]))
+    }
+
+    /// How many rays have an edge on the circle.
+    fn support(&self, disk: Disk) -> usize {
+        let mut met = [0_u32; RAYS];
+        for [xs, ys] in &self.0 {
+            for ray in 0..RAYS {
+                met[ray] |= u32::from(disk.passes([xs[ray], ys[ray]], SEARCH_TOLERANCE));
+            }
+        }
+        met.iter().sum::<u32>() as usize
+    }
+}
+
 pub fn find(plane: &Plane) -> Option<Limb> {
     let origin = centre_of_light(plane)?;
     let side = plane.width.min(plane.height) as f32;
     let edges: Vec<Vec<Edge>> =
         (0..RAYS).map(|ray| strongest_edges(plane, origin, ray, side)).collect();
     let rays: Vec<&[Edge]> = edges.iter().map(|ray| &ray[..ray.len().min(STRONG_EDGES)]).collect();
-    let meets = |disk: &Disk, ray: &[Edge], tolerance| {
-        ray.iter().any(|edge| disk.passes(edge.point, tolerance))
-    };
 
+    let field = EdgeField::of(&rays);
     let circles: Vec<(usize, Disk)> = trial_circles(&rays)
         .filter(|disk| (0.12 * side..0.65 * side).contains(&disk.radius_px))
-        .map(|disk| (rays.iter().filter(|ray| meets(&disk, ray, SEARCH_TOLERANCE)).count(), disk))
+        .map(|disk| (field.support(disk), disk))
         .collect();
     // The ring's outer edge can be as good a circle as the limb, so take the innermost of the good
     // ones.
@@ -96,7 +120,7 @@ pub fn find(plane: &Plane) -> Option<Limb> {
         disk = fit_circle(&on_limb.map(|edge| edge.point).collect::<Vec<_>>())?;
     }
     let gaps: Vec<f32> = (0..RAYS)
-        .filter(|&ray| !meets(&disk, &edges[ray], LIMB_TOLERANCE))
+        .filter(|&ray| !edges[ray].iter().any(|edge| disk.passes(edge.point, LIMB_TOLERANCE)))
         .map(|ray| ray as f32 / RAYS as f32)
         .collect();
     Some(Limb { disk, gaps })
@@ -107,9 +131,10 @@ fn centre_of_light(plane: &Plane) -> Option<Point> {
     let cut = (quantile(&mut sample, 0.05) + quantile(&mut sample, 0.96)) / 2.0;
     let (mut count, mut sum_x, mut sum_y) = (0, 0, 0);
     for (y, row) in plane.values.chunks_exact(plane.width).enumerate() {
-        for (x, _) in row.iter().enumerate().filter(|(_, value)| **value > cut) {
-            (count, sum_x, sum_y) = (count + 1, sum_x + x, sum_y + y);
-        }
+        // With no branch, and in narrow numbers, which a row this short can't overflow.
+        let lit = (0_u32..).zip(row).map(|(x, &value)| (u32::from(value > cut), x));
+        let (here, along) = lit.fold((0, 0), |(here, along), (is, x)| (here + is, along + is * x));
+        (count, sum_x, sum_y) = (count + here, sum_x + along, sum_y + here * y as u32);
     }
     (count > 0).then(|| [sum_x, sum_y].map(|sum| sum as f32 / count as f32 + 0.5))
 }

@@ -2,15 +2,13 @@
 
 use std::f32::consts::TAU;
 
+use super::cell_values::{CellValues, GRID};
 use super::check::{Check, PerCheck};
 use super::contrast::{Contrast, SIDE, detail};
 use super::disk::{self, Disk, Limb, RAYS};
 use crate::data::formats::picture::Picture;
 use crate::screen::plane::{Plane, quantile};
 
-/// Cells along each side of the square around the disk.
-pub const GRID: usize = 32;
-const CELL: usize = SIDE / GRID;
 /// A stored cell holds its measure over the default limit in these steps of the logarithm, from
 /// 128.
 const STEPS_PER_E_FOLD: f32 = 32.0;
@@ -96,25 +94,24 @@ pub fn measure(
         disk.distance_px([binned.width as f32 / 2.0, binned.height as f32 / 2.0]) / disk.radius_px;
     let disk = disk.scaled(factor as f32);
 
-    let mut sorted = cells_of(&contrast.values);
-    sorted.iter_mut().for_each(|cell| cell.sort_unstable_by(f32::total_cmp));
-    let at = |cell: &[f32], share: f32| cell[(cell.len() as f32 * share) as usize];
-    let each = |measure: &dyn Fn(&[f32]) -> f32| -> Vec<f32> {
-        sorted.iter().map(|cell| if cell.is_empty() { f32::NAN } else { measure(cell) }).collect()
-    };
-    let medians = each(&|cell| at(cell, 0.5));
+    let cells = CellValues::of(&contrast.values);
+    let medians = cells.quantiles(0.5);
+    let darkness = |share| cells.quantiles(share).into_iter().map(|contrast| -contrast);
 
     let findings = Check::ALL.map(|check| match check {
         Check::OffCentre => along_limb(offset, (0..RAYS).map(|ray| ray as f32 / RAYS as f32)),
         Check::BrokenLimb => broken_limb(&limb),
         Check::Saturation => saturation(&contrast),
         // A shadow darkens nearly all of a cell; a filament is too thin to.
-        Check::Shadow => Finding::over(0.02, each(&|cell| -at(cell, 0.75))),
-        Check::Obstruction => Finding::over(0.004, each(&|cell| -at(cell, 0.25))),
+        Check::Shadow => Finding::over(0.02, darkness(0.75).collect()),
+        Check::Obstruction => Finding::over(0.004, darkness(0.25).collect()),
         // The median ignores active regions, which never cover half of the disk.
         Check::Patchiness => Finding::over(0.5, detail(&medians, GRID, 4)),
         Check::Glare => Finding::over(0.08, medians.clone()),
-        Check::Speckle => Finding::over(0.015, each(&|cell| at(cell, 0.85).min(-at(cell, 0.15)))),
+        Check::Speckle => {
+            let both = darkness(0.15).zip(cells.quantiles(0.85));
+            Finding::over(0.015, both.map(|(dark, bright)| bright.min(dark)).collect())
+        }
         Check::Noise => noise(&contrast, &contrast.grain(picture, disk)),
         Check::NoTexture => {
             let sample = detail(&contrast.values, SIDE, 4)
@@ -122,7 +119,9 @@ pub fn measure(
                 .step_by(5)
                 .filter(|value| !value.is_nan());
             let value = 1.0 / quantile(&mut sample.collect::<Vec<_>>(), 0.75).max(1e-4);
-            Finding { value, cells: each(&|_| value) }
+            let on_disk =
+                medians.iter().map(|&median| if median.is_nan() { median } else { value });
+            Finding { value, cells: on_disk.collect() }
         }
     });
     let measures = Measures {
@@ -149,35 +148,17 @@ fn along_limb(value: f32, turns: impl Iterator<Item = f32>) -> Finding {
 }
 
 fn saturation(contrast: &Contrast) -> Finding {
-    let mean = |values: &[f32]| values.iter().sum::<f32>() / values.len() as f32;
-    let cells: Vec<f32> = cells_of(&contrast.clipped).iter().map(|cell| mean(cell)).collect();
-    Finding { value: mean(&present(&cells)), cells }
+    let cells = CellValues::of(&contrast.clipped).shares_above_zero();
+    let on_disk = present(&cells);
+    Finding { value: on_disk.iter().sum::<f32>() / on_disk.len() as f32, cells }
 }
 
 /// The worse of two scales. Single pixels are allowed twice the contrast, as they carry a good
 /// frame's noise too.
 fn noise(contrast: &Contrast, grain: &[f32]) -> Finding {
-    let median =
-        |mut cell: Vec<f32>| if cell.is_empty() { f32::NAN } else { quantile(&mut cell, 0.5) };
-    let cells = cells_of(&detail(&contrast.values, SIDE, 1)).into_iter().zip(cells_of(grain));
-    Finding::over(0.05, cells.map(|(fine, grain)| median(fine).max(median(grain) / 2.0)).collect())
-}
-
-/// Each cell's values on the disk; empty for a cell that is mostly off it.
-fn cells_of(map: &[f32]) -> Vec<Vec<f32>> {
-    let cell = |index: usize| {
-        let corner = (index / GRID * SIDE + index % GRID) * CELL;
-        let mut values = Vec::with_capacity(CELL * CELL);
-        for row in 0..CELL {
-            values
-                .extend(map[corner + row * SIDE..][..CELL].iter().filter(|value| !value.is_nan()));
-        }
-        if values.len() < CELL * CELL * 3 / 8 {
-            values.clear();
-        }
-        values
-    };
-    (0..GRID * GRID).map(cell).collect()
+    let [fine, grain] =
+        [&detail(&contrast.values, SIDE, 1), grain].map(|map| CellValues::of(map).quantiles(0.5));
+    Finding::over(0.05, fine.iter().zip(grain).map(|(fine, grain)| fine.max(grain / 2.0)).collect())
 }
 
 fn present(values: &[f32]) -> Vec<f32> {

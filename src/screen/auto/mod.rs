@@ -2,6 +2,7 @@
 //! symmetric, textured and unsaturated disk. Each frame is judged by itself, whatever else its
 //! folder holds.
 
+mod cell_values;
 mod check;
 mod contrast;
 mod disk;
@@ -100,7 +101,7 @@ impl Scorer for Auto {
     fn map(&self, facts: &Facts, _: &[f32], faults: &Faults) -> Option<CellMap> {
         let measures = facts.measures.as_ref()?;
         let Disk { x_px, y_px, radius_px } = measures.disk;
-        let side = measure::GRID;
+        let side = cell_values::GRID;
         let cell_px = [2.0 * radius_px / side as f32; 2];
         // Stored cells are rounded up, which mustn't take one past the frame's own measure.
         let score = |(check, measure): (Check, f32)| {

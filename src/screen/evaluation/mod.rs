@@ -8,6 +8,7 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
+pub(super) use self::file::FILES;
 pub use self::tables::{Estimate, Row, Subset, Table};
 use super::fit::{self, Recipe};
 use super::frame::{Frame, FrameId};
@@ -113,9 +114,9 @@ pub fn run(
         .iter()
         .filter_map(|&method| Recipe::new(method, settings.tuning).grid())
         .max();
-    let mut outcome = run::take_in(request, &model, grid, progress)?;
+    let (mut outcome, _lock) = run::take_in(request, &model, grid, progress)?;
     outcome.screening.judge_with(model, progress)?;
-    outcome.screening.save_lists()?;
+    outcome.screening.save()?;
     let evaluation = Evaluation::of(&outcome.screening, settings, progress)?;
     evaluation.save(outcome.screening.folder())?;
     Ok((outcome, evaluation))

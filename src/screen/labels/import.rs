@@ -221,8 +221,17 @@ pub(in crate::screen) fn read_rows(path: &Path) -> Result<Vec<Row>> {
 }
 
 impl Imported {
-    /// Writes the disagreements as a table.
-    pub fn export_disagreements(&self, path: &Path) -> Result<()> {
+    pub(in crate::screen) fn add(&mut self, more: Self) {
+        (self.taken, self.agreed) = (self.taken + more.taken, self.agreed + more.agreed);
+        self.disagreements.extend(more.disagreements);
+        self.unmatched.extend(more.unmatched);
+    }
+}
+
+impl Screening {
+    /// Writes an import's disagreements as a table.
+    pub fn export_disagreements(&self, imported: &Imported, path: &Path) -> Result<()> {
+        self.check_output(path)?;
         let header =
             ["file", "our_label", "our_kind", "ours_by", "their_label", "their_kind", "theirs_by"];
         let row = |Disagreement { file, ours, theirs, .. }: &Disagreement| {
@@ -237,6 +246,6 @@ impl Imported {
             ];
             fields.map(str::to_owned)
         };
-        table::write_csv(path, header, self.disagreements.iter().map(row))
+        table::write_csv(path, header, imported.disagreements.iter().map(row))
     }
 }

@@ -120,10 +120,12 @@ impl Screening {
     /// Undoes this user's last step, however long ago, and returns its frames: none if no step is
     /// left.
     pub fn undo(&mut self) -> Result<Vec<FrameId>> {
-        let restored = self.store.undo_labels(&self.user)?;
-        let frames = restored.iter().map(|change| change.0).collect();
-        self.apply(restored);
-        Ok(frames)
+        self.store.undo_labels(&self.user).map(|changes| self.apply(changes))
+    }
+
+    /// Takes back this user's last undo, unless they have labelled since, and returns its frames.
+    pub fn redo(&mut self) -> Result<Vec<FrameId>> {
+        self.store.redo_labels(&self.user).map(|changes| self.apply(changes))
     }
 
     /// Picks up labels that were given elsewhere since this was opened, such as during a refit.
@@ -143,12 +145,15 @@ impl Screening {
         Ok(())
     }
 
-    fn apply(&mut self, changes: Vec<(FrameId, Option<Label>)>) {
+    /// Returns the frames.
+    fn apply(&mut self, changes: Vec<(FrameId, Option<Label>)>) -> Vec<FrameId> {
+        let frames = changes.iter().map(|change| change.0).collect();
         for (id, label) in changes {
             if let Some(at) = self.position(id) {
                 Arc::make_mut(&mut Arc::make_mut(&mut self.frames)[at]).label = label;
             }
         }
+        frames
     }
 }
 

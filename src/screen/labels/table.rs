@@ -1,5 +1,7 @@
 //! Tables of labels as CSV, read as people and spreadsheets save them.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 use csv::{ReaderBuilder, StringRecord};
@@ -42,36 +44,51 @@ pub fn read(path: &Path) -> Result<Vec<Row>> {
     parse(&text).map_err(|error| error.in_file(path))
 }
 
-fn parse(text: &str) -> Result<Vec<Row>> {
-    for separator in SEPARATORS {
+/// The header, the separator that it shows, and the rows below it.
+fn find_header(text: &str) -> Option<(Header, u8, impl Iterator<Item = StringRecord>)> {
+    SEPARATORS.into_iter().find_map(|separator| {
         let mut builder = ReaderBuilder::new();
-        let reader = builder
-            .delimiter(separator)
-            .has_headers(false)
-            .flexible(true)
-            .from_reader(text.as_bytes());
-        let mut records = reader.into_records().flatten();
-        let Some(header) =
-            records.by_ref().take(HEADER_WITHIN_ROWS).find_map(|record| Header::of(&record))
-        else {
-            continue;
-        };
-        let row = |record: StringRecord| {
-            let line = record.position().map_or(0, csv::Position::line);
-            header
-                .row(&record, separator)
-                .map_err(|cause| Error::invalid(format!("line {line}: {cause}")))
-                .transpose()
-        };
-        let rows: Vec<Row> = records.filter_map(row).collect::<Result<_>>()?;
-        if rows.is_empty() {
-            return Err(Error::invalid("no row has a label. Fill in normal, anomalous or unsure."));
-        }
-        return Ok(rows);
+        builder.delimiter(separator).has_headers(false).flexible(true);
+        let mut records = builder.from_reader(text.as_bytes()).into_records().flatten();
+        let header = records.by_ref().take(HEADER_WITHIN_ROWS).find_map(|row| Header::of(&row))?;
+        Some((header, separator, records))
+    })
+}
+
+/// Who made a table of labels.
+#[derive(PartialEq)]
+pub enum Author {
+    Sunsift,
+    User,
+}
+
+/// `None` unless the file starts as a table of labels does.
+pub fn author(path: &Path) -> Option<Author> {
+    let mut start = Vec::new();
+    path.is_file().then(|| File::open(path))?.ok()?.take(1 << 16).read_to_end(&mut start).ok()?;
+    let (header, ..) = find_header(&encoding_rs::UTF_8.decode(&start).0)?;
+    let is_export = header.width == COLUMNS.len() && !header.places.contains(&None);
+    Some(if is_export { Author::Sunsift } else { Author::User })
+}
+
+fn parse(text: &str) -> Result<Vec<Row>> {
+    let Some((header, separator, records)) = find_header(text) else {
+        return Err(Error::invalid(
+            "no header row names the columns file and label. Add the line `file,label` at the top.",
+        ));
+    };
+    let row = |record: StringRecord| {
+        let line = record.position().map_or(0, csv::Position::line);
+        header
+            .row(&record, separator)
+            .map_err(|cause| Error::invalid(format!("line {line}: {cause}")))
+            .transpose()
+    };
+    let rows: Vec<Row> = records.filter_map(row).collect::<Result<_>>()?;
+    if rows.is_empty() {
+        return Err(Error::invalid("no row has a label. Fill in normal, anomalous or unsure."));
     }
-    Err(Error::invalid(
-        "no header row names the columns file and label. Add the line `file,label` at the top.",
-    ))
+    Ok(rows)
 }
 
 /// Where each of [`COLUMNS`] is.

@@ -1,7 +1,7 @@
 //! The log of labels, which only grows: an undo is one more row.
 
 use jiff::Timestamp;
-use rusqlite::{OptionalExtension, Row, params};
+use rusqlite::{OptionalExtension, Row, Transaction, params};
 
 use super::Store;
 use crate::Result;
@@ -26,11 +26,9 @@ impl Store {
     pub fn log_labels(&mut self, who: &str, changes: &[Change]) -> Result<()> {
         let now = Timestamp::now();
         self.commit(|db| {
-            db.execute(
-                "INSERT INTO actions (who, time) VALUES (?, ?)",
-                params![who, now.as_second()],
-            )?;
-            let action = db.last_insert_rowid();
+            // As in any editor, a new step ends the chance to redo.
+            db.execute("DELETE FROM settings WHERE name GLOB 'redo *' AND value = ?", [who])?;
+            let action = new_action(db, who, None)?;
             let mut insert =
                 db.prepare_cached("INSERT INTO labels VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)")?;
             for (frame, label) in changes {
@@ -61,18 +59,44 @@ impl Store {
             let Some(action) = last else {
                 return Ok(Vec::new());
             };
-            let undo = "INSERT INTO actions (who, time, undoes) VALUES (?, ?, ?)";
-            db.execute(undo, params![who, Timestamp::now().as_second(), action])?;
-            let mut current =
-                db.prepare(&format!("{IN_FORCE} AND frame = ? ORDER BY id DESC LIMIT 1"))?;
-            let mut frames = db.prepare("SELECT frame FROM labels WHERE action = ? ORDER BY id")?;
-            let restored = frames.query_map([action], |row| {
-                let frame = row.get(0)?;
-                Ok(current.query_row([frame], change).optional()?.unwrap_or((FrameId(frame), None)))
-            })?;
-            restored.collect()
+            new_action(db, who, Some(action))?;
+            db.execute("INSERT INTO settings VALUES ('redo ' || ?, ?)", params![action, who])?;
+            present_labels(db, action)
         })
     }
+
+    /// Logs what `who` last undid once more, and returns the labels that its frames now have.
+    pub fn redo_labels(&mut self, who: &str) -> Result<Vec<Change>> {
+        self.commit(|db| {
+            let last = "DELETE FROM settings WHERE rowid = (
+                            SELECT max(rowid) FROM settings WHERE name GLOB 'redo *' AND value = ?)
+                        RETURNING CAST(substr(name, 6) AS INTEGER)";
+            let Some(undone) = db.query_row(last, [who], |row| row.get::<_, i64>(0)).optional()? else {
+                return Ok(Vec::new());
+            };
+            let action = new_action(db, who, None)?;
+            let copy = "INSERT INTO labels SELECT NULL, ?, frame, class, kind, who, time, source, fingerprint
+                        FROM labels WHERE action = ? ORDER BY id";
+            db.execute(copy, [action, undone])?;
+            present_labels(db, action)
+        })
+    }
+}
+
+fn new_action(db: &Transaction, who: &str, undoes: Option<i64>) -> rusqlite::Result<i64> {
+    let insert = "INSERT INTO actions (who, time, undoes) VALUES (?, ?, ?) RETURNING id";
+    db.query_row(insert, params![who, Timestamp::now().as_second(), undoes], |row| row.get(0))
+}
+
+/// Of the frames that an action touched.
+fn present_labels(db: &Transaction, action: i64) -> rusqlite::Result<Vec<Change>> {
+    let mut present = db.prepare(&format!("{IN_FORCE} AND frame = ? ORDER BY id DESC LIMIT 1"))?;
+    let mut frames = db.prepare("SELECT frame FROM labels WHERE action = ? ORDER BY id")?;
+    let labels = frames.query_map([action], |row| {
+        let frame = row.get(0)?;
+        Ok(present.query_row([frame], change).optional()?.unwrap_or((FrameId(frame), None)))
+    })?;
+    labels.collect()
 }
 
 fn change(row: &Row) -> rusqlite::Result<Change> {

@@ -4,6 +4,7 @@
 
 mod label_log;
 mod read;
+mod scores;
 mod write;
 
 use std::cell::OnceCell;
@@ -15,6 +16,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavio
 pub use write::Record;
 
 use crate::error::AtPath;
+use crate::screen::lock::Lock;
 use crate::{Error, Result, files};
 
 pub const FILE_NAME: &str = "screening.sqlite";
@@ -37,18 +39,20 @@ impl Clone for Store {
 }
 
 impl Store {
-    /// Opens the folder's database, or starts one if the folder is new or empty.
-    pub fn open_or_create(folder: &Path) -> Result<Self> {
+    /// Opens the folder's database for a run, or starts one if the folder is new or empty.
+    pub fn claim(folder: &Path) -> Result<(Self, Lock)> {
         let path = folder.join(FILE_NAME);
+        std::fs::create_dir_all(folder).at(folder)?;
+        let mut entries = folder.read_dir().at(folder)?.flatten();
+        let is_used = entries.any(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+        if is_used && !path.exists() {
+            return Err(Error::file(
+                folder,
+                "this folder holds other work. Choose a new or empty one.",
+            ));
+        }
+        let lock = Lock::for_run(folder)?;
         if !path.exists() {
-            std::fs::create_dir_all(folder).at(folder)?;
-            let mut entries = folder.read_dir().at(folder)?.flatten();
-            if entries.any(|entry| !entry.file_name().as_encoded_bytes().starts_with(b".")) {
-                return Err(Error::file(
-                    folder,
-                    "this folder holds other work. Choose a new or empty one.",
-                ));
-            }
             // Made aside and moved in whole, so that a kill can't leave a database without its
             // tables.
             files::replace(&path, |partial| {
@@ -61,10 +65,10 @@ impl Store {
                 );
                 Connection::open(std::path::absolute(partial).at(&path)?)
                     .and_then(|new| new.execute_batch(&schema))
-                    .at(&path)
+                    .map_err(|cause| explain(&path, &cause))
             })?;
         }
-        Self::open(folder)
+        Ok((Self::open(folder)?, lock))
     }
 
     pub fn open(folder: &Path) -> Result<Self> {
@@ -133,19 +137,17 @@ impl Store {
 
 fn explain(path: &Path, cause: &rusqlite::Error) -> Error {
     let remedy = match cause.sqlite_error_code() {
+        _ if !path.exists() => " It has been moved or deleted.",
         Some(ErrorCode::DatabaseBusy) => {
             " Another program is using it; try again when that has finished."
         }
-        Some(ErrorCode::DiskFull) => {
-            " Free some space and try again; what was saved before is safe."
+        Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure) => {
+            " Check that the disk has room, and try again; what was saved before is safe."
         }
         Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen) => {
             " Copy the folder to a place that you can write to."
         }
-        Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
-            " Restore it, or screen into a new folder."
-        }
-        _ => "",
+        _ => " It may be damaged. Restore it, or screen into a new folder.",
     };
     Error::file(path, format!("{cause}.{remedy}"))
 }

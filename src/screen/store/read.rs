@@ -5,12 +5,17 @@ use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use jiff::Timestamp;
 use rusqlite::{OptionalExtension, Row};
 
-use super::Store;
+use super::{Record, Store};
 use crate::data::formats::picture::Storage;
+use crate::error::AtPath;
 use crate::screen::auto::{Disk, Faults, Measures};
+use crate::screen::features::Features;
 use crate::screen::frame::{Facts, Frame, FrameId, Kind};
 use crate::screen::model::Judgement;
+use crate::screen::origin::Origin;
 use crate::screen::packed::from_blob;
+use crate::screen::shards::Share;
+use crate::screen::walk::Stamp;
 use crate::{Error, Result};
 
 impl Store {
@@ -20,6 +25,14 @@ impl Store {
         let root: Option<String> =
             self.query(|db| db.query_row(sql, [], |row| row.get(0)).optional())?;
         Ok(root.unwrap_or_default().into())
+    }
+
+    /// `None` unless the folder is a shard's.
+    pub fn share(&self) -> Result<Option<Share>> {
+        let sql = "SELECT value FROM settings WHERE name = 'share'";
+        let text: Option<String> =
+            self.query(|db| db.query_row(sql, [], |row| row.get(0)).optional())?;
+        text.map(|text| serde_json::from_str(&text).at(&self.path)).transpose()
     }
 
     pub fn is_unfinished(&self) -> Result<bool> {
@@ -114,6 +127,42 @@ impl Store {
             [id.0, grid as i64],
         )?;
         Ok(from_blob(&blob.unwrap_or_default()).collect())
+    }
+
+    /// All that is stored of these frames, to be saved in another folder.
+    pub fn records(&self, frames: &[Frame]) -> Result<Vec<Record>> {
+        let record = |frame: &Frame| {
+            let (path, stamp, cell_means) = self.query(|db| {
+                let sql = "SELECT path, bytes, modified_ns FROM frames WHERE id = ?";
+                let (path, bytes, modified_ns): (String, Option<i64>, Option<i64>) =
+                    db.prepare_cached(sql)?.query_row([frame.id.0], |row| row.try_into())?;
+                let stamp =
+                    bytes.zip(modified_ns).map(|(bytes, modified_ns)| Stamp { bytes, modified_ns });
+                let grid = |row: &Row| {
+                    Ok((
+                        row.get::<_, u32>(0)? as usize,
+                        from_blob(row.get_ref(1)?.as_blob()?).collect(),
+                    ))
+                };
+                let mut grids =
+                    db.prepare_cached("SELECT grid, means FROM cell_means WHERE frame = ?")?;
+                let cell_means =
+                    grids.query_map([frame.id.0], grid)?.collect::<rusqlite::Result<_>>()?;
+                Ok((path.into(), stamp, cell_means))
+            })?;
+            let origin = Origin { site: frame.site.clone(), time: frame.time };
+            let faults = self.faults(frame.id)?;
+            let thumbnail_jpeg = self.thumbnail_jpeg(frame.id)?.unwrap_or_default();
+            let features = frame.facts.clone().map(|facts| Features {
+                facts,
+                origin: origin.clone(),
+                faults,
+                cell_means,
+                thumbnail_jpeg,
+            });
+            Ok(Record { path, stamp, origin, features })
+        };
+        self.at_once(|| frames.iter().map(record).collect())
     }
 
     pub fn faults(&self, id: FrameId) -> Result<Faults> {

@@ -2,7 +2,8 @@
 
 -- The files and folders that have been screened.
 CREATE TABLE inputs (path TEXT PRIMARY KEY) STRICT;
--- 'root' is the folder that frames are named from; 'unfinished' is there until a run has read all.
+-- 'root' is the folder that frames are named from; 'unfinished' is there until a run has read all;
+-- 'share' marks a shard; 'redo N' holds the name of who may redo action N.
 CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
 
 -- Small rows only, so that all of them load at once. A row is never deleted: labels refer to it.

@@ -7,10 +7,12 @@ use rusqlite::{Row, Transaction, named_params, params};
 
 use super::Store;
 use crate::Result;
+use crate::error::AtPath;
 use crate::screen::features::{self, Features};
 use crate::screen::frame::FrameId;
 use crate::screen::origin::Origin;
 use crate::screen::packed::to_blob;
+use crate::screen::shards::Share;
 use crate::screen::walk::Stamp;
 
 /// A file that an earlier run has met.
@@ -67,8 +69,14 @@ impl Store {
         inputs: &[PathBuf],
         root: &Path,
         presence: &[(FrameId, bool)],
+        share: Option<Share>,
     ) -> Result<()> {
+        let share = share.map(|share| serde_json::to_string(&share).at(&self.path)).transpose()?;
         self.commit(|db| {
+            db.execute("DELETE FROM settings WHERE name = 'share'", [])?;
+            if let Some(share) = share {
+                db.execute("INSERT INTO settings VALUES ('share', ?)", [share])?;
+            }
             for input in inputs {
                 db.prepare_cached("INSERT OR IGNORE INTO inputs VALUES (?)")?
                     .execute([input.to_string_lossy()])?;
@@ -86,8 +94,15 @@ impl Store {
         })
     }
 
-    pub fn end_run(&mut self) -> Result<()> {
-        self.commit(|db| db.execute("DELETE FROM settings WHERE name = 'unfinished'", []).map(drop))
+    /// `vanished` are the files that went while it ran.
+    pub fn end_run(&mut self, vanished: &[PathBuf]) -> Result<()> {
+        self.commit(|db| {
+            for path in vanished {
+                db.prepare_cached("UPDATE frames SET present = 0 WHERE path = ?")?
+                    .execute([path.to_string_lossy()])?;
+            }
+            db.execute("DELETE FROM settings WHERE name = 'unfinished'", []).map(drop)
+        })
     }
 
     /// Returns how many of the records are frames that had gone from another path.

@@ -1,0 +1,77 @@
+//! Gives every frame of a screening its model's judgement.
+
+use std::hash::Hasher;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use serde_json::Value;
+use xxhash_rust::xxh3::{Xxh3, xxh3_64_with_seed};
+
+use super::frame::Frame;
+use super::model::{Judgement, Model};
+use super::screening::Screening;
+use crate::Result;
+use crate::job::Progress;
+
+/// Frames whose cell means are in memory at once.
+const BATCH: usize = 2048;
+
+impl Screening {
+    pub(super) fn judge_with(&mut self, model: Model, progress: &Progress) -> Result<()> {
+        progress.begin("Judging", self.frames.len())?;
+        let digest = slow_model_digest(&model);
+        let kept = digest.map(|_| self.store.scores()).transpose()?.unwrap_or_default();
+        let kept_score = |frame: &Frame| kept.get(&score_key(digest?, frame)?).copied();
+        for frames in Arc::make_mut(&mut self.frames).chunks_mut(BATCH) {
+            let mut open =
+                frames.iter().filter(|frame| frame.facts.is_ok() && kept_score(frame).is_none());
+            let stored = match (model.scorer().grid(), open.next()) {
+                (Some(grid), Some(first)) => self.store.cell_means_between(
+                    first.id,
+                    open.next_back().unwrap_or(first).id,
+                    grid,
+                )?,
+                _ => Vec::new(),
+            };
+            frames.par_iter_mut().map(Arc::make_mut).for_each(|frame| {
+                let place = stored.binary_search_by_key(&frame.id, |entry| entry.0);
+                let judge = || model.judge(frame, place.map_or(&[], |at| &stored[at].1));
+                frame.judgement = kept_score(frame).map_or_else(judge, Judgement::Score);
+            });
+            progress.advance(frames.len())?;
+        }
+        self.model = model;
+        Ok(())
+    }
+
+    pub(super) fn keep_scores(&mut self) -> Result<()> {
+        let Some(digest) = slow_model_digest(&self.model) else { return Ok(()) };
+        self.store.replace_scores(self.frames.iter().filter_map(|frame| match frame.judgement {
+            Judgement::Score(score) => Some((score_key(digest, frame)?, score)),
+            _ => None,
+        }))
+    }
+}
+
+/// Changes with the model, the pixels and their format, so a kept score can never be another's.
+fn score_key(model_digest: u64, frame: &Frame) -> Option<u64> {
+    let facts = frame.facts.as_ref().ok()?;
+    Some(xxh3_64_with_seed(facts.kind.storage.name().as_bytes(), model_digest ^ facts.fingerprint))
+}
+
+/// `None` for a model that judges faster than its scores could be looked up.
+fn slow_model_digest(model: &Model) -> Option<u64> {
+    fn feed(hash: &mut Xxh3, value: &Value) {
+        match value {
+            Value::Array(items) => items.iter().for_each(|item| feed(hash, item)),
+            Value::Object(fields) => fields.values().for_each(|field| feed(hash, field)),
+            Value::String(text) => hash.update(text.as_bytes()),
+            // The last digit of a double may not survive a trip through JSON.
+            other => hash.write_u32((other.as_f64().unwrap_or(0.0) as f32).to_bits()),
+        }
+    }
+    let fitted = model.method().is_baseline().then(|| serde_json::to_value(&model.fitted))?.ok()?;
+    let mut hash = Xxh3::new();
+    feed(&mut hash, &fitted);
+    Some(hash.digest())
+}

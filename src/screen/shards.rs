@@ -1,0 +1,122 @@
+//! A screening shared out among the tasks of a job array, and put together again.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use super::indexer::Indexed;
+use super::labels::{Imported, Prefer};
+use super::model::Model;
+use super::run::{Outcome, Request, warnings};
+use super::screening::{MODEL_FILE, Screening};
+use super::store::Store;
+use super::walk;
+use crate::error::AtPath;
+use crate::job::{Part, Progress, Shard};
+use crate::{Error, Result};
+
+/// Frames that are copied in one transaction.
+const BATCH: usize = 4096;
+
+/// What a shard's folder records of the job.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Share {
+    pub shard: Shard,
+    /// A hash of the paths of all the job's files, this shard's or not.
+    listing: u64,
+}
+
+impl Share {
+    /// Leaves only the shard's own in `files`.
+    pub fn take<T>(shard: Shard, files: &mut BTreeMap<PathBuf, T>) -> Self {
+        let paths = files.keys().map(|path| path.as_os_str().as_encoded_bytes());
+        let listing = paths.fold(0, |hash, path| xxh3_64_with_seed(path, hash));
+        let (own, mut places) = (shard.range(files.len()), 0..);
+        files.retain(|_, _| places.next().is_some_and(|place| own.contains(&place)));
+        Self { shard, listing }
+    }
+}
+
+/// Gives `out` the frames, model and labels of the shards, and reads no image. If it is an earlier
+/// screening, which takes `overwrite`, it keeps its labels.
+pub fn merge(
+    parts: &[PathBuf],
+    out: &Path,
+    overwrite: bool,
+    progress: &Progress,
+) -> Result<Outcome> {
+    let mut parts: Vec<_> = parts.iter().map(|path| part(path)).collect::<Result<_>>()?;
+    Shard::put_in_order(&mut parts)?;
+    if out.join(MODEL_FILE).exists() && !overwrite {
+        let cause = "this folder holds a screening. Choose another, or pass --overwrite to give it \
+                     the shards' frames and model and keep its labels.";
+        return Err(Error::file(out, cause));
+    }
+    let model = Model::load(&parts[0].path.join(MODEL_FILE))?;
+    let (mut store, _lock) = Store::claim(out)?;
+    if store.share()?.is_some() {
+        return Err(Error::file(out, "this is a shard's folder. Choose another."));
+    }
+    copy_frames(&parts, &mut store, progress)?;
+
+    let mut screening = Screening::unjudged(out, store)?;
+    let mut imported: Option<Imported> = None;
+    for part in &parts {
+        if !Store::open(&part.path)?.label_changes()?.is_empty() {
+            imported.get_or_insert_default().add(screening.merge(&part.path, Prefer::Ours)?);
+        }
+    }
+    screening.judge_with(model, progress)?;
+    let warnings = warnings(&screening, &Request::refit(out))?;
+    progress.begin("Saving", 0)?;
+    screening.save_model_as_in(&parts[0].path)?;
+    Ok(Outcome { screening, indexed: Indexed::default(), imported, warnings })
+}
+
+fn part(path: &Path) -> Result<Part> {
+    let (store, model) = (Store::open(path)?, path.join(MODEL_FILE));
+    let Some(Share { shard, listing }) = store.share()? else {
+        return Err(Error::file(path, "this is no shard. Make shards with `screen --shard I/N`."));
+    };
+    if store.is_unfinished()? || !model.exists() {
+        let cause = format!("shard {shard} is not finished. Run it again, then merge again.");
+        return Err(Error::file(path, cause));
+    }
+    let model = xxh3_64(&std::fs::read(&model).at(&model)?);
+    let made_with =
+        vec![("list of images", listing.to_string()), ("model or threshold", model.to_string())];
+    Ok(Part { path: path.to_owned(), shard, made_with })
+}
+
+/// One shard at a time, since a process may hold only so many files open.
+fn copy_frames(parts: &[Part], store: &mut Store, progress: &Progress) -> Result<()> {
+    let first = Store::open(&parts[0].path)?;
+    let (inputs, mut paths) = (first.inputs()?, HashSet::new());
+    for part in parts {
+        let shard = Store::open(&part.path)?;
+        let known = shard.known(&[])?.into_iter();
+        paths.extend(known.filter(|(_, known)| known.present).map(|(path, _)| path));
+    }
+    let is_gone =
+        |path: &PathBuf| !paths.contains(path) && inputs.iter().any(|to| path.starts_with(to));
+    let known = store.known(&[])?;
+    let gone: Vec<_> =
+        known.iter().filter(|(path, _)| is_gone(path)).map(|(_, old)| (old.id, false)).collect();
+    let earlier = store.inputs()?;
+    let root = match earlier.iter().all(|input| inputs.contains(input)) {
+        true => first.root()?,
+        false => walk::common_folder(earlier.iter().chain(&inputs)),
+    };
+    store.begin_run(&inputs, &root, &gone, None)?;
+    progress.begin("Merging", paths.len())?;
+    for part in parts {
+        let shard = Store::open(&part.path)?;
+        for frames in shard.frames(&root)?.chunks(BATCH) {
+            store.save_frames(&shard.records(frames)?)?;
+            progress.advance(frames.len())?;
+        }
+    }
+    store.end_run(&[])
+}
