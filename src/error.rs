@@ -37,6 +37,12 @@ impl Error {
     }
 }
 
+impl From<candle_core::Error> for Error {
+    fn from(cause: candle_core::Error) -> Self {
+        Self::Bug(format!("a network failed: {cause}"))
+    }
+}
+
 /// Turns another library's error into one that names the file.
 pub trait AtPath<T> {
     fn at(self, path: impl AsRef<Path>) -> Result<T>;

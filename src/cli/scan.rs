@@ -6,7 +6,7 @@ use std::time::Instant;
 use super::input::Input;
 use super::terminal::{self, Threads};
 use crate::data::{Cube, Pixel, WavelengthRange};
-use crate::density::{FitSettings, MAX_EPOCHS, Method, Preset};
+use crate::density::{FitSettings, MAX_EPOCHS, MAX_MEMBERS, Method, Preset};
 use crate::features::{Kind, Normalisation, Selection, Stokes};
 use crate::job::{Memory, Shard};
 use crate::rare::{
@@ -50,17 +50,20 @@ pub struct Arguments {
     /// How the density is modelled
     #[arg(long, value_enum, default_value_t, help_heading = "Model")]
     method: Method,
-    /// How it is trained
+    /// How a flow is trained
     #[arg(long, value_enum, default_value_t, help_heading = "Model")]
     preset: Preset,
     /// Passes over the training sample [default: by the preset and the sample's size]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_EPOCHS)), help_heading = "Model")]
     epochs: Option<u32>,
+    /// How many flows are trained and averaged [default: 3 spline flows by the default preset, else 1]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_MEMBERS)), help_heading = "Model")]
+    members: Option<u32>,
     /// One seed gives one result
     #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Model")]
     seed: u64,
     /// Score with a run's model.safetensors, or an Inspectorch .pth, instead of training
-    #[arg(long, value_name = "FILE", conflicts_with = "epochs", help_heading = "Model")]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["epochs", "members"], help_heading = "Model")]
     model: Option<PathBuf>,
 
     /// The share of pixels that count as rare
@@ -92,7 +95,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
             kind: arguments.features,
             normalisation: arguments.normalise,
         },
-        fit: FitSettings { method, preset, epochs, seed },
+        fit: FitSettings { method, preset, epochs, members: arguments.members, seed },
         model: arguments.model,
         memory: arguments.memory,
     };

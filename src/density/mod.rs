@@ -1,21 +1,36 @@
 //! Rows of numbers to scores. Nothing here knows about the Sun.
 
+mod emphasis;
+mod ensemble;
+mod forest;
+mod gaussian;
+mod matching;
 pub mod spline;
 mod tensors;
+mod tiles;
+mod training;
 mod whitening;
 
+use candle_core::Device;
 use ndarray::ArrayView2;
 use serde::{Deserialize, Serialize};
 
-pub use tensors::{Tensor, Tensors};
-
+use self::ensemble::Ensemble;
+use self::forest::Forest;
+use self::gaussian::Gaussian;
+pub use self::tensors::{Tensor, Tensors};
 use crate::job::Progress;
 use crate::{Error, Result};
 
 /// The most features that a sample may have.
 pub const MAX_FEATURES: usize = 4096;
 pub const MAX_EPOCHS: u32 = 10_000;
+pub const MAX_MEMBERS: u32 = 16;
 const MIN_SAMPLES: usize = 100;
+/// Up to this many features are too few to tell their noise from their signal.
+const FEW_FEATURES: usize = 4;
+
+pub type MatchingDensity = Ensemble<matching::Field>;
 
 /// A fitted way of scoring samples.
 pub trait Density: Send + Sync {
@@ -24,6 +39,16 @@ pub trait Density: Send + Sync {
     /// One finite value per row of `rows` (samples × features, all finite). Lower is rarer. A row's
     /// value doesn't depend on the other rows or on the number of threads.
     fn log_p(&self, rows: ArrayView2<f32>) -> Vec<f32>;
+
+    /// How many separately trained models it is the mean of.
+    fn members(&self) -> usize {
+        1
+    }
+
+    /// What each member alone would give.
+    fn log_p_by_member(&self, rows: ArrayView2<f32>) -> Vec<Vec<f32>> {
+        vec![self.log_p(rows)]
+    }
 
     /// What [`Method::restore`] needs.
     fn tensors(&self) -> Tensors;
@@ -35,17 +60,25 @@ pub trait Density: Send + Sync {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
 pub enum Method {
-    /// A rational-quadratic spline flow
+    /// Rational-quadratic spline flows
     #[default]
     Spline,
+    /// Flow matching: a smooth flow of quite another make, slower to train
+    Matching,
+    /// One Gaussian with the full covariance: instant, and blind to curved structure
+    Gaussian,
+    /// Isolation Forest: finds extreme values, and misses odd shapes
+    Forest,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
 pub enum Preset {
-    /// Whitened, with noise set aside and the rare tail left out of training
+    /// For the best tail: noise is set aside, and the rarest samples are left out of training
     #[default]
     Default,
+    /// For the best likelihood: whitened, with nothing set aside
+    Full,
     /// The Inspectorch paper's settings, unimproved
     Paper,
 }
@@ -56,6 +89,8 @@ pub struct FitSettings {
     pub preset: Preset,
     /// `None` leaves it to the preset.
     pub epochs: Option<u32>,
+    /// Flows in the ensemble. `None` leaves it to the method and the preset.
+    pub members: Option<u32>,
     pub seed: u64,
 }
 
@@ -74,8 +109,20 @@ impl FitSettings {
             return Err(Error::invalid("every pixel has the same constant values: none is rare."));
         }
         Ok(match self.method {
-            Method::Spline => Box::new(spline::fit(rows, self, progress)?),
+            Method::Spline => {
+                Box::new(training::fit::<spline::SplineLearner>(rows, self, progress)?)
+            }
+            Method::Matching => {
+                Box::new(training::fit::<matching::FieldLearner>(rows, self, progress)?)
+            }
+            Method::Gaussian => Box::new(Gaussian::fit(rows)?),
+            Method::Forest => Box::new(Forest::fit(rows, self.seed)),
         })
+    }
+
+    pub fn member_count(&self) -> usize {
+        let usual = if (self.method, self.preset) == Default::default() { 3 } else { 1 };
+        self.members.unwrap_or(usual).clamp(1, MAX_MEMBERS) as usize
     }
 }
 
@@ -84,19 +131,44 @@ impl Method {
     pub fn title(self) -> &'static str {
         match self {
             Self::Spline => "Spline flow",
+            Self::Matching => "Flow matching",
+            Self::Gaussian => "Gaussian",
+            Self::Forest => "Isolation Forest",
         }
+    }
+
+    /// Only a flow has a preset, epochs, members and a loss curve.
+    pub fn is_flow(self) -> bool {
+        matches!(self, Self::Spline | Self::Matching)
     }
 
     pub fn restore(self, tensors: &Tensors) -> Result<Box<dyn Density>> {
         Ok(match self {
             Self::Spline => Box::new(spline::SplineDensity::from_tensors(tensors)?),
+            Self::Matching => Box::new(MatchingDensity::from_tensors(tensors)?),
+            Self::Gaussian => Box::new(Gaussian::from_tensors(tensors)?),
+            Self::Forest => Box::new(Forest::from_tensors(tensors)?),
         })
     }
 }
 
+/// Where candle trains: on a card, if the `cuda` or `metal` feature is built in and there is one.
+pub fn network_device() -> Device {
+    Device::new_cuda(0).or_else(|_| Device::new_metal(0)).unwrap_or(Device::Cpu)
+}
+
+fn on_features(model: &str, features: usize) -> String {
+    format!("{model} on {}", crate::look::counted(features, "feature"))
+}
+
+/// The lowest log p outside the rarest `share`.
+fn tail_edge(log_p: &[f32], share: f32) -> f32 {
+    let rarest = (log_p.len() as f32 * share).ceil() as usize;
+    *log_p.to_vec().select_nth_unstable_by(rarest, f32::total_cmp).1
+}
+
 /// Marks all but the `share` of samples with the lowest log p.
 fn outside_tail(log_p: &[f32], share: f32) -> Vec<bool> {
-    let rarest = (log_p.len() as f32 * share).ceil() as usize;
-    let (_, &mut threshold, _) = log_p.to_vec().select_nth_unstable_by(rarest, f32::total_cmp);
-    log_p.iter().map(|&value| value >= threshold).collect()
+    let edge = tail_edge(log_p, share);
+    log_p.iter().map(|&value| value >= edge).collect()
 }

@@ -29,6 +29,10 @@ impl Tensors {
         self.0.iter()
     }
 
+    pub fn has(&self, name: &str) -> bool {
+        self.0.contains_key(name)
+    }
+
     /// Adds `others`, with `prefix` before each name.
     pub fn nest(&mut self, prefix: &str, others: Self) {
         self.0

@@ -1,7 +1,7 @@
 //! A paragraph for a paper's methods section.
 
 use super::{Cut, Subject, Verdict};
-use crate::density::Preset;
+use crate::density::{Method, Preset};
 use crate::features::{Features, Normalisation};
 use crate::look::{self, counted};
 
@@ -17,11 +17,14 @@ pub fn methods_text(subject: Subject) -> String {
         (Some(path), _) => {
             format!("trained earlier ({})", path.file_name().unwrap_or_default().display())
         }
+        (None, _) if fit.method == Method::Gaussian => "fitted to the samples".to_owned(),
+        (None, _) if fit.method == Method::Forest => format!("grown with seed {}", fit.seed),
         (None, Preset::Paper) => {
             format!("trained with that paper's settings and seed {}", fit.seed)
         }
-        (None, Preset::Default) => {
-            format!("trained with Sunsift's default preset and seed {}", fit.seed)
+        (None, preset) => {
+            let name = if preset == Preset::Full { "full" } else { "default" };
+            format!("trained with Sunsift's {name} preset and seed {}", fit.seed)
         }
     };
     let epochs = fit.epochs.map(|epochs| format!(", for {}", counted(epochs as usize, "epoch")));

@@ -15,7 +15,8 @@ use crate::error::AtPath;
 use crate::features::Features;
 use crate::{Error, Result};
 
-const FORMAT: u32 = 1;
+/// 2 added tensors that a reader of 1 would pass over: more flows, the gains and the emphasis.
+const FORMAT: u32 = 2;
 /// All metadata is under one key, so that one seed gives one file, byte for byte.
 const METADATA_KEY: &str = "sunsift";
 const MAX_FILE_BYTES: u64 = 1 << 30;

@@ -151,6 +151,13 @@ impl<S: Simd> Lanes<S> {
         n.mul_add(self.all(LN_2), s * (s * s).polynomial([2.0 / 7.0, 2.0 / 5.0, 2.0 / 3.0, 2.0]))
     }
 
+    #[inline(always)]
+    pub fn sigmoid(self) -> Self {
+        // The series holds for positive powers too, as long as the result is a float.
+        let power = (self * -LOG2_E).min(self.all(90.0));
+        self.all(1.0) / (power.exp2_of_negative() + 1.0)
+    }
+
     /// ln(1 + eˣ), and its derivative.
     #[inline(always)]
     pub fn softplus(self) -> (Self, Self) {

@@ -8,14 +8,15 @@ use sunsift::job::Progress;
 use crate::noise;
 
 fn every_way() -> impl Iterator<Item = FitSettings> {
-    let with_presets = |&method| {
-        Preset::value_variants().iter().map(move |&preset| FitSettings {
-            method,
-            preset,
-            ..Default::default()
-        })
+    let with_presets = |&method: &Method| {
+        let presets = Preset::value_variants().iter().take(if method.is_flow() { 9 } else { 1 });
+        presets.map(move |&preset| FitSettings { method, preset, ..Default::default() })
     };
     Method::value_variants().iter().flat_map(with_presets)
+}
+
+fn every_density() -> impl Iterator<Item = FitSettings> {
+    every_way().filter(|settings| settings.method != Method::Forest)
 }
 
 /// A curved ridge in two features; each further one is a noisy copy of the first.
@@ -36,9 +37,10 @@ fn fit(settings: FitSettings, rows: &Array2<f32>) -> Box<dyn Density> {
 
 #[test]
 fn the_density_of_the_standardised_features_integrates_to_one() {
-    for (settings, features) in every_way().flat_map(|settings| [(settings, 1), (settings, 2)]) {
-        let density = fit(settings, &ridge(features));
-        let (side, step) = (700usize, 0.025);
+    for (settings, features) in every_density().flat_map(|settings| [(settings, 1), (settings, 2)])
+    {
+        let density = fit(FitSettings { epochs: Some(15), ..settings }, &ridge(features));
+        let (side, step) = (350usize, 0.05);
         let grid = Array2::from_shape_fn((side.pow(features as u32), features), |(point, axis)| {
             (point / side.pow(axis as u32) % side) as f32 * step - 7.0
         });
@@ -52,8 +54,10 @@ fn the_density_of_the_standardised_features_integrates_to_one() {
 
 #[test]
 fn it_learns_that_the_hollow_of_a_ridge_is_rare() {
-    for settings in every_way() {
-        let density = fit(FitSettings { epochs: Some(150), ..settings }, &ridge(2));
+    for settings in every_way().filter(|settings| settings.method.is_flow()) {
+        // The paper takes one step an epoch here.
+        let epochs = Some(if settings.preset == Preset::Paper { 400 } else { 20 });
+        let density = fit(FitSettings { epochs, ..settings }, &ridge(2));
         // A Gaussian would rank these two the other way round.
         let log_p = density.log_p(ndarray::array![[1.8, 1.6], [0.0, 1.4]].view());
         assert!(log_p[0] > log_p[1] + 2.0, "{settings:?}: {log_p:?}");
@@ -83,17 +87,18 @@ fn one_seed_gives_one_result_on_any_number_of_threads() {
                 fit(FitSettings { seed, epochs: Some(3), ..settings }, &rows).log_p(rows.view())
             })
         };
-        assert!(on(1, 4) == on(5, 4) && on(1, 4) != on(1, 5), "{settings:?}");
+        assert!(on(1, 4) == on(5, 4), "{settings:?}");
+        assert_eq!(on(1, 4) == on(1, 5), settings.method == Method::Gaussian, "{settings:?}");
     }
 }
 
 #[test]
 fn absurd_values_are_the_rarest_and_stay_finite() {
-    for settings in every_way() {
+    for settings in every_density() {
         let mut rows = ridge(6);
         rows[(5, 0)] = 3e38;
         rows[(6, 3)] = -1e20;
-        let log_p = fit(settings, &rows).log_p(rows.view());
+        let log_p = fit(FitSettings { epochs: Some(5), ..settings }, &rows).log_p(rows.view());
         assert!(log_p.iter().all(|log_p| log_p.is_finite()), "{settings:?}");
         assert!(log_p[7..].iter().all(|&other| other > log_p[5].max(log_p[6])), "{settings:?}");
     }
@@ -111,4 +116,72 @@ fn the_default_finds_an_event_in_a_direction_that_it_sets_aside() {
         .for_each(|(value, ripple)| *value += ripple);
     let log_p = density.log_p(rows.view());
     assert!(log_p[1..].iter().all(|&other| other > log_p[0]));
+}
+
+#[test]
+fn an_ensemble_is_the_mean_of_members_that_differ() {
+    let rows = ridge(8);
+    for method in [Method::Spline, Method::Matching] {
+        let settings =
+            FitSettings { method, members: Some(2), epochs: Some(2), ..Default::default() };
+        let density = fit(settings, &rows);
+        let [first, second] = &density.log_p_by_member(rows.view())[..] else { panic!("not two") };
+        assert_ne!(first, second);
+        for ((whole, first), second) in density.log_p(rows.view()).iter().zip(first).zip(second) {
+            assert!((whole - 0.5 * (first + second)).abs() < 1e-3, "{method:?}");
+        }
+    }
+}
+
+#[test]
+fn the_gaussian_is_that_of_the_sample_s_correlation() {
+    let rows = ridge(3).select(Axis(1), &[0, 2]);
+    let z = (&rows - &rows.mean_axis(Axis(0)).unwrap()) / rows.std_axis(Axis(0), 0.0);
+    let r = z.column(0).dot(&z.column(1)) / z.nrows() as f32;
+    let density = fit(FitSettings { method: Method::Gaussian, ..Default::default() }, &rows);
+    for (log_p, z) in density.log_p(rows.view()).iter().zip(z.outer_iter()) {
+        let distance = (z[0] * z[0] - 2.0 * r * z[0] * z[1] + z[1] * z[1]) / (1.0 - r * r);
+        let expected = -0.5 * (distance + (1.0 - r * r).ln()) - std::f32::consts::TAU.ln();
+        assert!((log_p - expected).abs() < 0.01, "{log_p} and {expected}");
+    }
+}
+
+#[test]
+fn the_forest_scores_as_scikit_learn_s_does() {
+    let point = |(row, column): (usize, usize)| {
+        let along = (row as f32 * 0.618_034).fract();
+        [along.powi(3), (7.0 * along).sin() + 0.1 * (row % 7) as f32, 4.0, (row % 3) as f32][column]
+    };
+    let rows = Array2::from_shape_fn((1000, 4), point);
+    let probes =
+        ndarray::array![[0.02, 1.2, 4.0, 1.0], [0.9, 0.9, 4.0, 0.0], [3.0, -3.0, 9.0, 5.0]];
+    let mut mean = [0.0; 3];
+    for seed in 0..20 {
+        let forest = fit(FitSettings { method: Method::Forest, seed, ..Default::default() }, &rows);
+        let scores = forest.log_p(probes.view());
+        mean.iter_mut().zip(scores).for_each(|(mean, score)| *mean += score / 20.0);
+    }
+    // `IsolationForest().score_samples`, over 60 seeds. One of its seeds is off by about 0.01.
+    for (ours, theirs) in mean.iter().zip([-0.4704, -0.6099, -0.6932]) {
+        assert!((ours - theirs).abs() < 0.008, "{mean:?}");
+    }
+}
+
+#[test]
+fn faint_events_stand_out_from_the_photon_noise_of_bright_pixels() {
+    let mut noise = noise(8);
+    let mut rows = Array2::zeros((6000, 24));
+    for (index, mut row) in rows.outer_iter_mut().enumerate() {
+        let level = if index < 5 { 30.0 } else { 100.0 * (1.2 * noise()).exp() };
+        for (column, value) in row.iter_mut().enumerate() {
+            let counts = level + if index < 5 && column / 4 == index { 80.0 } else { 0.0 };
+            *value = counts + counts.sqrt() * noise();
+        }
+    }
+    let found = |method| {
+        let log_p = fit(FitSettings { method, ..Default::default() }, &rows).log_p(rows.view());
+        let rank = |event: &f32| log_p.iter().filter(|&other| other < event).count();
+        log_p[..5].iter().filter(|event| rank(event) < 30).count()
+    };
+    assert_eq!([Method::Spline, Method::Gaussian].map(found), [5, 0]);
 }

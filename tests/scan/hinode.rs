@@ -1,7 +1,11 @@
 //! The Inspectorch paper's sunspot, and Inspectorch's own results on it.
 
 use ndarray::{Array2, Axis};
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
 use sunsift::data::{self, OpenOptions, Wavelengths};
+use sunsift::density::{Density, FitSettings, MatchingDensity, Method, Preset};
+use sunsift::job::Progress;
 
 use crate::support::{Desk, pixel_of, test_data};
 
@@ -67,4 +71,57 @@ fn one_wavelength_two_wavelengths_and_patches_scan() {
         crate::support::assert_has(&desk.run(&format!("scan {CUBE} --out run {options}")), model);
         assert_eq!(desk.map().iter().filter(|log_p| !log_p.is_finite()).count(), unscored);
     }
+}
+
+/// A row per pixel, and the width of the map.
+fn spectra(data: &std::path::Path) -> (Array2<f32>, usize) {
+    let cube =
+        data::open(&[data.join("data/hinode/hinode_data.npz")], &OpenOptions::default()).unwrap();
+    let planes = Vec::from_iter((0..30).map(|wavelength| cube.plane(0, 0, wavelength).unwrap()));
+    let width = planes[0].ncols();
+    let value = |(pixel, index): (usize, usize)| planes[index][(pixel / width, pixel % width)];
+    (Array2::from_shape_fn((planes[0].len(), 30), value), width)
+}
+
+/// In nats per spectrum, in counts, on every tenth band of six rows. The counts are whole numbers,
+/// so uniform noise fills the gaps between them.
+#[test]
+fn with_nothing_set_aside_the_flows_fit_held_out_rows_well() {
+    let Some(data) = test_data() else { return };
+    let (mut rows, width) = spectra(&data);
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
+    rows.mapv_inplace(|counts| counts + rng.random_range(-0.5..0.5));
+    let (held_out, trained): (Vec<_>, Vec<_>) =
+        (0..rows.nrows()).partition(|pixel| pixel / width / 6 % 10 == 9);
+    let [held_out, trained] = [held_out, trained].map(|pixels| rows.select(Axis(0), &pixels));
+    let per_count = trained.std_axis(Axis(0), 0.0).ln().sum();
+    for (method, limit) in
+        [(Method::Gaussian, 62.5), (Method::Spline, 57.6), (Method::Matching, 58.0)]
+    {
+        let settings = FitSettings { method, preset: Preset::Full, ..Default::default() };
+        let density = settings.fit(trained.view(), &Progress::default()).unwrap();
+        let loss =
+            per_count - ndarray::Array1::from(density.log_p(held_out.view())).mean().unwrap();
+        println!("{method:?}: {loss:.2}");
+        assert!((56.0..limit).contains(&loss), "{method:?}: {loss}");
+    }
+}
+
+#[test]
+fn flow_matching_has_the_tail_of_a_much_finer_solver() {
+    let Some(data) = test_data() else { return };
+    let (rows, _) = spectra(&data);
+    let settings = FitSettings { method: Method::Matching, ..Default::default() };
+    let usual = settings.fit(rows.view(), &Progress::default()).unwrap();
+    let fine = MatchingDensity::from_tensors(&usual.tensors()).unwrap().with_steps(64);
+    let [usual, fine] = [usual.log_p(rows.view()), fine.log_p(rows.view())].map(|log_p| {
+        let mut pixels = Vec::from_iter(0..log_p.len());
+        pixels.sort_by(|&a, &b| log_p[a].total_cmp(&log_p[b]));
+        pixels.truncate(log_p.len().div_ceil(1000));
+        (pixels, log_p)
+    });
+    assert_ne!(usual.1, fine.1);
+    let shared = usual.0.iter().filter(|pixel| fine.0.contains(pixel)).count();
+    println!("{shared} of {} pixels are shared", fine.0.len());
+    assert!(shared * 100 >= 95 * fine.0.len());
 }

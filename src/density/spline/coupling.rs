@@ -3,7 +3,8 @@
 //! `h = A u`, then `h ← h + C elu(B elu(h))`, and a last affine map of `h` gives the knots.
 
 use super::affine::Affine;
-use super::knots::{self, BINS, KNOT_ROWS, Knots, RAW_ONE, Row, SLOPES, SlopeMap};
+use super::knots::{self, BINS, KNOT_ROWS, Knots, RAW_ONE, SLOPES, SlopeMap};
+use crate::density::tiles::Row;
 use crate::simd::{Arch, Buffer, Lanes, Rows, RowsMut, Start, TILE, Table, kernel, padded};
 
 const HIDDEN: usize = 32;

@@ -1,21 +1,18 @@
 //! The flow: 5 × (mix, coupling), a last mix, and a standard normal.
 
-use ndarray::{ArrayView2, Axis};
+use ndarray::ArrayView2;
 use rand::seq::SliceRandom;
 use rand::{Rng, RngExt};
-use rayon::prelude::*;
 
 use super::affine::Affine;
 use super::coupling::Coupling;
 use super::knots::{RAW_ONE, SLOPES};
 use super::mix::Mix;
 use super::pass::Tape;
-use crate::simd::{Arch, Buffer, TILE, has_quick_lookup};
+use crate::density::tiles;
+use crate::simd::{Arch, Buffer, has_quick_lookup};
 
 pub const COUPLINGS: usize = 5;
-
-/// Rows that one thread scores at a time.
-const ROWS_PER_TASK: usize = 8 * TILE;
 
 #[derive(Clone)]
 pub struct Flow {
@@ -94,19 +91,7 @@ impl Flow {
         let looked_up = self.couplings.iter().filter(|_| has_quick_lookup(self.arch));
         let slope_tables: Vec<_> =
             looked_up.map(|coupling| coupling.slope_tables(&self.parameters)).collect();
-        let mut log_p = vec![0.0; rows.nrows()];
-        log_p.par_chunks_mut(ROWS_PER_TASK).enumerate().for_each_init(
-            || Tape::for_scoring(self),
-            |tape, (task, log_p)| {
-                let rows = rows.slice_axis(Axis(0), (task * ROWS_PER_TASK..).into());
-                for (tile, log_p) in
-                    rows.axis_chunks_iter(Axis(0), TILE).zip(log_p.chunks_mut(TILE))
-                {
-                    let scored = tape.forward(self, &slope_tables, tile.outer_iter());
-                    log_p.copy_from_slice(&scored[..log_p.len()]);
-                }
-            },
-        );
-        log_p
+        let room = || Tape::for_scoring(self);
+        tiles::score(rows, room, |tape, tile| tape.forward(self, &slope_tables, tile.outer_iter()))
     }
 }

@@ -13,6 +13,7 @@
 
 use std::f32::consts::LOG2_E;
 
+use crate::density::tiles::Row;
 use crate::simd::{Lanes, Simd, TILE, Table, kernel};
 
 pub const BINS: usize = 8;
@@ -31,7 +32,6 @@ const MIN_SLOPE: f32 = 0.001;
 pub const RAW_ONE: f32 = 0.539_742_4;
 
 pub type Knots = [f32; KNOT_ROWS * TILE];
-pub type Row = [f32; TILE];
 
 /// Gives the raw slopes in place of the knots' last seven rows. A sample needs only two of them, so
 /// scoring looks up their weights and doesn't compute the others.

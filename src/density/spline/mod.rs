@@ -2,7 +2,6 @@
 
 mod affine;
 mod coupling;
-mod fit;
 mod flow;
 mod inspectorch;
 mod knots;
@@ -17,18 +16,15 @@ use std::path::Path;
 
 use ndarray::ArrayView2;
 
-pub(super) use self::fit::fit;
 pub use self::flow::{Flow, Start};
 pub use self::trainer::Trainer;
-use super::whitening::{Whitened, Whitening};
-use super::{Density, Tensors};
+use super::ensemble::{Ensemble, Member};
+use super::training::{Generator, Learner, Pace};
+use super::whitening::Whitening;
+use super::{Preset, Tensors};
 use crate::{Error, Result};
 
-/// A whitening, and a flow on the directions that it keeps.
-pub struct SplineDensity {
-    whitening: Whitening,
-    flow: Flow,
-}
+pub type SplineDensity = Ensemble<Flow>;
 
 impl SplineDensity {
     /// Inspectorch's file holds no standardisation, so that comes from `rows`.
@@ -42,49 +38,59 @@ impl SplineDensity {
             );
             return Err(Error::file(path, cause));
         }
-        Ok(Self { whitening: Whitening::standardising(rows), flow })
-    }
-
-    pub(super) fn from_tensors(tensors: &Tensors) -> Result<Self> {
-        let flow = Flow::from_tensors(&tensors.nested("flow."))?;
-        let whitening = Whitening::from_tensors(&tensors.nested("whitening."), flow.features())?;
-        Ok(Self { whitening, flow })
+        Ok(Self { whitening: Whitening::standardising(rows), members: vec![flow], emphasis: None })
     }
 }
 
-impl Density for SplineDensity {
+impl Member for Flow {
+    const NAME: &str = "spline flow";
+
     fn features(&self) -> usize {
-        self.whitening.features()
+        self.features()
     }
 
     fn log_p(&self, rows: ArrayView2<f32>) -> Vec<f32> {
-        whole_log_p(&self.flow, &self.whitening.apply(rows))
+        self.log_p(rows)
     }
 
-    fn tensors(&self) -> Tensors {
-        let mut tensors = Tensors::default();
-        tensors.nest("whitening.", self.whitening.to_tensors());
-        tensors.nest("flow.", self.flow.to_tensors());
-        tensors
+    fn to_tensors(&self) -> Tensors {
+        self.to_tensors()
     }
 
-    fn describe(&self) -> String {
-        match (self.features(), self.whitening.kept()) {
-            (1, _) => "a spline flow on 1 feature".to_owned(),
-            (features, kept) if kept == features => format!("a spline flow on {features} features"),
-            (features, kept) => {
-                format!("a spline flow on {kept} of {features} directions; the rest count as noise")
-            }
-        }
+    fn from_tensors(tensors: &Tensors) -> Result<Self> {
+        Self::from_tensors(tensors)
     }
 }
 
-fn whole_log_p(flow: &Flow, rows: &Whitened) -> Vec<f32> {
-    let mut log_p = flow.log_p(rows.kept.view());
-    // An overflow on an absurd value makes it the rarest there is, not a missing one.
-    log_p
-        .iter_mut()
-        .zip(&rows.rest)
-        .for_each(|(log_p, rest)| *log_p = (*log_p + rest).max(f32::MIN));
-    log_p
+pub(super) struct SplineLearner {
+    trainer: Trainer,
+    max_gradient_norm: f32,
+}
+
+impl Learner for SplineLearner {
+    type Flow = Flow;
+
+    fn pace(preset: Preset) -> Pace {
+        match preset {
+            Preset::Full => Pace { samples: 800_000.0, max_epochs: 20.0, peak_rate: 5e-3 },
+            _ => Pace { samples: 500_000.0, max_epochs: 12.0, peak_rate: 1e-2 },
+        }
+    }
+
+    fn start(features: usize, preset: Preset, rng: &mut Generator) -> Result<Self> {
+        let (start, max_gradient_norm) = match preset {
+            Preset::Paper => (Start::Random, f32::INFINITY),
+            _ => (Start::Identity, 10.0),
+        };
+        Ok(Self { trainer: Trainer::new(Flow::new(features, start, rng)), max_gradient_norm })
+    }
+
+    fn learn(&mut self, rows: ArrayView2<f32>, batch: &[usize], rate: f32) -> Result<()> {
+        self.trainer.step(rows, batch, rate, self.max_gradient_norm);
+        Ok(())
+    }
+
+    fn snapshot(&self) -> Result<Flow> {
+        Ok(self.trainer.flow().clone())
+    }
 }

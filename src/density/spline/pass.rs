@@ -1,12 +1,10 @@
 //! One tile of samples through the whole flow, forward and backward.
 
-use std::f32::consts::TAU;
-
 use ndarray::ArrayView1;
 
 use super::coupling::{Activations, Gradients};
 use super::flow::{COUPLINGS, Flow};
-use super::knots::Row;
+use crate::density::tiles::{self, Row};
 use crate::simd::{Buffer, Rows, RowsMut, Start, TILE, Table};
 
 /// The values inside the flow. Training keeps each layer's; scoring reuses one layer's room.
@@ -57,18 +55,10 @@ impl Tape {
         samples: impl ExactSizeIterator<Item = ArrayView1<'a, f32>>,
     ) -> Row {
         self.samples = samples.len();
-        let input = &mut self.layers[0].input;
-        if self.samples < TILE {
-            input.fill(0.0);
-        }
-        for (lane, sample) in samples.enumerate() {
-            for (row, &value) in input.as_chunks_mut::<TILE>().0.iter_mut().zip(sample) {
-                row[lane] = value;
-            }
-        }
+        tiles::load(samples, &mut self.layers[0].input);
 
         let mixing: f32 = flow.mixes.iter().map(|mix| mix.log_determinant).sum();
-        let mut log_p = [mixing - 0.5 * TAU.ln() * flow.features as f32; TILE];
+        let mut log_p = [mixing; TILE];
         let slots = self.layers.len();
         for (index, mix) in flow.mixes.iter().enumerate() {
             let (done, later) = self.layers.split_at_mut(index % slots + 1);
@@ -80,9 +70,7 @@ impl Tape {
                 coupling.forward(flow.arch, weights, mixed, output, &mut log_p, saved);
             }
         }
-        for latent in self.layers[slots - 1].mixed.chunks_exact(TILE) {
-            log_p.iter_mut().zip(latent).for_each(|(log_p, z)| *log_p -= 0.5 * z * z);
-        }
+        tiles::add_normal_log_p(flow.arch, &self.layers[slots - 1].mixed, &mut log_p);
         log_p
     }
 

@@ -1,0 +1,40 @@
+//! One Gaussian with the full covariance of all samples.
+
+use ndarray::ArrayView2;
+
+use super::whitening::Whitening;
+use super::{Density, Tensors};
+use crate::Result;
+
+pub struct Gaussian(Whitening);
+
+impl Gaussian {
+    pub fn fit(rows: ArrayView2<f32>) -> Result<Self> {
+        Whitening::plain(rows).map(Self)
+    }
+
+    pub fn from_tensors(tensors: &Tensors) -> Result<Self> {
+        let features = tensors.any_shape("whitening.mean")?.values.len();
+        Whitening::from_tensors(&tensors.nested("whitening."), features).map(Self)
+    }
+}
+
+impl Density for Gaussian {
+    fn features(&self) -> usize {
+        self.0.features()
+    }
+
+    fn log_p(&self, rows: ArrayView2<f32>) -> Vec<f32> {
+        self.0.apply(rows).gaussian_log_p()
+    }
+
+    fn tensors(&self) -> Tensors {
+        let mut tensors = Tensors::default();
+        tensors.nest("whitening.", self.0.to_tensors());
+        tensors
+    }
+
+    fn describe(&self) -> String {
+        super::on_features("a Gaussian", self.features())
+    }
+}

@@ -1,0 +1,162 @@
+//! A trained velocity, and the solver that turns it into log p.
+
+use std::f32::consts::FRAC_PI_2;
+
+use ndarray::{Array1, Array2, ArrayView2};
+
+use super::silu::{silu_in_place, silu_with_slope};
+use super::{TIME_TERMS, time_terms};
+use crate::density::ensemble::Member;
+use crate::density::tiles::{self, Row};
+use crate::density::{MatchingDensity, Tensor, Tensors};
+use crate::simd::{Arch, Buffer, Lanes, Left, Product, Rows, RowsMut, Start, TILE, kernel};
+use crate::{Error, Result};
+
+/// Of the midpoint rule.
+const STEPS: usize = 8;
+const MAX_WIDTH: usize = 1024;
+
+#[derive(Clone)]
+pub struct Field {
+    /// W₁, W₂ and W₃, each outputs × inputs.
+    weights: [Array2<f32>; 3],
+    /// B₁, B₂ and B₃, each outputs × time terms.
+    biases: [Array2<f32>; 3],
+    /// M.
+    trace_weights: Array2<f32>,
+    steps: usize,
+}
+
+/// One thread's tiles.
+struct Room {
+    position: Buffer,
+    halfway: Buffer,
+    velocity: Buffer,
+    hidden: [Buffer; 2],
+    slopes: [Buffer; 2],
+}
+
+impl Field {
+    pub(super) fn new(weights: [Array2<f32>; 3], biases: [Array2<f32>; 3]) -> Self {
+        let trace_weights = &weights[1] * &weights[0].dot(&weights[2]).t();
+        let trace_weights = trace_weights.as_standard_layout().into_owned();
+        Self { weights, biases, trace_weights, steps: STEPS }
+    }
+
+    fn room(&self) -> Room {
+        let tile = || Buffer::zeros(self.features() * TILE);
+        let wide = || [(); 2].map(|()| Buffer::zeros(self.trace_weights.nrows() * TILE));
+        Room { position: tile(), halfway: tile(), velocity: tile(), hidden: wide(), slopes: wide() }
+    }
+
+    /// Carries `room.position` from the data back to the normal. `biases` has each half step's.
+    fn solve(&self, arch: Arch, biases: &[[Vec<f32>; 3]], room: &mut Room) -> Row {
+        let Room { position, halfway, velocity, hidden: [first, second], slopes } = room;
+        let step = FRAC_PI_2 / self.steps as f32;
+        let mut log_p = [0.0; TILE];
+        for [at_start, at_middle] in biases.as_chunks().0 {
+            let layer = |index: usize,
+                         biases: &[Vec<f32>; 3],
+                         input: &[f32],
+                         output: &mut [f32]| {
+                multiply(arch, &self.weights[index], input, Start::Bias(&biases[index]), output);
+            };
+            layer(0, at_start, position, first);
+            silu_in_place(arch, first);
+            layer(1, at_start, first, second);
+            silu_in_place(arch, second);
+            layer(2, at_start, second, velocity);
+            halfway.copy_from_slice(position);
+            add_scaled(arch, velocity, -0.5 * step, halfway);
+
+            layer(0, at_middle, halfway, first);
+            silu_with_slope(arch, first, &mut slopes[0]);
+            layer(1, at_middle, first, second);
+            silu_with_slope(arch, second, &mut slopes[1]);
+            layer(2, at_middle, second, velocity);
+            add_scaled(arch, velocity, -step, position);
+
+            multiply(arch, &self.trace_weights, &slopes[0], Start::Zero, first);
+            tiles::add_products(arch, first, &slopes[1], -step, &mut log_p);
+        }
+        tiles::add_normal_log_p(arch, position, &mut log_p);
+        log_p
+    }
+}
+
+impl MatchingDensity {
+    /// Takes another number of steps than the usual, to check the solver.
+    pub fn with_steps(mut self, steps: usize) -> Self {
+        self.members.iter_mut().for_each(|field| field.steps = steps);
+        self
+    }
+}
+
+impl Member for Field {
+    const NAME: &str = "flow-matching model";
+
+    fn features(&self) -> usize {
+        self.weights[0].ncols()
+    }
+
+    fn log_p(&self, rows: ArrayView2<f32>) -> Vec<f32> {
+        let halves = 2 * self.steps;
+        let at_half_step = |half: usize| {
+            let terms = time_terms(FRAC_PI_2 * (1.0 - half as f32 / halves as f32));
+            self.biases.each_ref().map(|bias| bias.dot(&Array1::from_iter(terms)).to_vec())
+        };
+        let (arch, biases) = (Arch::new(), Vec::from_iter((0..halves).map(at_half_step)));
+        tiles::score(
+            rows,
+            || self.room(),
+            |room, tile| {
+                tiles::load(tile.outer_iter(), &mut room.position);
+                self.solve(arch, &biases, room)
+            },
+        )
+    }
+
+    fn to_tensors(&self) -> Tensors {
+        let mut tensors = Tensors::default();
+        for (name, matrices) in [("weight", &self.weights), ("bias", &self.biases)] {
+            for (layer, matrix) in matrices.iter().enumerate() {
+                let (shape, values) = (matrix.shape().to_vec(), matrix.iter().copied().collect());
+                tensors.insert(format!("layer.{layer}.{name}"), Tensor { shape, values });
+            }
+        }
+        tensors
+    }
+
+    fn from_tensors(tensors: &Tensors) -> Result<Self> {
+        let [width @ 1..=MAX_WIDTH, features @ 1..=usize::MAX] =
+            tensors.any_shape("layer.0.weight")?.shape[..]
+        else {
+            return Err(Error::invalid("the model's first layer has an impossible shape"));
+        };
+        let matrix = |layer: usize, name: &str, columns: usize| -> Result<_> {
+            let shape = [[width, width, features][layer], columns];
+            let values = tensors.get(&format!("layer.{layer}.{name}"), &shape)?.to_vec();
+            Ok(Array2::from_shape_vec(shape, values).expect("the shape was checked"))
+        };
+        let weight = |layer| matrix(layer, "weight", if layer == 0 { features } else { width });
+        let bias = |layer| matrix(layer, "bias", TIME_TERMS);
+        Ok(Self::new([weight(0)?, weight(1)?, weight(2)?], [bias(0)?, bias(1)?, bias(2)?]))
+    }
+}
+
+fn multiply(arch: Arch, matrix: &Array2<f32>, tile: &[f32], start: Start, output: &mut [f32]) {
+    let (rows, depth) = matrix.dim();
+    let left = Left::rows(matrix.as_slice().expect("the layout is standard"), depth);
+    let product = Product { left, right: Rows(tile, TILE), rows, depth, columns: TILE };
+    product.write(arch, start, RowsMut(output, TILE));
+}
+
+kernel! {
+    fn add_scaled<'a>(simd, terms: &'a [f32], factor: f32, sums: &'a mut [f32]) {
+        let lanes = Lanes::<S>::COUNT;
+        for (term, sum) in terms.chunks_exact(lanes).zip(sums.chunks_exact_mut(lanes)) {
+            let term = Lanes::load(simd, term, 0);
+            term.mul_add(term.all(factor), Lanes::load(simd, sum, 0)).store(sum, 0);
+        }
+    }
+}

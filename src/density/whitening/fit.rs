@@ -1,0 +1,171 @@
+//! Finds a whitening from a sample.
+
+use faer::linalg::matmul::matmul;
+use faer::{Accum, Mat, Par, Side};
+use ndarray::{Array2, ArrayView2, Axis, s};
+
+use super::{Rotation, Whitening, stabilised};
+use crate::density::{FEW_FEATURES, outside_tail};
+use crate::job::Progress;
+use crate::simd::{Buffer, padded};
+use crate::{Error, Result};
+
+/// The least variance of any direction of the standardised features. Constant and duplicated
+/// features have none, and would otherwise be scaled to infinity.
+const MIN_VARIANCE: f64 = 1e-7;
+const MAX_KEPT: usize = 32;
+/// A direction holds signal if its variance is this many times the noise floor.
+const SIGNAL_OVER_NOISE: f64 = 1.3;
+/// Noise directions are scored as if they had this many times their variance. At face value their
+/// chance fluctuations, summed over many directions, fill the tail; a real event still stands out.
+const NOISE_ALLOWANCE: f64 = 8.0;
+/// The share of the samples, the worst fitting, that a robust whitening leaves out.
+const OUTLYING: f32 = 0.005;
+/// Counts don't go below zero by more than this many times their noise. Stokes V does.
+const LOWEST_COUNT: f32 = -4.0;
+
+/// The principal components of features that are scaled to equal noise.
+struct Components {
+    standard: Whitening,
+    /// Per standardised feature, 1 over what the others can't predict of it.
+    per_noise: Vec<f64>,
+    /// Falling.
+    variances: Vec<f64>,
+    axes: Mat<f64>,
+    /// How many stand above the noise floor.
+    signal: usize,
+}
+
+impl Whitening {
+    /// Only standardises. A spread of 0 becomes 1.
+    pub fn standardising(rows: ArrayView2<f32>) -> Self {
+        let mean = column_means(rows, |value, _| value);
+        let variance = column_means(rows, |value, column| (value - mean[column]).powi(2));
+        let spread = variance.iter().map(|variance| variance.sqrt() as f32);
+        Self {
+            gain: None,
+            mean: mean.iter().map(|&mean| mean as f32).collect(),
+            spread: spread.map(|spread| if spread.is_normal() { spread } else { 1.0 }).collect(),
+            rotation: None,
+        }
+    }
+
+    /// Every direction of every row.
+    pub fn plain(rows: ArrayView2<f32>) -> Result<Self> {
+        Ok(Components::of(rows)?.keeping(rows.ncols()))
+    }
+
+    /// Evens out the noise, and sets its directions aside. It goes by the bulk of the rows, so that
+    /// neither a rare family nor one wild value bends the axes.
+    pub fn robust(rows: ArrayView2<f32>, progress: &Progress) -> Result<Self> {
+        let enough = 30_000.max(100 * rows.ncols());
+        let rows = rows.slice(s![..;(rows.nrows() / enough).max(1), ..]);
+        let bulk_by = |components: &Components| -> Result<Array2<f32>> {
+            progress.check()?;
+            let log_p = components.keeping(components.signal).apply(rows).gaussian_log_p();
+            let is_bulk = outside_tail(&log_p, OUTLYING);
+            let bulk: Vec<_> = (0..rows.nrows()).filter(|&row| is_bulk[row]).collect();
+            Ok(rows.select(Axis(0), &bulk))
+        };
+        let linear = Components::of(bulk_by(&Components::of(rows)?)?.view())?;
+        let mut bulk = bulk_by(&linear)?;
+        let gain = (rows.ncols() > FEW_FEATURES).then(|| linear.gains(bulk.view()));
+        if let Some(gain) = &gain {
+            for mut row in bulk.outer_iter_mut() {
+                row.iter_mut().zip(gain).for_each(|(x, &gain)| *x = stabilised(*x, gain));
+            }
+        }
+        let components = Components::of(bulk.view())?;
+        Ok(Self { gain, ..components.keeping(components.signal) })
+    }
+
+    /// The mean of z zᵀ over the standardised rows.
+    fn second_moments(&self, rows: ArrayView2<f32>) -> Mat<f64> {
+        let (size, weight) = (self.features(), 1.0 / rows.nrows() as f64);
+        let mut moments = Mat::zeros(size, size);
+        for chunk in rows.axis_chunks_iter(Axis(0), 1024) {
+            let z = Mat::from_fn(size, chunk.nrows(), |i, row| {
+                (f64::from(chunk[(row, i)]) - f64::from(self.mean[i])) / f64::from(self.spread[i])
+            });
+            matmul(&mut moments, Accum::Add, &z, z.transpose(), weight, Par::Seq);
+        }
+        moments
+    }
+}
+
+impl Components {
+    fn of(rows: ArrayView2<f32>) -> Result<Self> {
+        let standard = Whitening::standardising(rows);
+        let size = rows.ncols();
+        let correlation = standard.second_moments(rows);
+        // What the other features can't predict of a feature is its noise. In units of that noise,
+        // the directions without signal all have about the same variance.
+        let (variances, axes) = principal_axes(&correlation)?;
+        let per_noise: Vec<f64> = (0..size)
+            .map(|i| (0..size).map(|j| axes[(i, j)].powi(2) / variances[j]).sum::<f64>().sqrt())
+            .collect();
+        let floored = |i, j| correlation[(i, j)] + if i == j { MIN_VARIANCE } else { 0.0 };
+        let scaled = Mat::from_fn(size, size, |i, j| floored(i, j) * per_noise[i] * per_noise[j]);
+        let independent = variances.iter().filter(|&&v| v > 2.0 * MIN_VARIANCE).count().max(1);
+        let (variances, axes) = principal_axes(&scaled)?;
+        let signal = signal_directions(&variances[..independent], rows.nrows());
+        Ok(Self { standard, per_noise, variances, axes, signal })
+    }
+
+    /// The whitening that takes all but the first `kept` components for noise.
+    fn keeping(&self, kept: usize) -> Whitening {
+        let Self { per_noise, axes, .. } = self;
+        let size = per_noise.len();
+        let mut variances = self.variances.clone();
+        variances[kept..].iter_mut().for_each(|variance| *variance *= NOISE_ALLOWANCE);
+        let mut matrix = Buffer::zeros(size * padded(size));
+        for (i, row) in matrix.chunks_exact_mut(padded(size)).enumerate() {
+            (0..size)
+                .for_each(|j| row[j] = (per_noise[i] * axes[(i, j)] / variances[j].sqrt()) as f32);
+        }
+        let log_determinant = (0..size).map(|i| per_noise[i].ln() - 0.5 * variances[i].ln());
+        let log_determinant = log_determinant.sum::<f64>() as f32;
+        let rotation = Some(Rotation { matrix, kept, log_determinant });
+        Whitening { rotation, ..self.standard.clone() }
+    }
+
+    /// 1 over the noise of each feature that looks like counts, and 0 for the others.
+    fn gains(&self, rows: ArrayView2<f32>) -> Vec<f32> {
+        let gains = self.per_noise.iter().zip(&self.standard.spread);
+        let gains: Vec<_> = gains.map(|(&per_noise, spread)| per_noise as f32 / spread).collect();
+        let negative = column_means(rows, |value, column| {
+            f64::from(u8::from(value as f32 * gains[column] < LOWEST_COUNT))
+        });
+        let is_counts = |gain: f32, negative: f64| gain.is_finite() && negative < 0.01;
+        let gains = gains.iter().zip(negative);
+        gains.map(|(&gain, negative)| if is_counts(gain, negative) { gain } else { 0.0 }).collect()
+    }
+}
+
+fn column_means(rows: ArrayView2<f32>, term: impl Fn(f64, usize) -> f64) -> Vec<f64> {
+    let mut sums = vec![0.0; rows.ncols()];
+    for row in rows.outer_iter() {
+        for (column, (sum, &value)) in sums.iter_mut().zip(row).enumerate() {
+            *sum += term(value.into(), column);
+        }
+    }
+    sums.into_iter().map(|sum| sum / rows.nrows() as f64).collect()
+}
+
+/// Variances, falling, and their directions as columns.
+fn principal_axes(moments: &Mat<f64>) -> Result<(Vec<f64>, Mat<f64>)> {
+    let eigen = moments
+        .self_adjoint_eigen(Side::Lower)
+        .map_err(|cause| Error::Bug(format!("no principal components: {cause:?}")))?;
+    let variances = eigen.S().column_vector().iter().rev().map(|v| v.max(MIN_VARIANCE));
+    Ok((variances.collect(), eigen.U().reverse_cols().to_owned()))
+}
+
+/// How many of the falling `variances` stand above the noise floor.
+fn signal_directions(variances: &[f64], samples: usize) -> usize {
+    // Sampling alone spreads equal variances up to this factor (Marchenko and Pastur).
+    let scatter = (1.0 + (variances.len() as f64 / samples as f64).sqrt()).powi(2);
+    let floor = variances[variances.len() * 3 / 4] * scatter * SIGNAL_OVER_NOISE;
+    let above = variances.iter().take_while(|&&variance| variance > floor).count();
+    above.clamp(FEW_FEATURES, MAX_KEPT).min(variances.len())
+}
