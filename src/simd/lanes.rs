@@ -16,6 +16,17 @@ const ROUNDER: f32 = 12_582_912.0;
 const MANTISSA_BITS: u32 = 23;
 /// A least-squares fit to 2ˣ on ±½, good to 2 parts in 10⁷.
 const EXP2: [f32; 6] = [0.001_321_87, 0.009_671_7, 0.055_508_93, 0.240_222_38, 0.693_146_9, 1.0];
+/// The same for ln(1 + x) / x on 0 to 1.
+const LN_1P: [f32; 8] = [
+    -0.008_335_189,
+    0.043_366_157,
+    -0.106_671_184,
+    0.176_750_03,
+    -0.244_702_79,
+    0.332_711_5,
+    -0.499_971_24,
+    0.999_999_76,
+];
 
 macro_rules! operator {
     ($trait:ident, $method:ident, $instruction:ident) => {
@@ -121,18 +132,37 @@ impl<S: Simd> Lanes<S> {
     /// eˣ for x ≤ 0.
     #[inline(always)]
     pub fn exp_of_negative(self) -> Self {
-        (self * LOG2_E).exp2_of_negative()
+        (self * LOG2_E).exp2()
     }
 
-    /// 2ˣ for x ≤ 0. It levels off at 2⁻⁹⁰, so that no product of it becomes a slow denormal.
+    /// 2ˣ for x ≤ 90. It levels off at 2⁻⁹⁰, so that no product of it becomes a slow denormal.
     #[inline(always)]
-    pub fn exp2_of_negative(self) -> Self {
-        let simd = self.simd;
+    pub fn exp2(self) -> Self {
         let x = self.max(self.all(-90.0));
         let shifted = x + ROUNDER;
         let series = (x - (shifted - ROUNDER)).polynomial(EXP2);
-        let exponent = simd.wrapping_dyn_shl_u32s(shifted.bits(), simd.splat_u32s(MANTISSA_BITS));
-        self.with_bits(simd.add_u32s(series.bits(), exponent))
+        self.with_bits(self.simd.add_u32s(series.bits(), shifted.bits_as_exponent().bits()))
+    }
+
+    /// The running sums of 1 and 2ˣ for each of `powers`, all times a power of 2 that brings the
+    /// largest term near 1. Terms level off at 2⁻⁹⁰ of it.
+    #[inline(always)]
+    #[expect(clippy::needless_range_loop, reason = "plain indices keep the sums in registers")]
+    pub fn running_sums_of_exp2(powers: [Self; 7]) -> [Self; 8] {
+        let [a, b, c, d, e, f, g] = powers;
+        let largest = a.max(b).max(c.max(d)).max(e.max(f).max(g.max(a.all(0.0))));
+        // Beyond this, the rounding below would fail. Only absurd samples get there.
+        let ceiling = a.all(1e6);
+        let largest = largest.min(ceiling);
+        let (floor, offset) = (largest - 90.0, a.all(ROUNDER + 127.0) - largest);
+        let mut sums = [offset.max(a.all(ROUNDER + 37.0)).bits_as_exponent(); 8];
+        for index in 0..7 {
+            let x = powers[index].max(floor).min(ceiling);
+            let shifted = x + offset;
+            let series = (x - (shifted - offset)).polynomial(EXP2);
+            sums[index + 1] = series.mul_add(shifted.bits_as_exponent(), sums[index]);
+        }
+        sums
     }
 
     /// The logarithm of a positive, normal number.
@@ -153,18 +183,17 @@ impl<S: Simd> Lanes<S> {
 
     #[inline(always)]
     pub fn sigmoid(self) -> Self {
-        // The series holds for positive powers too, as long as the result is a float.
         let power = (self * -LOG2_E).min(self.all(90.0));
-        self.all(1.0) / (power.exp2_of_negative() + 1.0)
+        self.all(1.0) / (power.exp2() + 1.0)
     }
 
     /// ln(1 + eˣ), and its derivative.
     #[inline(always)]
     pub fn softplus(self) -> (Self, Self) {
         let zero = self.all(0.0);
-        let small = (zero - self.abs()).exp_of_negative();
+        let small = (self.abs() * -LOG2_E).exp2();
         let slope = self.all(1.0).only_where(self.at_least(zero), small) / (small + 1.0);
-        (self.max(zero) + (small + 1.0).ln(), slope)
+        (small.mul_add(small.polynomial(LN_1P), self.max(zero)), slope)
     }
 
     #[inline(always)]
@@ -187,6 +216,12 @@ impl<S: Simd> Lanes<S> {
             sum = sum.mul_add(self, self.all(coefficient));
         }
         sum
+    }
+
+    #[inline(always)]
+    fn bits_as_exponent(self) -> Self {
+        let shift = self.simd.splat_u32s(MANTISSA_BITS);
+        self.with_bits(self.simd.wrapping_dyn_shl_u32s(self.bits(), shift))
     }
 
     #[inline(always)]

@@ -27,6 +27,13 @@ pub struct Field {
     steps: usize,
 }
 
+struct Step {
+    length: f32,
+    /// Each layer's bias.
+    at_start: [Vec<f32>; 3],
+    at_middle: [Vec<f32>; 3],
+}
+
 /// One thread's tiles.
 struct Room {
     position: Buffer,
@@ -49,12 +56,29 @@ impl Field {
         Room { position: tile(), halfway: tile(), velocity: tile(), hidden: wide(), slopes: wide() }
     }
 
-    /// Carries `room.position` from the data back to the normal. `biases` has each half step's.
-    fn solve(&self, arch: Arch, biases: &[[Vec<f32>; 3]], room: &mut Room) -> Row {
+    /// From the data back to the normal. Steps are shortest near the data, where the flow is sharpest.
+    fn plan(&self) -> Vec<Step> {
+        let angle = |step: usize| FRAC_PI_2 * (1.0 - (step as f32 / self.steps as f32).powf(1.5));
+        let biases_at = |angle: f32| {
+            let terms = Array1::from_iter(time_terms(angle));
+            self.biases.each_ref().map(|bias| bias.dot(&terms).to_vec())
+        };
+        let step = |index: usize| {
+            let (from, to) = (angle(index), angle(index + 1));
+            Step {
+                length: from - to,
+                at_start: biases_at(from),
+                at_middle: biases_at(0.5 * (from + to)),
+            }
+        };
+        (0..self.steps).map(step).collect()
+    }
+
+    fn solve(&self, arch: Arch, plan: &[Step], room: &mut Room) -> Row {
         let Room { position, halfway, velocity, hidden: [first, second], slopes } = room;
-        let step = FRAC_PI_2 / self.steps as f32;
+
         let mut log_p = [0.0; TILE];
-        for [at_start, at_middle] in biases.as_chunks().0 {
+        for Step { length, at_start, at_middle } in plan {
             let layer = |index: usize,
                          biases: &[Vec<f32>; 3],
                          input: &[f32],
@@ -67,17 +91,17 @@ impl Field {
             silu_in_place(arch, second);
             layer(2, at_start, second, velocity);
             halfway.copy_from_slice(position);
-            add_scaled(arch, velocity, -0.5 * step, halfway);
+            add_scaled(arch, velocity, -0.5 * length, halfway);
 
             layer(0, at_middle, halfway, first);
             silu_with_slope(arch, first, &mut slopes[0]);
             layer(1, at_middle, first, second);
             silu_with_slope(arch, second, &mut slopes[1]);
             layer(2, at_middle, second, velocity);
-            add_scaled(arch, velocity, -step, position);
+            add_scaled(arch, velocity, -length, position);
 
             multiply(arch, &self.trace_weights, &slopes[0], Start::Zero, first);
-            tiles::add_products(arch, first, &slopes[1], -step, &mut log_p);
+            tiles::add_products(arch, first, &slopes[1], -length, &mut log_p);
         }
         tiles::add_normal_log_p(arch, position, &mut log_p);
         log_p
@@ -100,18 +124,13 @@ impl Member for Field {
     }
 
     fn log_p(&self, rows: ArrayView2<f32>) -> Vec<f32> {
-        let halves = 2 * self.steps;
-        let at_half_step = |half: usize| {
-            let terms = time_terms(FRAC_PI_2 * (1.0 - half as f32 / halves as f32));
-            self.biases.each_ref().map(|bias| bias.dot(&Array1::from_iter(terms)).to_vec())
-        };
-        let (arch, biases) = (Arch::new(), Vec::from_iter((0..halves).map(at_half_step)));
+        let (arch, plan) = (Arch::new(), self.plan());
         tiles::score(
             rows,
             || self.room(),
             |room, tile| {
                 tiles::load(tile.outer_iter(), &mut room.position);
-                self.solve(arch, &biases, room)
+                self.solve(arch, &plan, room)
             },
         )
     }

@@ -12,7 +12,7 @@ use super::silu::silu;
 use super::{Field, TIME_TERMS, time_terms};
 use crate::Result;
 use crate::density::training::{Generator, Learner, Pace};
-use crate::density::{Preset, network_device};
+use crate::density::{FitSettings, Preset, network_device};
 
 pub struct FieldLearner {
     /// Inputs × outputs, which is the transpose of a [`Field`]'s.
@@ -52,12 +52,12 @@ impl Learner for FieldLearner {
     type Flow = Field;
 
     fn pace(preset: Preset) -> Pace {
-        let samples = if preset == Preset::Full { 3e6 } else { 1.5e6 };
+        let samples = if preset == Preset::Full { 2e6 } else { 1.5e6 };
         Pace { samples, max_epochs: 150.0, peak_rate: 1e-2 }
     }
 
     /// The last layer starts at 0, and so the density as the best Gaussian.
-    fn start(features: usize, _: Preset, rng: &mut Generator) -> Result<Self> {
+    fn start(features: usize, _: &FitSettings, rng: &mut Generator) -> Result<Self> {
         let device = network_device();
         let width = if features <= 16 { 64 } else { 96 };
         let mut random = |inputs: usize, outputs: usize, is_last: bool| {
@@ -107,7 +107,7 @@ mod tests {
     fn every_variable_gets_a_gradient() {
         let mut rng = Generator::seed_from_u64(0);
         let rows = Array2::from_shape_fn((64, 3), |_| rng.random_range(-1.0..1.0));
-        let mut learner = FieldLearner::start(3, Preset::Default, &mut rng).unwrap();
+        let mut learner = FieldLearner::start(3, &FitSettings::default(), &mut rng).unwrap();
         let batch = Vec::from_iter(0..64);
         // The first step moves the last layer off 0, which lets the gradient through.
         learner.learn(rows.view(), &batch, 0.01).unwrap();

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use crate::simd::{Arch, Lanes, Left, Product, Rows, RowsMut, Start, TILE, kernel, padded};
+use crate::simd::{
+    Arch, Lanes, Left, Product, Rows, RowsMut, Start, TILE, kernel, padded, transpose_tile,
+};
 
 /// `outputs` rows of `inputs` weights, each padded to whole vectors, and a bias per output.
 #[derive(Clone, Copy, Debug)]
@@ -75,16 +77,8 @@ impl Affine {
     }
 
     /// Lays the layer's input out sample by sample, as [`Self::accumulate`] needs it.
-    pub fn transpose_input(self, Rows(input, step): Rows, by_sample: &mut [f32]) {
-        let stride = self.stride();
-        if self.inputs < stride {
-            by_sample[..TILE * stride].fill(0.0);
-        }
-        for (feature, row) in input.chunks(step).take(self.inputs).enumerate() {
-            for (sample, &value) in by_sample.chunks_exact_mut(stride).zip(&row[..TILE]) {
-                sample[feature] = value;
-            }
-        }
+    pub fn transpose_input(self, arch: Arch, input: Rows, by_sample: &mut [f32]) {
+        transpose_tile(arch, input, self.inputs, RowsMut(by_sample, self.stride()));
     }
 
     /// Adds a tile's share to the gradient of the weights and the bias.

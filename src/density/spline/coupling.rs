@@ -3,9 +3,10 @@
 //! `h = A u`, then `h ← h + C elu(B elu(h))`, and a last affine map of `h` gives the knots.
 
 use super::affine::Affine;
-use super::knots::{self, BINS, KNOT_ROWS, Knots, RAW_ONE, SLOPES, SlopeMap};
+use super::knots::{self, KNOT_ROWS, Knots};
+use super::scoring::{SCRATCH, Splines};
 use crate::density::tiles::Row;
-use crate::simd::{Arch, Buffer, Lanes, Rows, RowsMut, Start, TILE, Table, kernel, padded};
+use crate::simd::{Arch, Buffer, Lanes, Rows, RowsMut, Start, TILE, kernel, padded};
 
 const HIDDEN: usize = 32;
 
@@ -41,7 +42,7 @@ pub struct Gradients {
 impl Activations {
     pub fn new(coupling: &Coupling, splines: usize) -> Self {
         let hidden = || Buffer::zeros(coupling.a.outputs * TILE);
-        let knots = Buffer::zeros(splines * KNOT_ROWS * TILE);
+        let knots = Buffer::zeros(SCRATCH.max(splines * KNOT_ROWS * TILE));
         Self { elu_h: hidden(), elu_b: hidden(), h: hidden(), term: hidden(), knots }
     }
 }
@@ -82,22 +83,7 @@ impl Coupling {
         })
     }
 
-    /// The tables of a [`SlopeMap`] for each spline, one after another.
-    pub fn slope_tables(&self, parameters: &[f32]) -> Vec<Table> {
-        let mut tables = Vec::new();
-        for (_, map) in self.splines() {
-            let table = |last: f32, place: &dyn Fn(usize) -> usize| {
-                std::array::from_fn(|bin| {
-                    if bin == BINS - 1 { last } else { parameters[place(SLOPES + bin)] }
-                })
-            };
-            tables.push(table(RAW_ONE, &|row| map.bias_at + row));
-            tables.extend((0..map.inputs).map(|unit| table(0.0, &|row| map.weight(row, unit))));
-        }
-        tables
-    }
-
-    fn sharpness(&self) -> f32 {
+    pub fn sharpness(&self) -> f32 {
         1.0 / (self.a.outputs.max(1) as f32).sqrt()
     }
 
@@ -105,43 +91,31 @@ impl Coupling {
         (1 - self.first_changed) * TILE
     }
 
-    /// `x` and `y` are tiles of all features. With `slope_tables`, there can be no backward pass.
+    /// Maps a tile of all features in place. With `quick`, there can be no backward pass.
     pub fn forward(
         &self,
         arch: Arch,
-        (parameters, slope_tables): (&[f32], Option<&[Table]>),
-        x: &[f32],
-        y: &mut [f32],
+        (parameters, quick): (&[f32], Option<&Splines>),
+        tile: &mut [f32],
         log_p: &mut Row,
         Activations { elu_h, elu_b, h, term, knots }: &mut Activations,
     ) {
-        self.a.forward(arch, parameters, Rows(&x[self.first_unchanged()..], 2 * TILE), h);
+        self.a.forward(arch, parameters, Rows(&tile[self.first_unchanged()..], 2 * TILE), h);
         elu(arch, h, elu_h);
         self.b.forward(arch, parameters, Rows(elu_h, TILE), term);
         elu(arch, term, elu_b);
         self.c.forward(arch, parameters, Rows(elu_b, TILE), term);
         add(arch, term, h);
 
+        if let Some(quick) = quick {
+            return quick.apply(arch, h, tile, log_p, knots);
+        }
         let splines: &mut [Knots] = knots.as_chunks_mut().0;
         let slots = splines.len();
-        y.copy_from_slice(x);
-        let (x, y): (&[Row], &mut [Row]) = (x.as_chunks().0, y.as_chunks_mut().0);
         for (index, (feature, map)) in self.splines().enumerate() {
-            let spline = &mut splines[index % slots];
-            let each = map.inputs + 1;
-            let slopes = slope_tables
-                .map(|all| SlopeMap { tables: &all[index * each..][..each], hidden: h });
-            let map = if slopes.is_some() { map.part(0..SLOPES) } else { map };
+            let (spline, row) = (&mut splines[index % slots], &mut tile.as_chunks_mut().0[feature]);
             map.forward(arch, parameters, Rows(h, TILE), spline);
-            knots::forward(
-                arch,
-                spline,
-                slopes,
-                self.sharpness(),
-                &x[feature],
-                &mut y[feature],
-                log_p,
-            );
+            knots::forward(arch, spline, self.sharpness(), row, log_p);
         }
     }
 
@@ -157,7 +131,7 @@ impl Coupling {
         Gradients { of_h, of_b, of_elu, of_knots, by_sample }: &mut Gradients,
     ) {
         let of_knots: &mut Knots = &mut of_knots.as_chunks_mut().0[0];
-        self.last.transpose_input(Rows(&saved.h, TILE), by_sample);
+        self.last.transpose_input(arch, Rows(&saved.h, TILE), by_sample);
         of_h.fill(0.0);
         for ((feature, map), spline) in self.splines().zip(saved.knots.as_chunks().0) {
             let (x, row) = (&x.as_chunks().0[feature], &mut gradient.as_chunks_mut().0[feature]);
@@ -167,7 +141,7 @@ impl Coupling {
         }
 
         let mut through = |map: Affine, input: &[f32], of_output: &[f32], of_elu: &mut [f32]| {
-            map.transpose_input(Rows(input, TILE), by_sample);
+            map.transpose_input(arch, Rows(input, TILE), by_sample);
             map.accumulate(arch, of_output, by_sample, sums);
             map.backward(arch, parameters, of_output, Start::Zero, RowsMut(of_elu, TILE));
         };
@@ -178,7 +152,7 @@ impl Coupling {
         add_through_elu(arch, &saved.elu_h, of_elu, of_h);
 
         let unchanged = self.first_unchanged();
-        self.a.transpose_input(Rows(&x[unchanged..], 2 * TILE), by_sample);
+        self.a.transpose_input(arch, Rows(&x[unchanged..], 2 * TILE), by_sample);
         self.a.accumulate(arch, of_h, by_sample, sums);
         let of_u = RowsMut(&mut gradient[unchanged..], 2 * TILE);
         self.a.backward(arch, parameters, of_h, Start::Output, of_u);

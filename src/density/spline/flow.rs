@@ -1,5 +1,7 @@
 //! The flow: 5 × (mix, coupling), a last mix, and a standard normal.
 
+use std::sync::OnceLock;
+
 use ndarray::ArrayView2;
 use rand::seq::SliceRandom;
 use rand::{Rng, RngExt};
@@ -9,6 +11,7 @@ use super::coupling::Coupling;
 use super::knots::{RAW_ONE, SLOPES};
 use super::mix::Mix;
 use super::pass::Tape;
+use super::scoring::Splines;
 use crate::density::tiles;
 use crate::simd::{Arch, Buffer, has_quick_lookup};
 
@@ -22,6 +25,8 @@ pub struct Flow {
     pub(super) couplings: Vec<Coupling>,
     /// Every layer's parameters, with zeros as padding.
     pub(super) parameters: Buffer,
+    /// Made from the parameters when they first score.
+    quick: OnceLock<Vec<Splines>>,
 }
 
 /// What the couplings do before training.
@@ -68,10 +73,12 @@ impl Flow {
         let mixes = (0..=COUPLINGS).map(|_| Mix::allocate(&mut next, features)).collect();
         let couplings =
             (0..COUPLINGS).map(|layer| Coupling::allocate(&mut next, features, layer)).collect();
-        Self { arch: Arch::new(), features, mixes, couplings, parameters: Buffer::zeros(next) }
+        let (parameters, quick) = (Buffer::zeros(next), OnceLock::new());
+        Self { arch: Arch::new(), features, mixes, couplings, parameters, quick }
     }
 
     pub(super) fn refresh(&mut self) {
+        self.quick.take();
         for mix in &mut self.mixes {
             mix.refresh(self.arch, &self.parameters);
         }
@@ -79,7 +86,7 @@ impl Flow {
 
     /// Uses another instruction set than the fastest, to test or time it.
     pub fn with_instruction_set(self, arch: Arch) -> Self {
-        Self { arch, ..self }
+        Self { arch, quick: OnceLock::new(), ..self }
     }
 
     pub fn features(&self) -> usize {
@@ -88,10 +95,11 @@ impl Flow {
 
     /// One value per row of `rows` (samples × features), on all threads.
     pub fn log_p(&self, rows: ArrayView2<f32>) -> Vec<f32> {
-        let looked_up = self.couplings.iter().filter(|_| has_quick_lookup(self.arch));
-        let slope_tables: Vec<_> =
-            looked_up.map(|coupling| coupling.slope_tables(&self.parameters)).collect();
+        let quick = self.quick.get_or_init(|| {
+            let couplings = self.couplings.iter().filter(|_| has_quick_lookup(self.arch));
+            couplings.map(|coupling| Splines::of(coupling, &self.parameters)).collect()
+        });
         let room = || Tape::for_scoring(self);
-        tiles::score(rows, room, |tape, tile| tape.forward(self, &slope_tables, tile.outer_iter()))
+        tiles::score(rows, room, |tape, tile| tape.forward(self, quick, tile.outer_iter()))
     }
 }

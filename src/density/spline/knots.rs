@@ -14,7 +14,7 @@
 use std::f32::consts::LOG2_E;
 
 use crate::density::tiles::Row;
-use crate::simd::{Lanes, Simd, TILE, Table, kernel};
+use crate::simd::{Lanes, Simd, TILE, kernel};
 
 pub const BINS: usize = 8;
 /// Numbers that describe one spline.
@@ -23,53 +23,25 @@ const HEIGHTS: usize = BINS;
 pub const SLOPES: usize = 2 * BINS;
 
 /// The spline is the identity outside ±`BOUND`.
-const BOUND: f32 = 5.0;
-const MIN_SIZE: f32 = 2.0 * BOUND * 0.001;
+pub const BOUND: f32 = 5.0;
+pub const MIN_SIZE: f32 = 2.0 * BOUND * 0.001;
 /// The part of the interval that the softmax shares out.
-const SHARED_SIZE: f32 = 2.0 * BOUND - BINS as f32 * MIN_SIZE;
+pub const SHARED_SIZE: f32 = 2.0 * BOUND - BINS as f32 * MIN_SIZE;
 const MIN_SLOPE: f32 = 0.001;
 /// Its softplus, plus 0.001, is 1.
 pub const RAW_ONE: f32 = 0.539_742_4;
 
 pub type Knots = [f32; KNOT_ROWS * TILE];
 
-/// Gives the raw slopes in place of the knots' last seven rows. A sample needs only two of them, so
-/// scoring looks up their weights and doesn't compute the others.
-#[derive(Clone, Copy)]
-pub struct SlopeMap<'a> {
-    /// For the bias and then each hidden unit: its weight in the slope at the end of each bin.
-    pub tables: &'a [Table],
-    pub hidden: &'a [f32],
-}
-
 kernel! {
-    /// Maps `x` to `y` and adds ln dy/dx to `log_p`. The raw widths and heights in `knots`, times
+    /// Maps `x` in place and adds ln dy/dx to `log_p`. The raw widths and heights in `knots`, times
     /// `sharpness`, are replaced by their softmax, which is what [`backward`] needs.
-    pub fn forward<'a>(simd, knots: &'a mut Knots, slopes: Option<SlopeMap<'a>>, sharpness: f32, x: &'a Row, y: &'a mut Row, log_p: &'a mut Row) {
+    pub fn forward<'a>(simd, knots: &'a mut Knots, sharpness: f32, x: &'a mut Row, log_p: &'a mut Row) {
         softmax(simd, knots, 0, sharpness);
         softmax(simd, knots, HEIGHTS * TILE, sharpness);
-        // One long chain of steps would leave the processor waiting. In short loops over the tile,
-        // the vectors overlap.
-        let mut bins = Bins::find(simd, knots, x);
-        match slopes {
-            Some(map) if S::REGISTER_COUNT >= 32 => bins.look_up_slopes::<S, 4>(simd, map),
-            Some(map) => bins.look_up_slopes::<S, 2>(simd, map),
-            None => bins.select_slopes(simd, knots),
-        }
-        for slopes in [&mut bins.d0, &mut bins.d1] {
-            for at in (0..TILE).step_by(Lanes::<S>::COUNT) {
-                Lanes::load(simd, slopes, at).softplus().0.store(slopes, at);
-            }
-        }
-        let mut slope = [0.0; TILE];
-        for at in (0..TILE).step_by(Lanes::<S>::COUNT) {
-            let x = Lanes::load(simd, x, at);
-            let p = Point::new(simd, &bins, at, x);
-            let per_m = x.all(1.0) / p.m;
-            (p.h * p.n).mul_add(per_m, Lanes::load(simd, &bins.y0, at)).only_where(p.inside, x).store(y, at);
-            let ratio = p.s * per_m;
-            (ratio * ratio * p.e).only_where(p.inside, x.all(1.0)).store(&mut slope, at);
-        }
+        let (mut bins, mut slope) = (Bins::find(simd, knots, x), [1.0; TILE]);
+        bins.select_slopes(simd, knots);
+        bins.transform(simd, x, &mut slope);
         for at in (0..TILE).step_by(Lanes::<S>::COUNT) {
             (Lanes::load(simd, log_p, at) + Lanes::load(simd, &slope, at).ln()).store(log_p, at);
         }
@@ -148,7 +120,7 @@ fn softmax<S: Simd>(simd: S, knots: &mut Knots, first: usize, sharpness: f32) {
         let [a, b, c, d, e, f, g, h] = raw;
         let largest = a.max(b).max(c.max(d)).max(e.max(f).max(g.max(h)));
         for bin in 0..BINS {
-            raw[bin] = ((raw[bin] - largest) * scale).exp2_of_negative();
+            raw[bin] = ((raw[bin] - largest) * scale).exp2();
             raw[bin].store(rows, bin * TILE + at);
         }
         let [a, b, c, d, e, f, g, h] = raw;
@@ -164,22 +136,46 @@ fn softmax<S: Simd>(simd: S, knots: &mut Knots, first: usize, sharpness: f32) {
 
 /// Each sample's bin. The slopes at its ends are raw until the caller applies the softplus.
 #[repr(align(64))]
-struct Bins {
-    number: Row,
-    x0: Row,
-    y0: Row,
-    w: Row,
-    h: Row,
-    d0: Row,
-    d1: Row,
+pub struct Bins {
+    pub number: Row,
+    pub x0: Row,
+    pub y0: Row,
+    pub w: Row,
+    pub h: Row,
+    pub d0: Row,
+    pub d1: Row,
 }
 
 impl Bins {
+    pub const EMPTY: Self = {
+        let zeros = [0.0; TILE];
+        Self { number: zeros, x0: zeros, y0: zeros, w: zeros, h: zeros, d0: zeros, d1: zeros }
+    };
+
+    /// Maps `x` in place, and multiplies `slope` by dy/dx.
+    #[inline(always)]
+    pub fn transform<S: Simd>(&mut self, simd: S, x: &mut Row, slope: &mut Row) {
+        // One long chain of steps would leave the processor waiting. In short loops over the tile,
+        // the vectors overlap.
+        for slopes in [&mut self.d0, &mut self.d1] {
+            for at in (0..TILE).step_by(Lanes::<S>::COUNT) {
+                Lanes::load(simd, slopes, at).softplus().0.store(slopes, at);
+            }
+        }
+        for at in (0..TILE).step_by(Lanes::<S>::COUNT) {
+            let (input, so_far) = (Lanes::load(simd, x, at), Lanes::load(simd, slope, at));
+            let p = Point::new(simd, self, at, input);
+            let per_m = input.all(1.0) / p.m;
+            let y = (p.h * p.n).mul_add(per_m, Lanes::load(simd, &self.y0, at));
+            y.only_where(p.inside, input).store(x, at);
+            let ratio = p.s * per_m;
+            ((ratio * ratio) * (p.e * so_far)).only_where(p.inside, so_far).store(slope, at);
+        }
+    }
+
     #[inline(always)]
     fn find<S: Simd>(simd: S, knots: &Knots, x: &Row) -> Self {
-        let zeros = [0.0; TILE];
-        let mut bins =
-            Self { number: zeros, x0: zeros, y0: zeros, w: zeros, h: zeros, d0: zeros, d1: zeros };
+        let mut bins = Self::EMPTY;
         for at in (0..TILE).step_by(Lanes::<S>::COUNT) {
             let x = Lanes::load(simd, x, at);
             let (mut x0, mut y0, mut number) = (x.all(-BOUND), x.all(-BOUND), x.all(0.0));
@@ -224,33 +220,6 @@ impl Bins {
             d0.store(&mut self.d0, at);
             let is_last = number.at_least(number.all((BINS - 1) as f32));
             number.all(RAW_ONE).only_where(is_last, d1).store(&mut self.d1, at);
-        }
-    }
-
-    /// Takes `VECTORS` vectors at a time, to hide the latency of the sums.
-    #[inline(always)]
-    fn look_up_slopes<S: Simd, const VECTORS: usize>(&mut self, simd: S, map: SlopeMap) {
-        let (lanes, zero) = (Lanes::<S>::COUNT, Lanes::splat(simd, 0.0));
-        for first in (0..TILE).step_by(VECTORS * lanes) {
-            let (mut ends, mut sums) = ([[zero; 2]; VECTORS], [[zero; 2]; VECTORS]);
-            for v in 0..VECTORS {
-                // The first bin starts with the slope that the last one ends with, which is 1.
-                let number = Lanes::load(simd, &self.number, first + v * lanes);
-                ends[v] = [(number + (BINS - 1) as f32).as_index(), number.as_index()];
-                sums[v] = [ends[v][0].look_up(&map.tables[0]), ends[v][1].look_up(&map.tables[0])];
-            }
-            for (table, unit) in map.tables[1..].iter().zip(map.hidden.as_chunks::<TILE>().0) {
-                let unit = &unit[first..first + VECTORS * lanes];
-                for v in 0..VECTORS {
-                    let h = Lanes::load(simd, unit, v * lanes);
-                    sums[v][0] = ends[v][0].look_up(table).mul_add(h, sums[v][0]);
-                    sums[v][1] = ends[v][1].look_up(table).mul_add(h, sums[v][1]);
-                }
-            }
-            for v in 0..VECTORS {
-                sums[v][0].store(&mut self.d0, first + v * lanes);
-                sums[v][1].store(&mut self.d1, first + v * lanes);
-            }
         }
     }
 }

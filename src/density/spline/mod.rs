@@ -9,6 +9,7 @@ mod mix;
 #[cfg(test)]
 mod oracle;
 mod pass;
+mod scoring;
 mod trainer;
 mod weights;
 
@@ -21,7 +22,7 @@ pub use self::trainer::Trainer;
 use super::ensemble::{Ensemble, Member};
 use super::training::{Generator, Learner, Pace};
 use super::whitening::Whitening;
-use super::{Preset, Tensors};
+use super::{FitSettings, Preset, Tensors};
 use crate::{Error, Result};
 
 pub type SplineDensity = Ensemble<Flow>;
@@ -72,17 +73,19 @@ impl Learner for SplineLearner {
 
     fn pace(preset: Preset) -> Pace {
         match preset {
-            Preset::Full => Pace { samples: 800_000.0, max_epochs: 20.0, peak_rate: 5e-3 },
+            Preset::Full => Pace { samples: 500_000.0, max_epochs: 20.0, peak_rate: 5e-3 },
             _ => Pace { samples: 500_000.0, max_epochs: 12.0, peak_rate: 1e-2 },
         }
     }
 
-    fn start(features: usize, preset: Preset, rng: &mut Generator) -> Result<Self> {
-        let (start, max_gradient_norm) = match preset {
+    fn start(features: usize, settings: &FitSettings, rng: &mut Generator) -> Result<Self> {
+        let (start, max_gradient_norm) = match settings.preset {
             Preset::Paper => (Start::Random, f32::INFINITY),
             _ => (Start::Identity, 10.0),
         };
-        Ok(Self { trainer: Trainer::new(Flow::new(features, start, rng)), max_gradient_norm })
+        let mut trainer = Trainer::new(Flow::new(features, start, rng));
+        trainer.shares_batches = rayon::current_num_threads() >= 2 * settings.member_count();
+        Ok(Self { trainer, max_gradient_norm })
     }
 
     fn learn(&mut self, rows: ArrayView2<f32>, batch: &[usize], rate: f32) -> Result<()> {

@@ -4,8 +4,9 @@ use ndarray::ArrayView1;
 
 use super::coupling::{Activations, Gradients};
 use super::flow::{COUPLINGS, Flow};
+use super::scoring::Splines;
 use crate::density::tiles::{self, Row};
-use crate::simd::{Buffer, Rows, RowsMut, Start, TILE, Table};
+use crate::simd::{Buffer, Rows, RowsMut, Start, TILE};
 
 /// The values inside the flow. Training keeps each layer's; scoring reuses one layer's room.
 pub struct Tape {
@@ -47,11 +48,11 @@ impl Tape {
         Self { layers: (0..layers).map(layer).collect(), samples: 0 }
     }
 
-    /// log p of up to a tile of samples. Scoring may pass each coupling's slope tables; training none.
+    /// log p of up to a tile of samples. Scoring may pass each coupling's quick splines; training none.
     pub fn forward<'a>(
         &mut self,
         flow: &Flow,
-        slope_tables: &[Vec<Table>],
+        quick: &[Splines],
         samples: impl ExactSizeIterator<Item = ArrayView1<'a, f32>>,
     ) -> Row {
         self.samples = samples.len();
@@ -65,9 +66,19 @@ impl Tape {
             let Layer { input, mixed, coupling: saved } = &mut done[index % slots];
             mix.dense.forward(flow.arch, &mix.dense_values, Rows(input, TILE), mixed);
             if let Some(coupling) = flow.couplings.get(index) {
-                let output = later.first_mut().map_or(input, |next| &mut next.input);
-                let weights = (&flow.parameters[..], slope_tables.get(index).map(Vec::as_slice));
-                coupling.forward(flow.arch, weights, mixed, output, &mut log_p, saved);
+                // Training keeps the mixed values; scoring maps them in place.
+                let output = match later.first_mut() {
+                    Some(next) => {
+                        next.input.copy_from_slice(mixed);
+                        &mut next.input
+                    }
+                    None => {
+                        std::mem::swap(input, mixed);
+                        input
+                    }
+                };
+                let weights = (&flow.parameters[..], quick.get(index));
+                coupling.forward(flow.arch, weights, output, &mut log_p, saved);
             }
         }
         tiles::add_normal_log_p(flow.arch, &self.layers[slots - 1].mixed, &mut log_p);
@@ -89,7 +100,11 @@ impl Tape {
                 let saved = (&layer.mixed[..], &weights, &layer.coupling);
                 coupling.backward(flow.arch, &flow.parameters, saved, of_mixed, sums, scratch);
             }
-            mix.factors.transpose_input(Rows(&layer.input, TILE), &mut scratch.by_sample);
+            mix.factors.transpose_input(
+                flow.arch,
+                Rows(&layer.input, TILE),
+                &mut scratch.by_sample,
+            );
             mix.factors.accumulate(flow.arch, of_mixed, &scratch.by_sample, sums);
             if index > 0 {
                 let to = RowsMut(of_input, TILE);

@@ -19,6 +19,8 @@ const DECAY: [f32; 2] = [0.9, 0.999];
 
 pub struct Trainer {
     flow: Flow,
+    /// Whether a batch is shared among the threads. The result is the same either way.
+    pub shares_batches: bool,
     /// Gradient sums per shard. The first ends up with the whole batch's.
     shards: Vec<Buffer>,
     /// Tapes go with threads and not with shards, so that they stay in the cache.
@@ -31,7 +33,8 @@ impl Trainer {
     pub fn new(flow: Flow) -> Self {
         let zeros = Buffer::zeros(flow.parameters.len());
         let rooms = (0..=rayon::current_num_threads()).map(|_| Mutex::default()).collect();
-        Self { flow, shards: Vec::new(), rooms, moments: [zeros.clone(), zeros], steps: 0 }
+        let moments = [zeros.clone(), zeros];
+        Self { flow, shares_batches: true, shards: Vec::new(), rooms, moments, steps: 0 }
     }
 
     pub fn flow(&self) -> &Flow {
@@ -66,7 +69,7 @@ impl Trainer {
         rows: ArrayView2<f32>,
         batch: &[usize],
     ) -> (f32, &[f32]) {
-        let Self { flow, shards, rooms, .. } = self;
+        let Self { flow, shares_batches, shards, rooms, .. } = self;
         let shard_rows =
             batch.len().div_ceil(MAX_SHARDS).max(MIN_SHARD_ROWS).next_multiple_of(TILE);
         let used = batch.len().div_ceil(shard_rows);
@@ -87,8 +90,9 @@ impl Trainer {
             }
             total
         };
-        let totals: Vec<f32> =
-            batch.par_chunks(shard_rows).zip(&mut *shards).map(sum_shard).collect();
+        let work = batch.par_chunks(shard_rows).zip(&mut *shards);
+        let shards_per_task = if *shares_batches { 1 } else { MAX_SHARDS };
+        let totals: Vec<f32> = work.with_min_len(shards_per_task).map(sum_shard).collect();
 
         let (gradient, others) = shards[..used].split_at_mut(1);
         others.iter().for_each(|sums| add(flow.arch, sums, &mut gradient[0]));

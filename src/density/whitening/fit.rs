@@ -1,13 +1,13 @@
 //! Finds a whitening from a sample.
 
-use faer::linalg::matmul::matmul;
+use faer::linalg::matmul::triangular::BlockStructure::{Rectangular, TriangularLower};
+use faer::linalg::matmul::triangular::matmul;
 use faer::{Accum, Mat, Par, Side};
 use ndarray::{Array2, ArrayView2, Axis, s};
 
-use super::{Rotation, Whitening, stabilised};
+use super::{Rotation, Whitening};
 use crate::density::{FEW_FEATURES, outside_tail};
 use crate::job::Progress;
-use crate::simd::{Buffer, padded};
 use crate::{Error, Result};
 
 /// The least variance of any direction of the standardised features. Constant and duplicated
@@ -68,18 +68,20 @@ impl Whitening {
             Ok(rows.select(Axis(0), &bulk))
         };
         let linear = Components::of(bulk_by(&Components::of(rows)?)?.view())?;
-        let mut bulk = bulk_by(&linear)?;
+        let bulk = bulk_by(&linear)?;
         let gain = (rows.ncols() > FEW_FEATURES).then(|| linear.gains(bulk.view()));
-        if let Some(gain) = &gain {
-            for mut row in bulk.outer_iter_mut() {
-                row.iter_mut().zip(gain).for_each(|(x, &gain)| *x = stabilised(*x, gain));
-            }
+        // Scaled by the spread, so that values in any unit stay far from the cut.
+        let unit = linear.standard.spread;
+        let scaling = Self { gain, mean: vec![0.0; unit.len()], spread: unit, rotation: None };
+        let components = Components::of(scaling.apply(bulk.view()).kept.view())?;
+        let mut whitening = components.keeping(components.signal);
+        for values in [&mut whitening.mean, &mut whitening.spread] {
+            values.iter_mut().zip(&scaling.spread).for_each(|(value, unit)| *value *= unit);
         }
-        let components = Components::of(bulk.view())?;
-        Ok(Self { gain, ..components.keeping(components.signal) })
+        Ok(Self { gain: scaling.gain, ..whitening })
     }
 
-    /// The mean of z zᵀ over the standardised rows.
+    /// The lower triangle of the mean of z zᵀ over the standardised rows.
     fn second_moments(&self, rows: ArrayView2<f32>) -> Mat<f64> {
         let (size, weight) = (self.features(), 1.0 / rows.nrows() as f64);
         let mut moments = Mat::zeros(size, size);
@@ -87,7 +89,18 @@ impl Whitening {
             let z = Mat::from_fn(size, chunk.nrows(), |i, row| {
                 (f64::from(chunk[(row, i)]) - f64::from(self.mean[i])) / f64::from(self.spread[i])
             });
-            matmul(&mut moments, Accum::Add, &z, z.transpose(), weight, Par::Seq);
+            let (sums, turned) = (&mut moments, z.transpose());
+            matmul(
+                sums,
+                TriangularLower,
+                Accum::Add,
+                &z,
+                Rectangular,
+                turned,
+                Rectangular,
+                weight,
+                Par::Seq,
+            );
         }
         moments
     }
@@ -118,14 +131,21 @@ impl Components {
         let size = per_noise.len();
         let mut variances = self.variances.clone();
         variances[kept..].iter_mut().for_each(|variance| *variance *= NOISE_ALLOWANCE);
-        let mut matrix = Buffer::zeros(size * padded(size));
-        for (i, row) in matrix.chunks_exact_mut(padded(size)).enumerate() {
-            (0..size)
-                .for_each(|j| row[j] = (per_noise[i] * axes[(i, j)] / variances[j].sqrt()) as f32);
-        }
+        let weight = |direction: usize, feature: usize| {
+            per_noise[feature] * axes[(feature, direction)] / variances[direction].sqrt()
+        };
+        // Only the length of the noise matters, so it is turned to where half its weights are 0.
+        let noise =
+            Mat::from_fn(size - kept, size, |row, feature| weight(kept + row, feature)).qr();
+        let matrix = Array2::from_shape_fn((size, size), |(direction, feature)| {
+            match direction.checked_sub(kept) {
+                None => weight(direction, feature) as f32,
+                Some(row) => noise.thin_R()[(row, feature)] as f32,
+            }
+        });
         let log_determinant = (0..size).map(|i| per_noise[i].ln() - 0.5 * variances[i].ln());
         let log_determinant = log_determinant.sum::<f64>() as f32;
-        let rotation = Some(Rotation { matrix, kept, log_determinant });
+        let rotation = Some(Rotation::new(matrix, kept, log_determinant));
         Whitening { rotation, ..self.standard.clone() }
     }
 

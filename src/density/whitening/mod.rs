@@ -4,14 +4,17 @@
 //! Densities are those of the standardised features, so they don't depend on the data's unit.
 
 mod fit;
+mod rotation;
 
 use std::f32::consts::TAU;
 
 use ndarray::{Array2, ArrayView2, Axis, s};
 use rayon::prelude::*;
 
+use self::rotation::Rotation;
+use super::tiles::{self, Row};
 use super::{Tensor, Tensors};
-use crate::simd::{Arch, Buffer, Left, Product, Rows, RowsMut, Start, TILE, padded};
+use crate::simd::{Arch, Buffer, Lanes, TILE, kernel};
 use crate::{Error, Result};
 
 /// Standardised values are cut here, so that their squares stay finite all through a flow.
@@ -19,20 +22,12 @@ const MAX_STANDARDISED: f32 = 1e9;
 
 #[derive(Clone)]
 pub struct Whitening {
-    /// Per feature, the argument of [`stabilised`].
+    /// Per feature: values stay linear up to 1 / gain and go as a square root beyond, which makes
+    /// photon noise the same at every brightness. A gain of 0 changes nothing.
     gain: Option<Vec<f32>>,
     mean: Vec<f32>,
     spread: Vec<f32>,
     rotation: Option<Rotation>,
-}
-
-#[derive(Clone)]
-struct Rotation {
-    /// Features × directions, by falling variance, with rows padded to whole vectors.
-    matrix: Buffer,
-    /// Leading directions that go to the flow. The rest are scored as a standard normal.
-    kept: usize,
-    log_determinant: f32,
 }
 
 pub struct Whitened {
@@ -40,13 +35,6 @@ pub struct Whitened {
     pub kept: Array2<f32>,
     /// Each sample's log p, less that of its kept directions.
     pub rest: Vec<f32>,
-}
-
-/// Linear up to 1 / `gain` and a square root beyond, which makes photon noise the same at every
-/// brightness. A gain of 0 changes nothing.
-#[inline]
-fn stabilised(value: f32, gain: f32) -> f32 {
-    value / (0.5 + 0.5 * (1.0 + (gain * value.abs()).min(f32::MAX)).sqrt())
 }
 
 impl Whitening {
@@ -59,67 +47,38 @@ impl Whitening {
     }
 
     pub fn apply(&self, rows: ArrayView2<f32>) -> Whitened {
-        let (features, kept, arch) = (self.features(), self.kept(), Arch::new());
+        let (kept, arch) = (self.kept(), Arch::new());
         let (mut leading, mut rest) = (vec![0.0; rows.nrows() * kept], vec![0.0; rows.nrows()]);
-        let columns = padded(features);
-        leading
-            .par_chunks_mut(TILE * kept)
-            .zip(rest.par_chunks_mut(TILE))
-            .enumerate()
-            .for_each_init(
-                || (vec![0.0; TILE * features], Buffer::zeros(TILE * columns)),
-                |(standard, rotated), (tile, (leading, rest))| {
-                    let rows = rows.slice(s![tile * TILE..tile * TILE + rest.len(), ..]);
-                    let Some(rotation) = &self.rotation else {
-                        return self.standardise(rows, leading);
-                    };
-                    self.standardise(rows, standard);
-                    let (left, right) =
-                        (Left::rows(standard, features), Rows(&rotation.matrix, columns));
-                    Product { left, right, rows: rest.len(), depth: features, columns }.write(
-                        arch,
-                        Start::Zero,
-                        RowsMut(rotated, columns),
-                    );
-                    let samples = leading.chunks_exact_mut(kept).zip(rest);
-                    for ((leading, rest), all) in samples.zip(rotated.chunks_exact(columns)) {
-                        leading.copy_from_slice(&all[..kept]);
-                        *rest = rotation.log_determinant + normal_log_p(&all[kept..features]);
-                    }
-                },
-            );
+        let outputs = leading.par_chunks_mut(TILE * kept).zip(rest.par_chunks_mut(TILE));
+        outputs.enumerate().for_each_init(
+            || [(); 2].map(|()| Buffer::zeros(self.features() * TILE)),
+            |[tile, rotated], (index, (leading, rest))| {
+                let rows = rows.slice(s![index * TILE..index * TILE + rest.len(), ..]);
+                tiles::load(rows.outer_iter(), tile);
+                standardise(arch, self, tile.as_chunks_mut().0);
+                if let Some(rotation) = &self.rotation {
+                    rest.copy_from_slice(&rotation.apply(arch, tile, rotated)[..rest.len()]);
+                    std::mem::swap(tile, rotated);
+                }
+                for (lane, sample) in leading.chunks_exact_mut(kept).enumerate() {
+                    let directions = sample.iter_mut().zip(tile.as_chunks::<TILE>().0);
+                    directions.for_each(|(value, row)| *value = row[lane]);
+                }
+            },
+        );
         let kept = Array2::from_shape_vec((rows.nrows(), kept), leading).expect("sized above");
         Whitened { kept, rest }
     }
 
-    fn standardise(&self, rows: ArrayView2<f32>, standard: &mut [f32]) {
-        let rows = rows.as_standard_layout();
-        let values = rows.as_slice().expect("the layout is standard");
-        let standard = &mut standard[..values.len()];
-        standard.copy_from_slice(values);
-        for row in standard.chunks_exact_mut(self.features()) {
-            if let Some(gain) = &self.gain {
-                row.iter_mut().zip(gain).for_each(|(x, &gain)| *x = stabilised(*x, gain));
-            }
-            for (x, (mean, spread)) in row.iter_mut().zip(self.mean.iter().zip(&self.spread)) {
-                *x = ((*x - mean) / spread).clamp(-MAX_STANDARDISED, MAX_STANDARDISED);
-            }
-        }
-    }
-
     pub fn to_tensors(&self) -> Tensors {
-        let size = self.features();
         let mut tensors = Tensors::default();
         if let Some(gain) = &self.gain {
             tensors.insert("gain", Tensor::list(gain.clone()));
         }
         tensors.insert("mean", Tensor::list(self.mean.clone()));
         tensors.insert("spread", Tensor::list(self.spread.clone()));
-        if let Some(Rotation { matrix, log_determinant, .. }) = &self.rotation {
-            let values = matrix.chunks_exact(padded(size)).flat_map(|row| &row[..size]).copied();
-            tensors
-                .insert("rotation", Tensor { shape: vec![size, size], values: values.collect() });
-            tensors.insert("log_determinant", Tensor::list([*log_determinant]));
+        if let Some(rotation) = &self.rotation {
+            rotation.add_to(&mut tensors);
         }
         tensors
     }
@@ -136,17 +95,25 @@ impl Whitening {
         if !(1..=size).contains(&kept) || (kept < size && !rotated) || !is_sound {
             return Err(Error::invalid("the model's whitening doesn't fit its flow"));
         }
-        let mut whitening = Self { gain: gain.map(<[f32]>::to_vec), mean, spread, rotation: None };
-        if rotated {
-            let rows = tensors.get("rotation", &[size, size])?.chunks_exact(size);
-            let mut matrix = Buffer::zeros(size * padded(size));
-            for (padded_row, row) in matrix.chunks_exact_mut(padded(size)).zip(rows) {
-                padded_row[..size].copy_from_slice(row);
+        let rotation = rotated.then(|| Rotation::from_tensors(tensors, size, kept)).transpose()?;
+        Ok(Self { gain: gain.map(<[f32]>::to_vec), mean, spread, rotation })
+    }
+}
+
+kernel! {
+    fn standardise<'a>(simd, whitening: &'a Whitening, tile: &'a mut [Row]) {
+        for (feature, row) in tile.iter_mut().enumerate() {
+            let gain = whitening.gain.as_ref().map_or(0.0, |gain| gain[feature]);
+            for at in (0..TILE).step_by(Lanes::<S>::COUNT) {
+                let mut x = Lanes::load(simd, row, at);
+                if gain > 0.0 {
+                    let root = ((x.abs() * gain).min(x.all(f32::MAX)) + 1.0).sqrt();
+                    x = x / (root * 0.5 + 0.5);
+                }
+                let z = (x - whitening.mean[feature]) / whitening.spread[feature];
+                z.max(z.all(-MAX_STANDARDISED)).min(z.all(MAX_STANDARDISED)).store(row, at);
             }
-            let log_determinant = tensors.get("log_determinant", &[1])?[0];
-            whitening.rotation = Some(Rotation { matrix, kept, log_determinant });
         }
-        Ok(whitening)
     }
 }
 
