@@ -117,7 +117,7 @@ impl Recipe {
                     examples.push(Example { file: &frame.file, facts, cell_means, is_validation });
                 }
             }
-            Ok(examples)
+            Ok::<_, crate::Error>(examples)
         };
         screening.store.at_once(|| Ok([of_class(0)?, of_class(1)?]))
     }

@@ -147,7 +147,6 @@ impl<S: Simd> Lanes<S> {
     /// The running sums of 1 and 2ˣ for each of `powers`, all times a power of 2 that brings the
     /// largest term near 1. Terms level off at 2⁻⁹⁰ of it.
     #[inline(always)]
-    #[expect(clippy::needless_range_loop, reason = "plain indices keep the sums in registers")]
     pub fn running_sums_of_exp2(powers: [Self; 7]) -> [Self; 8] {
         let [a, b, c, d, e, f, g] = powers;
         let largest = a.max(b).max(c.max(d)).max(e.max(f).max(g.max(a.all(0.0))));

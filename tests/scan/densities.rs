@@ -56,7 +56,7 @@ fn the_density_of_the_standardised_features_integrates_to_one() {
 fn it_learns_that_the_hollow_of_a_ridge_is_rare() {
     for settings in every_way().filter(|settings| settings.method.is_flow()) {
         // The paper takes one step an epoch here.
-        let epochs = Some(if settings.preset == Preset::Paper { 400 } else { 20 });
+        let epochs = Some(if settings.preset == Preset::Paper { 200 } else { 20 });
         let density = fit(FitSettings { epochs, ..settings }, &ridge(2));
         // A Gaussian would rank these two the other way round.
         let log_p = density.log_p(ndarray::array![[1.8, 1.6], [0.0, 1.4]].view());

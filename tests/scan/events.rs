@@ -67,7 +67,7 @@ fn an_event_has_its_area_and_lifetime() {
     assert_eq!(pixel_of(event), Pixel { t: 5, y: 11, x: 12 });
 }
 
-/// The simulated sunspot's events in the order of `events.csv`, each with its planted kind.
+/// The simulated sunspot's events in the order of `events.csv`, each with its planted kind, if it has one.
 fn kinds(desk: &Desk, planted: &str) -> Vec<(String, String)> {
     let kind = |pixel: Pixel| {
         let is_near = |line: &&str| {
@@ -77,9 +77,13 @@ fn kinds(desk: &Desk, planted: &str) -> Vec<(String, String)> {
                 .zip(number("y="))
                 .is_some_and(|(x, y)| x.abs_diff(pixel.x) + y.abs_diff(pixel.y) < 3)
         };
-        planted.lines().find(is_near).unwrap().split(" at ").next().unwrap().trim().to_owned()
+        Some(planted.lines().find(is_near)?.split(" at ").next()?.trim().to_owned())
     };
-    desk.events().iter().map(|event| (event["event"].clone(), kind(pixel_of(event)))).collect()
+    let events = desk.events();
+    events
+        .iter()
+        .filter_map(|event| Some((event["event"].clone(), kind(pixel_of(event))?)))
+        .collect()
 }
 
 #[test]

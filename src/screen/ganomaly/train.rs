@@ -33,9 +33,7 @@ pub struct Trainer<'a> {
 impl<'a> Trainer<'a> {
     /// `pictures` must not be empty.
     pub fn new(pictures: &'a [Vec<f32>], seed: u64) -> Result<Self> {
-        // Each is the processor unless its feature is built in and a card answers.
-        let cards = [Device::cuda_if_available(0), Device::metal_if_available(0)];
-        let device = cards.into_iter().flatten().find(|card| !card.is_cpu()).unwrap_or(Device::Cpu);
+        let device = crate::density::network_device();
         let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
         let mut tensors = [Vec::new(), Vec::new()];
         let mut start = |network: usize, role: Role, shape: &[usize]| {
