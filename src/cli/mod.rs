@@ -34,7 +34,7 @@ pub enum Command {
     /// Show what Sunsift makes of a cube: its axes, wavelengths and missing values
     Info(info::Arguments),
     /// Find the rare spectra in a cube, and write a run folder
-    Scan(scan::Arguments),
+    Scan(Box<scan::Arguments>),
     /// Mark an event of a run as interesting or as an artefact
     Mark(explore::Mark),
     /// Show what makes a pixel of a run rare, and list the pixels most like it
@@ -66,7 +66,7 @@ impl Command {
     pub fn run(self) -> anyhow::Result<()> {
         match self {
             Self::Info(arguments) => info::run(&arguments),
-            Self::Scan(arguments) => scan::run(arguments),
+            Self::Scan(arguments) => scan::run(*arguments),
             Self::Mark(arguments) => explore::mark(arguments),
             Self::Pixel(arguments) => explore::inspect(arguments),
             Self::Compare(arguments) => compare::run(arguments),

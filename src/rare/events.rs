@@ -22,6 +22,8 @@ pub struct Event {
     pub frames: RangeInclusive<usize>,
     /// Bit n is set if one of its pixels is in family n.
     pub families: u64,
+    /// How many members of the ensemble, each alone, put one of its pixels in the tail.
+    pub agreeing: usize,
 }
 
 impl Event {
@@ -56,6 +58,7 @@ impl Event {
                 .iter()
                 .filter_map(|rare| rare.family)
                 .fold(0, |bits, family| bits | 1 << family),
+            agreeing: 1,
         }
     }
 }
@@ -93,6 +96,22 @@ pub(super) fn join(
         events.extend((!members.is_empty()).then(|| Event::of(&members, &prominence)));
     }
     events
+}
+
+/// `votes` has, for each pixel, bit n set if member n puts it in the tail.
+pub(super) fn count_agreement(
+    events: &mut [Event],
+    pixels: &[RarePixel],
+    votes: impl Fn(&RarePixel) -> u32,
+) {
+    let mut by_event = vec![0; events.len()];
+    for (event, rare) in pixels.iter().filter_map(|rare| Some((rare.event?, rare))) {
+        by_event[event] |= votes(rare);
+    }
+    for (event, votes) in events.iter_mut().zip(by_event) {
+        // One is always at or below the mean, whatever rounding says.
+        event.agreeing = votes.count_ones().max(1) as usize;
+    }
 }
 
 fn around(Pixel { t, y, x }: Pixel) -> impl Iterator<Item = Pixel> {

@@ -32,9 +32,8 @@ pub(super) fn events<'a>(
 ) -> Result<Table<'a>> {
     let (place, by_event) = (Place::new(cube, scan), marks.by_event(scan, tail));
     let sizes = ["pixels", "area_px", "t_first", "t_last", "frames", "lifetime_s"];
-    let header =
-        [&["event"][..], &PIXEL_COLUMNS, &sizes, &place.columns(), &["spike", "mark", "note"]]
-            .concat();
+    let last = ["spike", "mark", "note", "agreeing", "members"];
+    let header = [&["event"][..], &PIXEL_COLUMNS, &sizes, &place.columns(), &last].concat();
     let row = move |index: usize| {
         let (event, mark) = (&tail.events[index], by_event[index]);
         let counts = [
@@ -54,6 +53,7 @@ pub(super) fn events<'a>(
             mark.and_then(|mark| mark.verdict).map_or("", |verdict| verdict.name()).to_owned(),
         );
         row.push(mark.map_or(Cow::from(""), |mark| spreadsheet_text(&mark.note)).into_owned());
+        row.extend([event.agreeing, scan.model.density.members()].map(|count| count.to_string()));
         row
     };
     Ok(with_header(&header, marks.order(cube, scan, tail)?.into_iter().map(row)))

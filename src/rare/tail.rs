@@ -17,7 +17,7 @@ pub const MAX_FAMILIES: usize = 64;
 const SAMPLE_COPIES: usize = 3;
 const BYTES_BESIDE_A_SAMPLE: usize = 400;
 /// Repaired rows that are scored at a time, as values.
-const REPAIRED_VALUES: usize = 1 << 18;
+const RESCORED_VALUES: usize = 1 << 18;
 /// A map's colours and its histogram are scaled by about this many of its values.
 const LEVELS: usize = 100_000;
 /// A pixel is a spike if taking its hits away brings its log p this share of the way to the median.
@@ -130,6 +130,25 @@ impl Cut {
     }
 }
 
+/// For each sample, bit n is set if member n alone scores it below `threshold`.
+fn votes(
+    scan: &Scan,
+    samples: ArrayView2<f32>,
+    threshold: f32,
+    progress: &Progress,
+) -> Result<Vec<u32>> {
+    let mut votes = Vec::with_capacity(samples.nrows());
+    for rows in samples.axis_chunks_iter(Axis(0), RESCORED_VALUES / samples.ncols()) {
+        progress.check()?;
+        let by_member = scan.model.density.log_p_by_member(rows);
+        let vote =
+            |row: usize, member: usize| u32::from(by_member[member][row] < threshold) << member;
+        let of_row = |row: usize| (0..by_member.len()).map(|member| vote(row, member)).sum::<u32>();
+        votes.extend((0..rows.nrows()).map(of_row));
+    }
+    Ok(votes)
+}
+
 fn percentage(pixels: usize, percent: f64) -> usize {
     // Without the small term, 0.1 % of 7000 would round up to 8.
     ((pixels as f64 * percent / 100.0 - 1e-9).ceil() as usize).min(pixels)
@@ -173,7 +192,7 @@ impl Candidates {
         self.are_spikes.resize(count, false);
         let repaired =
             ArrayView2::from_shape((places.len(), samples.ncols()), &values).map_err(bug)?;
-        let batches = repaired.axis_chunks_iter(Axis(0), REPAIRED_VALUES / samples.ncols());
+        let batches = repaired.axis_chunks_iter(Axis(0), RESCORED_VALUES / samples.ncols());
         let log_p = batches.flat_map(|rows| scoring::log_p(&scan.model, rows.to_owned()));
         let median = scan.map.quantile(0.5);
         for (rank, without) in places.into_iter().map(|place| tested + place).zip(log_p) {
@@ -231,7 +250,9 @@ impl Tail {
         let mut pixels: Vec<_> = ranked.iter().zip(are_spikes).map(rare_pixel).collect();
         let prominence =
             |rare: &RarePixel| events::prominence(features, samples.row(row_of(rare.pixel)));
-        let events = events::join(&mut pixels, settings.show_spikes, prominence);
+        let mut events = events::join(&mut pixels, settings.show_spikes, prominence);
+        let votes = votes(scan, samples.view(), threshold, progress)?;
+        events::count_agreement(&mut events, &pixels, |rare| votes[row_of(rare.pixel)]);
         let peaks: Vec<_> = events.iter().map(|event| row_of(event.peak.pixel)).collect();
         Ok(Self {
             settings,

@@ -124,3 +124,30 @@ fn a_pixel_s_odd_wavelengths_and_its_twin_are_found() {
     assert!(lines[8].starts_with("2,28,0,"), "{report}");
     desk.refuses("pixel run 43,0", "outside the map");
 }
+
+#[test]
+fn every_flow_agrees_on_a_strong_event_but_not_on_all_the_noise() {
+    let (desk, mut series) = (Desk::new(), quiet_series(20));
+    series.slice_mut(s![4..7, .., 10..12, 10..13]).mapv_inplace(|value| value + 50.0);
+    desk.write_npy("cube.npy", series.view().into_dyn());
+    desk.run("scan cube.npy --axes t,channel,y,x --members 4 --epochs 2 --tail 2% --out run");
+    let events = desk.events();
+    assert_eq!(["agreeing", "members"].map(|column| &events[0][column][..]), ["4", "4"]);
+    assert!(events.iter().any(|event| event["agreeing"] != "4"));
+}
+
+#[test]
+fn every_method_finds_a_strong_event_and_its_model_scores_again() {
+    let (desk, mut series) = (Desk::new(), quiet_series(8));
+    series.slice_mut(s![4..7, .., 10..12, 10..12]).mapv_inplace(|value| value + 50.0);
+    desk.write_npy("cube.npy", series.view().into_dyn());
+    for method in ["matching --epochs 2", "gaussian", "forest", "spline --preset full --epochs 2"] {
+        let scan = "scan cube.npy --axes t,channel,y,x --tail 0.3% --show-spikes --out run";
+        desk.run(&format!("{scan} --method {method}"));
+        let Pixel { t, y, x } = pixel_of(&desk.events()[0]);
+        assert!((4..7).contains(&t) && y / 2 == 5 && x / 2 == 5, "{method}");
+        let map = desk.map();
+        desk.run(&format!("{scan} --model run/model.safetensors"));
+        assert!(desk.map() == map, "{method}");
+    }
+}

@@ -133,6 +133,13 @@ impl Explore {
                 .map(|utc| utc.strftime("%H:%M:%S").to_string()),
         );
         ui.label(facts.join(" · "));
+        let members = results.scan.model.density.members();
+        if members > 1 {
+            ui.label(format!("Found by {} of {members} flows", event.agreeing)).on_hover_text(
+                "The model is the mean of flows that were trained apart. An event that only some \
+                 of them put in the tail is near its edge, or an accident of their training.",
+            );
+        }
         results.tail().inspect(|tail| self.findings(ui, tail, index));
         let (verdict, mut note) = (
             mark.and_then(|mark| mark.verdict),
