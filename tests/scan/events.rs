@@ -90,7 +90,7 @@ fn kinds(desk: &Desk, planted: &str) -> Vec<(String, String)> {
 fn marks_move_similar_events_and_outlast_another_scan() {
     let desk = Desk::new();
     let planted = desk.run("demo sunspot --out spot.fits");
-    desk.run("scan spot.fits --out run");
+    desk.run("scan spot.fits --epochs 1 --out run");
     let before = kinds(&desk, &planted);
     let (top, bottom) =
         (&before[0], before.iter().rfind(|(_, kind)| *kind != before[0].1).unwrap());
@@ -102,13 +102,14 @@ fn marks_move_similar_events_and_outlast_another_scan() {
             [&after[0], &after[1], &after[5], &after[6]],
             [&bottom.1, &bottom.1, &top.1, &top.1]
         );
-        let last = &desk.events()[6];
+        let events = desk.events();
+        let last = events.last().unwrap();
         assert_eq!((&last["mark"][..], &last["note"][..]), ("artefact", "'=1+1"));
-        desk.run("scan spot.fits --out run --seed 9");
+        desk.run("scan spot.fits --epochs 1 --out run --seed 9");
     }
-    desk.run(&format!("mark run {} --clear", desk.events()[6]["event"]));
+    desk.run(&format!("mark run {} --clear", desk.events().last().unwrap()["event"]));
     assert!(desk.events().iter().all(|event| event["note"].is_empty()));
-    desk.refuses("mark run 8 artefact", "no event 8");
+    desk.refuses("mark run 80 artefact", "no event 80");
 }
 
 #[test]

@@ -57,7 +57,7 @@ impl<L: Learner> Course<L> {
         schedule: &Schedule,
         progress: &Progress,
     ) -> Result<Losses> {
-        if schedule.keeps_tail_out && TAIL_ROUNDS.contains(&self.rounds_done) {
+        if schedule.tail.is_some() && TAIL_ROUNDS.contains(&self.rounds_done) {
             self.leave_tail_out(data)?;
         }
         for step in schedule.span(self.rounds_done) {

@@ -50,8 +50,7 @@ pub fn fit<L: Learner>(
     progress.begin("Training", members * schedule.steps)?;
     let whitening = whitening_for(settings.preset, rows, progress)?;
     let data = whitening.apply(rows);
-    let tail = if schedule.keeps_tail_out { TAIL } else { 0.0 };
-    let bulk = outside_tail(&data.gaussian_log_p(), tail);
+    let bulk = outside_tail(&data.gaussian_log_p(), schedule.tail.unwrap_or(0.0));
     let start = |member| Course::<L>::new(&data, settings, member, &schedule, bulk.clone());
     let courses = (0..members).map(start).collect::<Result<_>>()?;
 
@@ -69,7 +68,7 @@ pub fn fit<L: Learner>(
     let mut courses = std::mem::take(&mut rota_now().done);
     courses.sort_by_key(|course| course.member);
     let members = courses.into_iter().map(Course::finish).collect::<Result<_>>()?;
-    let emphasis = schedule.keeps_tail_out.then(|| Emphasis::fit(&data, rows.ncols(), TAIL));
+    let emphasis = schedule.tail.map(|_| Emphasis::fit(&data, rows.ncols(), TAIL));
     Ok(Ensemble { whitening, members, emphasis })
 }
 

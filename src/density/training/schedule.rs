@@ -11,6 +11,9 @@ const ROUNDS: usize = 30;
 /// default leaves out this share: the Gaussian's rarest, and before these rounds the flow's own too.
 pub const TAIL: f32 = 0.0013;
 pub const TAIL_ROUNDS: [usize; 2] = [10, 20];
+/// In a small field one event can be more than that, so this many samples are left out, if they are
+/// at most this share.
+const EVENT: (f32, f32) = (100.0, 0.005);
 /// The most rows that a point on a loss curve is measured on.
 pub const WATCHED_ROWS: usize = 1024;
 
@@ -28,7 +31,8 @@ pub struct Schedule {
     peak_rate: f32,
     is_annealed: bool,
     pub held_out: usize,
-    pub keeps_tail_out: bool,
+    /// The share of the samples that is left out, if any.
+    pub tail: Option<f32>,
 }
 
 impl Schedule {
@@ -43,8 +47,9 @@ impl Schedule {
         let steps_per_epoch = (samples - held_out).div_ceil(batch) as f32;
         let epochs = settings.epochs.map_or(epochs, |asked| asked as f32);
         let steps = (epochs * steps_per_epoch).ceil() as usize;
-        let (is_annealed, keeps_tail_out) = (!is_paper, settings.preset == Preset::Default);
-        Self { batch, steps, steps_per_epoch, peak_rate, is_annealed, held_out, keeps_tail_out }
+        let tail = (EVENT.0 / samples as f32).clamp(TAIL, EVENT.1);
+        let tail = (settings.preset == Preset::Default).then_some(tail);
+        Self { batch, steps, steps_per_epoch, peak_rate, is_annealed: !is_paper, held_out, tail }
     }
 
     pub fn rounds(&self) -> usize {
