@@ -53,8 +53,8 @@ fn plant(host: ArrayView1<f32>, kind: usize, strength: f32, rng: &mut impl RngEx
 
 /// The noise as a share of the level, from the smoothest tenth of the features' second differences.
 fn relative_noise(rows: &Array2<f32>) -> f32 {
-    let bends =
-        &rows.slice(s![.., 2..]) + &rows.slice(s![.., ..-2]) - 2.0 * &rows.slice(s![.., 1..-1]);
+    let from = |first: usize| rows.slice(s![.., first..first + rows.ncols() - 2]);
+    let bends = &from(0) + &from(2) - 2.0 * &from(1);
     let noise = quantile(bends.std_axis(Axis(0), 0.0).into_iter(), 0.1) / 6f32.sqrt();
     noise / rows.abs().mean().unwrap_or(1.0)
 }

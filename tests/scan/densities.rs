@@ -185,3 +185,16 @@ fn faint_events_stand_out_from_the_photon_noise_of_bright_pixels() {
     };
     assert_eq!([Method::Spline, Method::Gaussian].map(found), [5, 0]);
 }
+
+#[test]
+fn a_small_dark_patch_of_ordinary_shape_stays_rare() {
+    for factor in [0.1, 0.5] {
+        let mut cube = crate::small_cube();
+        cube.slice_mut(s![.., 5, 3..11]).mapv_inplace(|value| factor * value);
+        let rows = cube.to_shape((14, 31 * 43)).unwrap().t().as_standard_layout().into_owned();
+        let log_p = fit(FitSettings::default(), &rows).log_p(rows.view());
+        let rank = |dark: &f32| log_p.iter().filter(|&other| other < dark).count();
+        let ranks = Vec::from_iter(log_p[5 * 43..][3..11].iter().map(rank));
+        assert!(ranks.iter().all(|&rank| rank < 133), "{factor}: {ranks:?}");
+    }
+}

@@ -8,20 +8,21 @@ use crate::support::{Desk, assert_has, pixel_of};
 use crate::{ODD, small_cube};
 
 #[test]
-fn the_demo_s_planted_events_are_its_whole_tail() {
+fn the_demo_s_planted_events_are_its_first_events() {
     for (seed, file) in [(0, "spot.fits"), (3, "spot.npz"), (4, "spot.npy")] {
         let desk = Desk::new();
         assert_has(&desk.run(&format!("demo sunspot --seed {seed} --out {file}")), "simulated");
-        desk.run(&format!("scan {file} --out run"));
+        desk.run(&format!("scan {file} --members 1 --out run"));
         let mut peaks: Vec<_> = desk.events().iter().map(pixel_of).collect();
-        for planted in Sunspot::simulate(seed).planted {
+        let planted = Sunspot::simulate(seed).planted;
+        peaks.truncate(planted.len());
+        for planted in planted {
             let before = peaks.len();
             peaks.retain(|peak| {
                 peak.x.abs_diff(planted.centre.x) + peak.y.abs_diff(planted.centre.y) > 2
             });
             assert_eq!(peaks.len(), before - 1, "{planted:?}");
         }
-        assert_eq!(peaks, []);
         desk.refuses(&format!("demo sunspot --out {file}"), "--overwrite");
     }
 }

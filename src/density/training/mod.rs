@@ -68,7 +68,7 @@ pub fn fit<L: Learner>(
     let mut courses = std::mem::take(&mut rota_now().done);
     courses.sort_by_key(|course| course.member);
     let members = courses.into_iter().map(Course::finish).collect::<Result<_>>()?;
-    let emphasis = schedule.tail.map(|_| Emphasis::fit(&data, rows.ncols(), TAIL));
+    let emphasis = schedule.tail.map(|_| Emphasis::fit(&data, TAIL));
     Ok(Ensemble { whitening, members, emphasis })
 }
 
