@@ -55,7 +55,7 @@ fn gives_one_map(cube: &Array3<f32>) {
     let mut first: Option<ArrayD<f32>> = None;
     for (name, axes, bytes) in every_format(cube) {
         desk.write(name, bytes);
-        desk.run(&format!("scan {name} --axes {axes} --epochs 1 --out {name}-run"));
+        desk.run(&format!("scan {name} --axes {axes} --members 1 --epochs 1 --out {name}-run"));
         let map = desk.array(&format!("{name}-run/logp.fits"));
         assert!(map.iter().all(|value| value.is_finite()), "{name}");
         assert!(map == *first.get_or_insert(map.clone()), "{name}");
