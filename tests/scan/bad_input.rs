@@ -124,20 +124,24 @@ fn wrong_and_cut_off_files_are_named() {
 #[test]
 fn a_damaged_model_is_refused_or_still_scores() {
     let desk = Desk::with_cube();
-    desk.run("scan cube.npy --out run");
-    let whole = std::fs::read(desk.path("run/model.safetensors")).unwrap();
+    let models = ["spline", "matching", "gaussian", "forest"].map(|method| {
+        desk.run(&format!("scan cube.npy --method {method} --members 2 --epochs 1 --out run"));
+        std::fs::read(desk.path("run/model.safetensors")).unwrap()
+    });
     let cube = data::open(&[desk.path("cube.npy")], &OpenOptions::default()).unwrap();
     let settings =
         sunsift::rare::ScanSettings { model: Some(desk.path("damaged")), ..Default::default() };
-    proptest!(seeded(300), |(place in 0..9000usize, byte in prop::sample::select(&b"0129-[]\"\xff"[..]))| {
-        let mut bytes = whole.clone();
+    proptest!(seeded(300), |(model in 0..4usize, share in 0.0..1.0f32, byte in prop::sample::select(&b"0129-[]\"\x7e\xff"[..]))| {
+        let whole = &models[model];
+        // Most often in the header, which comes first.
+        let (mut bytes, place) = (whole.clone(), (share.powi(3) * whole.len() as f32) as usize);
         bytes[place] = byte;
         desk.write("damaged", &bytes);
         match sunsift::rare::scan(&cube, &settings, &Default::default()) {
             Ok(scan) => prop_assert_eq!(scan.map.scored(), 31 * 43),
             Err(error) => prop_assert!(error.to_string().contains("damaged"), "{}", error),
         }
-        desk.write("damaged", &whole[..place * 7]);
+        desk.write("damaged", &whole[..place]);
         prop_assert!(Model::read(&desk.path("damaged")).is_err());
     });
 }
