@@ -11,9 +11,12 @@ pub fn menu_bar(ui: &mut Ui, app: &App, commands: &mut Commands) {
     Panel::top("menu").show(ui, |ui| {
         egui::MenuBar::new().ui(ui, |ui| {
             let table = command::table(&app.view);
-            let is_used = |menu: &&str| table.iter().any(|entry| entry.menu == Some(menu));
-            for menu in MENUS.into_iter().filter(is_used) {
-                ui.menu_button(menu, |ui| menu_entries(ui, app, menu, commands));
+            let is_used =
+                |(menu, _): &(&str, _)| table.iter().any(|entry| entry.menu == Some(menu));
+            for (menu, about) in MENUS.into_iter().filter(is_used) {
+                ui.menu_button(menu, |ui| menu_entries(ui, app, menu, commands))
+                    .response
+                    .on_hover_text(about);
             }
             app.explore().inspect(|explore| explore.view_tabs(ui, commands));
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
@@ -26,7 +29,9 @@ pub fn menu_bar(ui: &mut Ui, app: &App, commands: &mut Commands) {
                         ui.spinner();
                     }
                 } else if app.explore().is_some_and(super::Explore::has_unsaved_work) {
-                    ui.weak("Not saved");
+                    ui.weak("Not saved").on_hover_text(
+                        "Save the run (Ctrl+S), and it is kept up to date from then on",
+                    );
                 }
             });
         });
@@ -39,17 +44,27 @@ fn menu_entries(ui: &mut Ui, app: &App, menu: &str, commands: &mut Commands) {
             ui.add_enabled_ui(!app.recent.is_empty(), |ui| {
                 ui.menu_button("Recent", |ui| {
                     for path in &app.recent {
-                        if ui.button(path.display().to_string()).clicked() {
+                        if ui
+                            .button(path.display().to_string())
+                            .on_hover_text("Open it again")
+                            .clicked()
+                        {
                             commands.push(Command::Open(Source::Paths(vec![path.clone()])));
                         }
                     }
-                });
+                })
+                .response
+                .on_hover_text("What you opened or saved lately");
             });
             ui.separator();
         }
         let keys = entry.shortcut.map(|shortcut| command::written(ui.ctx(), shortcut));
         let button = Button::new(entry.label).shortcut_text(keys.unwrap_or_default());
-        if ui.add_enabled(app.allows(&entry.command), button).clicked() {
+        let mut button = ui.add_enabled(app.allows(&entry.command), button);
+        if !entry.about.is_empty() {
+            button = button.on_hover_text(entry.about).on_disabled_hover_text(entry.about);
+        }
+        if button.clicked() {
             commands.push(entry.command);
         }
     }
@@ -61,7 +76,7 @@ pub fn notice_bar(ui: &mut Ui, notice: &Notice, commands: &mut Commands) {
     let frame = Frame::new().fill(fill).inner_margin(Margin::symmetric(12, 6));
     Panel::top("notice").frame(frame).show(ui, |ui| {
         ui.with_layout(Layout::right_to_left(Align::Min), |ui| {
-            if ui.button("Dismiss").clicked() {
+            if ui.button("Dismiss").on_hover_text("Hide this message").clicked() {
                 commands.push(Command::DismissNotice);
             }
             ui.with_layout(Layout::top_down(Align::Min), |ui| {
@@ -77,7 +92,12 @@ pub fn opening_sheet(context: &egui::Context, progress: &Progress, commands: &mu
     super::dialogs::sheet(context, ("Opening", 420.0), |ui| {
         widgets::progress_bar(ui, progress);
         widgets::button_row(ui, |ui| {
-            commands.extend(ui.button("Cancel").clicked().then_some(Command::CancelOpening));
+            commands.extend(
+                ui.button("Cancel")
+                    .on_hover_text("Stop, and stay with what is open")
+                    .clicked()
+                    .then_some(Command::CancelOpening),
+            );
             if stage.total > 0 {
                 widgets::at_left(ui, |ui| ui.weak(format!("{} of {}", stage.done, stage.total)));
             }

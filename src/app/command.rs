@@ -44,14 +44,35 @@ pub struct Entry {
     pub label: &'static str,
     pub shortcut: Option<KeyboardShortcut>,
     pub command: Command,
+    /// Its tooltip in the menu.
+    pub about: &'static str,
 }
 
-pub const MENUS: [&str; 6] = ["File", "Scan", "Label", "Model", "View", "Help"];
+/// Each with its tooltip.
+pub const MENUS: [(&str, &str); 6] = [
+    ("File", "Open, save and export"),
+    ("Scan", "Find events, and work through them"),
+    ("Label", "Label the selected frames"),
+    ("Model", "Choose and fit what judges the frames"),
+    ("View", "What is shown, and how"),
+    ("Help", "The keys and the pointer"),
+];
 
 impl From<(Option<&'static str>, &'static str, Option<KeyboardShortcut>, Command)> for Entry {
     fn from(row: (Option<&'static str>, &'static str, Option<KeyboardShortcut>, Command)) -> Self {
-        Self { menu: row.0, label: row.1, shortcut: row.2, command: row.3 }
+        Self { menu: row.0, label: row.1, shortcut: row.2, command: row.3, about: "" }
     }
+}
+
+/// An entry of a menu.
+pub fn listed(
+    menu: &'static str,
+    label: &'static str,
+    shortcut: Option<KeyboardShortcut>,
+    command: impl Into<Command>,
+    about: &'static str,
+) -> Entry {
+    Entry { menu: Some(menu), label, shortcut, command: command.into(), about }
 }
 
 pub fn key(key: Key) -> Option<KeyboardShortcut> {
@@ -74,23 +95,22 @@ pub fn table(open: &View) -> Vec<Entry> {
         View::Explore(_) => explore::keys::entries(),
         View::Review(_) => review::keys::entries(),
     };
-    let [file, .., view, help] = MENUS.map(Some);
     let first = [
-        (file, "Open files…", ctrl(Key::O), Command::Pick(Purpose::File)),
-        (file, "Open a folder…", None, Command::Pick(Purpose::Folder)),
-        (file, "Open the simulated sunspot", None, Command::Open(Source::Demo)),
-        (file, "Open the simulated series", None, Command::Open(Source::DemoSeries)),
-        (file, "Open the simulated frames", None, Command::Open(Source::DemoFrames)),
+        listed("File", "Open files…", ctrl(Key::O), Command::Pick(Purpose::File), "A cube, or the files of one observation"),
+        listed("File", "Open a folder…", None, Command::Pick(Purpose::Folder), "An observation, full-disk images, or your saved work"),
+        listed("File", "Open the simulated sunspot", None, Command::Open(Source::Demo), "Spectra with planted events"),
+        listed("File", "Open the simulated series", None, Command::Open(Source::DemoSeries), "Two channels with planted brightenings"),
+        listed("File", "Open the simulated frames", None, Command::Open(Source::DemoFrames), "Full-disk images with planted faults"),
     ];
     let last = [
-        (file, "Close", ctrl(Key::W), Command::Close),
-        (file, "Quit", ctrl(Key::Q), Command::Quit),
-        (view, "Dark theme", None, Command::Theme(ThemePreference::Dark)),
-        (view, "Light theme", None, Command::Theme(ThemePreference::Light)),
-        (view, "The system's theme", None, Command::Theme(ThemePreference::System)),
-        (help, "Keys and pointer…", key(Key::Questionmark), Command::Show(Sheet::Help)),
+        listed("File", "Close", ctrl(Key::W), Command::Close, "Go to the start page. It asks first if work is not saved."),
+        listed("File", "Quit", ctrl(Key::Q), Command::Quit, "It asks first if work is not saved"),
+        listed("View", "Dark theme", None, Command::Theme(ThemePreference::Dark), "Whatever the system's setting"),
+        listed("View", "Light theme", None, Command::Theme(ThemePreference::Light), "Whatever the system's setting"),
+        listed("View", "The system's theme", None, Command::Theme(ThemePreference::System), "Dark or light, as the desktop is"),
+        listed("Help", "Keys and pointer…", key(Key::Questionmark), Command::Show(Sheet::Help), "All that they do in this view"),
     ];
-    first.map(Entry::from).into_iter().chain(own).chain(last.map(Entry::from)).collect()
+    first.into_iter().chain(own).chain(last).collect()
 }
 
 /// A command's key, as it was pressed.

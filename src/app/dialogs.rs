@@ -1,6 +1,7 @@
 //! Sheets that sit over the view, and the system's file dialogs.
 
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use eframe::egui::{self, Context, Grid, Id, Modal, RichText, ScrollArea, TextEdit, Ui};
 
@@ -14,10 +15,15 @@ use super::{View, review, widgets};
 use crate::data::formats::fits::{Card, Header};
 use crate::job::Job;
 
+/// A system that has no file dialog answers as if the user had cancelled it, but sooner than one could.
+const QUICKER_THAN_A_USER: Duration = Duration::from_millis(500);
+const NO_DIALOG: &str = "This desktop shows no file dialog, so type or paste the path.";
+
 /// A dialog that the user asks for.
 #[derive(Clone, Copy)]
 pub enum Sheet {
     Help,
+    Open,
     Header,
     Reading,
     SaveRun,
@@ -50,7 +56,14 @@ pub enum Dialog {
         typed_path: String,
     },
     /// Holds back a command that would lose work.
-    Unsaved(Box<Command>),
+    Unsaved {
+        then: Box<Command>,
+        typed_path: String,
+    },
+    /// Stands in for the system's dialog.
+    Open {
+        typed_path: String,
+    },
 }
 
 /// What a path from the system's dialog is for.
@@ -69,9 +82,13 @@ pub enum Purpose {
 impl Purpose {
     pub fn pick(self) -> Job<Option<Command>> {
         Job::spawn(move |_| {
-            let dialog = rfd::FileDialog::new();
+            let (dialog, started) = (rfd::FileDialog::new(), Instant::now());
+            let instead = match self {
+                Self::File | Self::Folder => Command::Show(Sheet::Open),
+                _ => Command::Tell(NO_DIALOG.to_owned()),
+            };
             let open = |paths| Command::Open(Source::Paths(paths));
-            Ok(match self {
+            let picked = match self {
                 Self::File => dialog.set_title("Open a cube or images").pick_files().map(open),
                 Self::Folder => dialog.pick_folder().map(|folder| open(vec![folder])),
                 Self::SaveRun => dialog.pick_folder().map(|folder| Action::SaveTo(folder).into()),
@@ -81,7 +98,8 @@ impl Purpose {
                 Self::InputOf(folder) => {
                     dialog.pick_file().map(|input| Command::Open(Source::Run { folder, input }))
                 }
-            })
+            };
+            Ok(picked.or((started.elapsed() < QUICKER_THAN_A_USER).then_some(instead)))
         })
     }
 }
@@ -92,6 +110,7 @@ impl Dialog {
         Some(match sheet {
             Sheet::Review(ask) => Self::Review(Box::new(review::Form::new(ask, view.review()?)?)),
             Sheet::Help => Self::Help,
+            Sheet::Open => Self::Open { typed_path: String::new() },
             Sheet::Figure => {
                 let settings = explore
                     .map(Explore::figure_settings)
@@ -117,7 +136,7 @@ impl Dialog {
     pub fn typed_path(&mut self) -> Option<&mut String> {
         match self {
             Self::Review(form) => Some(&mut form.typed_path),
-            Self::OtherRun { typed_path } => Some(typed_path),
+            Self::OtherRun { typed_path } | Self::Unsaved { typed_path, .. } => Some(typed_path),
             Self::Figure(form) => Some(&mut form.destination.typed_path),
             Self::Data(form) => Some(&mut form.destination.typed_path),
             _ => None,
@@ -139,11 +158,12 @@ impl Dialog {
             Self::Figure(_) => ("Export a figure", 920.0),
             Self::Data(_) => ("Export pixels", 500.0),
             Self::Header { .. } => ("File header", 680.0),
-            Self::Reading(_) => ("How to read this file", 450.0),
+            Self::Reading(form) => (form.title(), 450.0),
             Self::SaveRun { .. } => ("Save the run", 480.0),
             Self::OtherRun { .. } => ("Check against a saved run", 480.0),
             Self::Locate { .. } => ("Where is the observation?", 480.0),
-            Self::Unsaved(_) => ("This scan is not saved", 380.0),
+            Self::Unsaved { .. } => ("Save this scan first?", 480.0),
+            Self::Open { .. } => ("Open", 480.0),
         };
         if sheet(context, title, |ui| self.contents(ui, view, commands)) {
             commands.push(Command::Dismiss);
@@ -176,18 +196,31 @@ impl Dialog {
                     commands.push(Command::Open(Source::Run { folder: folder.clone(), input }));
                 }
             }
-            Self::Unsaved(command) => {
-                ui.label("Its map, events and families will be lost.");
-                widgets::button_row(ui, |ui| {
-                    let save = widgets::primary_button(ui, "Save…").clicked();
-                    commands.extend(save.then_some(Command::Show(Sheet::SaveRun)));
-                    commands.extend(ui.button("Cancel").clicked().then_some(Command::Dismiss));
-                    let discard = ui.button("Discard it").clicked();
-                    commands.extend(discard.then(|| Command::Discarding(command.clone())));
-                });
+            Self::Unsaved { then, typed_path } => save_or_discard(ui, then, typed_path, commands),
+            Self::Open { typed_path } => {
+                ui.label(NO_DIALOG);
+                let entered = widgets::path_field(ui, typed_path, ["Path", ""], f32::INFINITY);
+                let is_confirmed = widgets::confirm_row(ui, "Open", commands) || entered;
+                let path = widgets::typed_path(typed_path).filter(|_| is_confirmed);
+                commands.extend(path.map(|path| Command::Open(Source::Paths(vec![path]))));
             }
         }
     }
+}
+
+/// The command goes on by itself once the run is saved.
+fn save_or_discard(ui: &mut Ui, then: &Command, typed: &mut String, commands: &mut Commands) {
+    ui.label("Its map, its events and your marks are lost unless they go into a folder.");
+    let entered = browsed_path(ui, typed, Purpose::FillFolder, commands);
+    widgets::button_row(ui, |ui| {
+        let save = widgets::primary_button(ui, "Save").on_hover_text("Save it there, and go on");
+        if let Some(folder) = widgets::typed_path(typed).filter(|_| entered || save.clicked()) {
+            commands.extend([Action::SaveTo(folder).into(), then.clone()]);
+        }
+        widgets::cancel_button(ui, commands);
+        let discard = ui.button("Discard it").on_hover_text("Go on without saving");
+        commands.extend(discard.clicked().then(|| Command::Discarding(Box::new(then.clone()))));
+    });
 }
 
 /// Returns whether the user has asked to close it.
@@ -214,13 +247,25 @@ pub fn path_row(
     verb: &str,
     commands: &mut Commands,
 ) -> Option<PathBuf> {
-    let entered = ui.horizontal(|ui| {
+    let entered = browsed_path(ui, typed, purpose, commands);
+    let confirmed = widgets::confirm_row(ui, verb, commands);
+    (entered || confirmed).then(|| widgets::typed_path(typed)).flatten()
+}
+
+/// Returns whether Enter was pressed in the field.
+fn browsed_path(
+    ui: &mut Ui,
+    typed: &mut String,
+    purpose: Purpose,
+    commands: &mut Commands,
+) -> bool {
+    let row = ui.horizontal(|ui| {
         let entered = widgets::path_field(ui, typed, ["Path", ""], ui.available_width() - 90.0);
-        commands.extend(ui.button("Browse…").clicked().then_some(Command::Pick(purpose)));
+        let browse = ui.button("Browse…").on_hover_text("Choose it in the system's file dialog");
+        commands.extend(browse.clicked().then_some(Command::Pick(purpose)));
         entered
     });
-    let confirmed = widgets::confirm_row(ui, verb, commands);
-    (entered.inner || confirmed).then(|| widgets::typed_path(typed)).flatten()
+    row.inner
 }
 
 fn help(ui: &mut Ui, view: &View, commands: &mut Commands) {
@@ -252,7 +297,8 @@ fn header_cards(ui: &mut Ui, header: &Header, search: &mut String, commands: &mu
         ui.label("This file has no header.");
     } else {
         ui.add(TextEdit::singleline(search).hint_text("Search").desired_width(f32::INFINITY))
-            .accessible_name("Search the header");
+            .accessible_name("Search the header")
+            .on_hover_text("Show only the cards that hold this text");
         let wanted = search.to_lowercase();
         let line = |Card { key, value, comment }: &Card| format!("{key:8}  {value:24}  {comment}");
         let lines: Vec<_> = header
@@ -277,6 +323,11 @@ fn header_cards(ui: &mut Ui, header: &Header, search: &mut String, commands: &mu
 
 fn close_row(ui: &mut Ui, commands: &mut Commands) {
     widgets::button_row(ui, |ui| {
-        commands.extend(ui.button("Close").clicked().then_some(Command::Dismiss))
+        commands.extend(
+            ui.button("Close")
+                .on_hover_text("Back to the view (Escape)")
+                .clicked()
+                .then_some(Command::Dismiss),
+        )
     });
 }

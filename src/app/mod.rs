@@ -66,6 +66,7 @@ pub fn run(paths: Vec<PathBuf>) -> Result<()> {
     let viewport = egui::ViewportBuilder::default()
         .with_title("Sunsift")
         .with_app_id("sunsift")
+        .with_icon(theme::icon())
         .with_inner_size([1280.0, 720.0])
         .with_min_inner_size([1000.0, 600.0]);
     let options = eframe::NativeOptions { viewport, ..Default::default() };
@@ -132,7 +133,9 @@ impl App {
     fn apply(&mut self, context: &egui::Context, command: Command) {
         let leaves_view = matches!(command, Command::Open(_) | Command::Close | Command::Quit);
         if leaves_view && self.explore().is_some_and(Explore::has_unsaved_work) {
-            self.dialog = Some(Dialog::Unsaved(Box::new(command)));
+            let folder = self.explore().map(Explore::run_folder).unwrap_or_default();
+            let typed_path = folder.display().to_string();
+            self.dialog = Some(Dialog::Unsaved { then: Box::new(command), typed_path });
         } else if leaves_view && self.is_writing() {
             self.leaving = Some(command);
         } else {
@@ -180,6 +183,10 @@ impl App {
             Command::Explore(action) => {
                 if matches!(action, explore::Action::SaveTo(_) | explore::Action::Check(_)) {
                     self.dialog = None;
+                }
+                // What went wrong last time is no news once the user tries again.
+                if matches!(action, explore::Action::Scan | explore::Action::Check(_)) {
+                    self.notice = None;
                 }
                 if let View::Explore(explore) = &mut self.view {
                     explore.apply(action);

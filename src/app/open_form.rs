@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use eframe::egui::{ComboBox, Grid, ScrollArea, TextEdit, Ui};
+use eframe::egui::{CollapsingHeader, ComboBox, Grid, ScrollArea, TextEdit, Ui};
 
 use super::command::{Command, Commands};
 use super::opening::Source;
@@ -80,37 +80,40 @@ impl OpenForm {
         Self { problem: Some(widgets::sentence(&problem)), ..self }
     }
 
+    pub fn title(&self) -> &'static str {
+        if self.windows.is_empty() { "How to read this file" } else { "Choose a spectral window" }
+    }
+
     pub fn show(&mut self, ui: &mut Ui, commands: &mut Commands) {
         ui.weak(match &self.paths[..] {
             [first, _, ..] => format!("{} and {} more", first.display(), self.paths.len() - 1),
             paths => paths.iter().map(|path| path.display().to_string()).collect(),
         });
         if let Some(problem) = &self.problem {
-            ui.colored_label(ui.visuals().warn_fg_color, problem);
+            // A choice that is yet to be made is no fault.
+            let is_question = !self.windows.is_empty() && self.windows.iter().all(|(_, on)| !on);
+            let colour =
+                if is_question { ui.visuals().text_color() } else { ui.visuals().warn_fg_color };
+            ui.colored_label(colour, problem);
         }
         ui.add_space(4.0);
-        Grid::new("reading").spacing([14.0, 8.0]).show(ui, |ui| {
-            if !self.windows.is_empty() {
-                self.window_rows(ui);
-            } else if !self.variables.is_empty() {
-                self.array_rows(ui);
-            }
-            for (name, text, hint) in [
-                (
-                    "Wavelengths",
-                    &mut self.wavelengths,
-                    "an array's name, or a file with a list in Å",
-                ),
-                ("Å per pixel", &mut self.dispersion, "only if the file lacks it or is wrong"),
-                ("Arcsec per pixel", &mut self.pixel_size, "0.48, or x and y as 0.35,0.17"),
-                ("Seconds per frame", &mut self.cadence, "only if the file lacks times"),
-            ] {
-                let label = ui.label(name);
-                ui.add(TextEdit::singleline(text).hint_text(hint).min_size([300.0, 0.0].into()))
-                    .labelled_by(label.id);
-                ui.end_row();
-            }
-        });
+        let grid = |name| Grid::new(name).spacing([14.0, 8.0]);
+        if self.windows.is_empty() {
+            grid("reading").show(ui, |ui| {
+                if !self.variables.is_empty() {
+                    self.array_rows(ui);
+                }
+                self.scale_rows(ui);
+            });
+        } else {
+            self.window_list(ui);
+            // An instrument's own files seldom need these.
+            let is_corrected = !(self.dispersion.is_empty() && self.pixel_size.is_empty());
+            let fold = CollapsingHeader::new("Correct the scales").default_open(is_corrected);
+            let fold =
+                fold.show_unindented(ui, |ui| grid("scales").show(ui, |ui| self.scale_rows(ui)));
+            fold.header_response.on_hover_text("Only if the file's header is wrong");
+        }
         if widgets::confirm_row(ui, "Open", commands) {
             match self.options() {
                 Ok(options) => {
@@ -121,18 +124,34 @@ impl OpenForm {
         }
     }
 
-    fn window_rows(&mut self, ui: &mut Ui) {
-        ui.label("Windows");
-        let list = ScrollArea::vertical().min_scrolled_height(220.0).max_height(220.0);
-        list.show(ui, |ui| {
-            ui.vertical(|ui| {
-                ui.set_width(300.0);
-                for (window, is_ticked) in &mut self.windows {
-                    ui.checkbox(is_ticked, format!("{}   {}", window.name, window.span_text()));
-                }
-            });
+    fn scale_rows(&mut self, ui: &mut Ui) {
+        let rows = [
+            ("Wavelengths", &mut self.wavelengths, "an array's name, or a file with a list in Å"),
+            ("Å per pixel", &mut self.dispersion, "only if the file lacks it or is wrong"),
+            ("Arcsec per pixel", &mut self.pixel_size, "0.48, or x and y as 0.35,0.17"),
+            ("Seconds per frame", &mut self.cadence, "only if the file lacks times"),
+        ];
+        for (name, text, hint) in rows {
+            let label = ui.label(name);
+            ui.add(TextEdit::singleline(text).hint_text(hint).min_size([300.0, 0.0].into()))
+                .labelled_by(label.id)
+                .on_hover_text(format!(
+                    "{}. Left empty, the file decides.",
+                    widgets::sentence(hint)
+                ));
+            ui.end_row();
+        }
+    }
+
+    fn window_list(&mut self, ui: &mut Ui) {
+        ScrollArea::vertical().min_scrolled_height(240.0).max_height(240.0).show(ui, |ui| {
+            ui.set_width(ui.available_width());
+            for (window, is_ticked) in &mut self.windows {
+                ui.checkbox(is_ticked, format!("{}   {}", window.name, window.span_text()))
+                    .on_hover_text("Tick several to join them into one spectrum");
+            }
         });
-        ui.end_row();
+        ui.add_space(4.0);
     }
 
     fn array_rows(&mut self, ui: &mut Ui) {
@@ -144,7 +163,8 @@ impl OpenForm {
             .show_index(ui, &mut self.chosen, self.variables.len(), |index| {
                 self.variables.get(index).map(describe).unwrap_or_default()
             })
-            .labelled_by(label.id);
+            .labelled_by(label.id)
+            .on_hover_text("Which of the file's arrays is the cube");
         ui.end_row();
 
         let shape = self.variables.get(self.chosen).map_or(&[][..], |(_, shape)| shape);
@@ -159,10 +179,13 @@ impl OpenForm {
             let choices = ComboBox::from_id_salt(index).width(300.0).selected_text(long_name(old));
             let choices = choices.show_ui(ui, |ui| {
                 for axis in Axis::ALL.map(Some) {
-                    ui.selectable_value(&mut new, axis, long_name(axis));
+                    ui.selectable_value(&mut new, axis, long_name(axis))
+                        .on_hover_text("An axis that has this name takes the old one in exchange");
                 }
             });
-            choices.response.labelled_by(label.id);
+            choices.response.labelled_by(label.id).on_hover_text(
+                "What changes along this axis. The slowest comes first, as in NumPy.",
+            );
             if new != old {
                 // The axis that had this name takes the one given up.
                 self.axes.iter_mut().filter(|other| **other == new).for_each(|other| *other = old);

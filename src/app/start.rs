@@ -49,10 +49,15 @@ fn own_data(ui: &mut Ui, typed_path: &mut String, commands: &mut Commands) {
         "Open a cube, a folder of full-disk images or your saved work, or drop it on this window.",
     );
     ui.horizontal(|ui| {
-        let file = widgets::primary_button(ui, "Open files…").clicked();
+        let file = widgets::primary_button(ui, "Open files…")
+            .on_hover_text("A cube, or the files of one observation (Ctrl+O)")
+            .clicked();
         commands.extend(file.then_some(Command::Pick(Purpose::File)));
         commands.extend(
-            ui.button("Open a folder…").clicked().then_some(Command::Pick(Purpose::Folder)),
+            ui.button("Open a folder…")
+                .on_hover_text("An observation, full-disk images, or your saved work")
+                .clicked()
+                .then_some(Command::Pick(Purpose::Folder)),
         );
         if widgets::path_field(
             ui,
@@ -86,7 +91,10 @@ fn simulated_data(ui: &mut Ui, commands: &mut Commands) {
     ];
     for (name, source, description) in offers {
         ui.horizontal(|ui| {
-            let clicked = ui.add_sized([170.0, 21.0], Button::new(name)).clicked();
+            let clicked = ui
+                .add_sized([170.0, 21.0], Button::new(name))
+                .on_hover_text("Made on the spot; nothing is downloaded")
+                .clicked();
             commands.extend(clicked.then_some(Command::Open(source)));
             ui.label(description);
         });
@@ -100,7 +108,11 @@ fn recent_paths(ui: &mut Ui, recent: &[PathBuf], commands: &mut Commands) {
     for path in recent {
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let folder = RichText::new(crate::files::parent(path).display().to_string()).weak();
-        if ui.add(Button::new((name, folder)).frame_when_inactive(false).truncate()).clicked() {
+        if ui
+            .add(Button::new((name, folder)).frame_when_inactive(false).truncate())
+            .on_hover_text("Open it again. A saved run comes back as you left it.")
+            .clicked()
+        {
             commands.push(Command::Open(Source::Paths(vec![path.clone()])));
         }
     }

@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use eframe::egui::{
-    Color32, Context, FontData, FontDefinitions, FontId, Stroke, TextStyle, Theme, Visuals, vec2,
+    Color32, Context, FontData, FontDefinitions, FontId, IconData, Stroke, TextStyle, Theme,
+    Visuals, vec2,
 };
+use resvg::{tiny_skia, usvg};
 
 use crate::look;
 pub use crate::look::MAX_PINS;
@@ -52,6 +54,20 @@ pub fn legible(visuals: &Visuals, colour: Color32) -> Color32 {
 
 pub fn small_font() -> FontId {
     FontId::proportional(11.5)
+}
+
+pub fn icon() -> IconData {
+    let draw = || {
+        let tree = usvg::Tree::from_str(look::ICON_SVG, &Default::default()).ok()?;
+        let size = tree.size().to_int_size();
+        let mut pixmap = tiny_skia::Pixmap::new(size.width(), size.height())?;
+        resvg::render(&tree, Default::default(), &mut pixmap.as_mut());
+        let plain = pixmap.pixels().iter().map(|pixel| pixel.demultiply());
+        let rgba =
+            plain.flat_map(|pixel| [pixel.red(), pixel.green(), pixel.blue(), pixel.alpha()]);
+        Some(IconData { rgba: rgba.collect(), width: size.width(), height: size.height() })
+    };
+    draw().expect("the bundled icon is sound")
 }
 
 pub fn install(context: &Context) {

@@ -81,16 +81,24 @@ pub fn at_left<R>(ui: &mut Ui, contents: impl FnOnce(&mut Ui) -> R) -> R {
 /// Cancel, and a button whose click is returned.
 pub fn confirm_row(ui: &mut Ui, verb: &str, commands: &mut Commands) -> bool {
     button_row(ui, |ui| {
-        let confirmed = primary_button(ui, verb).clicked();
-        commands.extend(ui.button("Cancel").clicked().then_some(Command::Dismiss));
-        confirmed
+        let confirmed = primary_button(ui, verb).on_hover_text(format!("{verb}, as set above"));
+        cancel_button(ui, commands);
+        confirmed.clicked()
     })
+}
+
+pub fn cancel_button(ui: &mut Ui, commands: &mut Commands) {
+    let cancel = ui.button("Cancel").on_hover_text("Close this, and go no further (Escape)");
+    commands.extend(cancel.clicked().then_some(Command::Dismiss));
 }
 
 /// Returns whether Enter was pressed in it.
 pub fn path_field(ui: &mut Ui, text: &mut String, [name, hint]: [&str; 2], width: f32) -> bool {
     let field = TextEdit::singleline(text).hint_text(hint).desired_width(width);
-    ui.add(field).accessible_name(name).lost_focus()
+    ui.add(field)
+        .accessible_name(name)
+        .on_hover_text("Type or paste a path, and press Enter. ~ is your home folder.")
+        .lost_focus()
         && ui.input(|input| input.key_pressed(Key::Enter))
 }
 

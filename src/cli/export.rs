@@ -14,7 +14,7 @@ use crate::screen::Screening;
 pub struct Arguments {
     /// The run folder
     run: PathBuf,
-    /// A .fits or .npz file, or .reg for DS9 regions
+    /// A .fits or .npz file, .csv for a list, or .reg for DS9 regions
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
     /// Only this family, counted from 1 [default: the whole tail]
@@ -23,6 +23,9 @@ pub struct Arguments {
     /// Only the events marked as interesting
     #[arg(long, conflicts_with = "family")]
     marked: bool,
+    /// Leave out spikes, and the events marked as artefacts
+    #[arg(long, alias = "no-artifacts", conflicts_with_all = ["family", "marked"])]
+    no_artefacts: bool,
     /// Write a map that is 1 at the pixels, in place of their spectra
     #[arg(long)]
     mask: bool,
@@ -60,11 +63,12 @@ pub fn with_run<T>(
 }
 
 pub fn run(
-    Arguments { run, out, family, marked, mask, control, quiet_area }: Arguments,
+    Arguments { run, out, family, marked, no_artefacts, mask, control, quiet_area }: Arguments,
 ) -> anyhow::Result<()> {
     let pixels = match family {
         Some(number) => Chosen::Family(usize::from(number) - 1),
         None if marked => Chosen::Marked,
+        None if no_artefacts => Chosen::NoArtefacts,
         None => Chosen::Tail,
     };
     let settings = ExportSettings {

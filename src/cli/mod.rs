@@ -8,6 +8,7 @@ mod export;
 mod figure;
 mod info;
 mod input;
+mod install;
 mod labels;
 mod merge;
 mod scan;
@@ -53,13 +54,17 @@ pub enum Command {
     Labels(labels::Arguments),
     /// Draw a figure of a run or a screening as PDF, SVG or PNG
     Figure(Box<figure::Arguments>),
-    /// Write the rare pixels' original spectra, a mask or DS9 regions
+    /// Write the rare pixels' original spectra, a list of them, a mask or DS9 regions
     Export(export::Arguments),
     /// Print a paragraph on what was done, for a paper's methods section
     Methods(export::Methods),
     /// Write simulated data
     #[command(subcommand)]
     Demo(demo::Demo),
+    /// Print a script that completes commands and options in a shell
+    Completions(install::Completions),
+    /// Put Sunsift and its icon in the application menu of a Linux desktop
+    AddToDesktop(install::Desktop),
 }
 
 impl Command {
@@ -79,6 +84,8 @@ impl Command {
             Self::Export(arguments) => export::run(arguments),
             Self::Methods(arguments) => export::methods(arguments),
             Self::Demo(demo) => demo.run(),
+            Self::Completions(arguments) => install::completions(arguments),
+            Self::AddToDesktop(arguments) => install::add_to_desktop(arguments),
         }
     }
 }

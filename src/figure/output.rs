@@ -130,6 +130,15 @@ impl Figure {
             .creator(TextStr(&format!("Sunsift {}", crate::VERSION)))
             .subject(TextStr(&self.provenance));
         pdf.extend(&drawing);
-        Ok(pdf.finish())
+        Ok(with_resources_in_order(&pdf.finish()))
     }
+}
+
+/// svg2pdf lists a drawing's resources in the order of a hash table. Sorting those lines makes one
+/// figure give one file, and moves no object.
+fn with_resources_in_order(pdf: &[u8]) -> Vec<u8> {
+    let is_resource = |line: &[u8]| line.starts_with(b"      /") && line.ends_with(b" 0 R\n");
+    let mut lines: Vec<_> = pdf.split_inclusive(|&byte| byte == b'\n').collect();
+    lines.chunk_by_mut(|a, b| is_resource(a) && is_resource(b)).for_each(<[_]>::sort_unstable);
+    lines.concat()
 }

@@ -41,6 +41,15 @@ impl Display {
         Self { percentiles, typed_limits: None, stretch: Stretch::Linear, colours, reversed }
     }
 
+    /// For an image with these [`levels`]. One with a few very bright pixels would be all black on a
+    /// linear scale.
+    pub fn for_intensity(levels: &[f32]) -> Self {
+        let linear = Self::DEFAULTS[Self::INTENSITY];
+        let median = levels.get(levels.len() / 2);
+        let is_dark = median.is_some_and(|&median| linear.scale(levels).position(median) < 0.15);
+        Self { stretch: if is_dark { Stretch::Asinh } else { Stretch::Linear }, ..linear }
+    }
+
     /// For values with these [`levels`].
     pub fn scale(&self, levels: &[f32]) -> Scale {
         let level = |percent: f32| {

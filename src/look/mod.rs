@@ -7,5 +7,8 @@ mod scale;
 
 pub use colours::{MAX_PINS, Rgb, family, pin};
 pub use display::{Display, levels};
-pub use numbers::{counted, log_p, minus, number, sentence, tick_label, ticks};
+pub use numbers::{counted, log_p, marker_km_s, minus, number, sentence, tick_label, ticks};
 pub use scale::{ColourMap, Scale, Stretch};
+
+/// The application's icon.
+pub const ICON_SVG: &str = include_str!("../../assets/icon.svg");

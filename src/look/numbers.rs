@@ -9,6 +9,11 @@ pub fn ticks((low, high): (f64, f64), least_step: f64) -> (f64, Vec<f64>) {
     (step, multiples.take_while(|&value| value <= high).collect())
 }
 
+/// A round speed to mark on either side of a line, in a plot that is this many km/s wide.
+pub fn marker_km_s(width_km_s: f64) -> f64 {
+    ticks((0.0, 0.0), (width_km_s / 12.0).max(10.0)).0
+}
+
 pub fn tick_label(value: f64, step: f64) -> String {
     if value != 0.0 && !(1e-4..1e5).contains(&step) {
         return number(value);

@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use ndarray::{Array2, Array3, ArrayView2, Axis, s};
 use serde::{Deserialize, Serialize};
 
-use crate::data::{Cube, Wavelengths};
+use crate::data::{Cube, WavelengthRange, Wavelengths};
 use crate::features::{Features, Reader, known_mean, quantile};
 use crate::job::Progress;
 use crate::{Error, Result};
@@ -99,11 +99,12 @@ impl QuietSun {
         Ok(Self { mask, raw, normalised: Reference::of(&spectra, cube.has_stokes()) })
     }
 
-    /// The centre of the strongest line, in absorption or emission, between the samples.
-    pub fn line_centre(&self, wavelengths: &Wavelengths) -> Option<f64> {
+    /// The centre of the strongest line in a range, in absorption or emission, between the samples.
+    pub fn line_centre(&self, wavelengths: &Wavelengths, range: WavelengthRange) -> Option<f64> {
         let mut points: Vec<_> = (wavelengths.values.iter().zip(self.raw.profile.row(0)))
             .filter_map(|(&wavelength, &value)| {
-                value.is_finite().then_some((wavelength, f64::from(value)))
+                (value.is_finite() && range.contains(wavelength))
+                    .then_some((wavelength, f64::from(value)))
             })
             .collect();
         points.sort_by(|a, b| a.0.total_cmp(&b.0));

@@ -114,7 +114,7 @@ fn inputs_and_the_runs_files_are_never_replaced() {
     let before = ["cube.fits", "run/logp.fits"].map(|name| desk.bytes(name));
     desk.refuses("export run --out run/../cube.fits", "an input");
     desk.refuses("export run --mask --out run/logp.fits", "own files");
-    desk.refuses("export run --out a.txt", ".fits, .npz or .reg");
+    desk.refuses("export run --out a.txt", ".fits, .npz, .csv or .reg");
     desk.refuses("export run --control 99999999 --out a.npz", "quiet Sun has");
     assert!(before == ["cube.fits", "run/logp.fits"].map(|name| desk.bytes(name)));
 }

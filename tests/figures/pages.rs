@@ -234,3 +234,15 @@ fn what_cannot_be_drawn_is_refused_with_its_cause() {
     }
     assert!(!desk.path("a.svg").exists());
 }
+
+#[test]
+fn a_figure_drawn_again_is_the_same_file() {
+    let desk = Desk::with_sunspot();
+    for ending in ["pdf", "png"] {
+        let [first, second] = ["first", "second"].map(|name| {
+            desk.run(&format!("figure run --dpi 60 --out {name}.{ending}"));
+            desk.bytes(&format!("{name}.{ending}"))
+        });
+        assert!(first == second, "{ending}");
+    }
+}

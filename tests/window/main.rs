@@ -2,6 +2,7 @@
 #![cfg(feature = "gui")]
 #![allow(clippy::unwrap_used)]
 
+mod access;
 mod compare;
 mod driver;
 mod explore;
@@ -12,3 +13,4 @@ mod shader;
 mod streaming;
 #[path = "../support/mod.rs"]
 mod support;
+mod walk;

@@ -131,7 +131,14 @@ impl Explore {
                 self.view.switches.extend((plot == MapPlot::Timeline).then_some(Toggle::Timeline));
             }
             Action::SaveTo(folder) => self.saving.save_to(folder),
-            Action::SetScanForm(form) => self.scan_form = *form,
+            Action::SetScanForm(form) => {
+                if form.is_picking {
+                    self.view.pixel_plot = PixelPlot::Spectrum;
+                }
+                let has_picked = self.scan_form.is_picking && !form.is_picking;
+                self.scan_form = *form;
+                has_picked.then(|| self.follow_range());
+            }
             Action::SetTail(settings) => self.work.tail = settings,
             Action::SetPlane(plane) => self.show_plane(plane),
             Action::StepWavelength(step) => {
@@ -223,6 +230,8 @@ impl Explore {
     }
 
     fn start_scan(&mut self) {
+        self.scan_form.is_picking = false;
+        self.follow_range();
         let (cube, form) = (Arc::clone(&self.cube), self.scan_form.clone());
         let filling = Arc::clone(&self.preview.insert(Preview::default()).filling);
         let (scanner, tail) = (Arc::clone(&self.scanner), self.work.tail);

@@ -19,21 +19,7 @@ impl Explore {
         if self.results.is_some() {
             Panel::bottom("take away")
                 .frame(Frame::new().inner_margin(Margin::symmetric(0, 6)))
-                .show(ui, |ui| {
-                    if self.checks.shown.is_none() {
-                        self.check_menu(ui, commands);
-                    }
-                    ui.spacing_mut().button_padding.x = 2.0;
-                    ui.columns_const(|columns: &mut [Ui; 2]| {
-                        let sheets =
-                            [("Save the run…", Sheet::SaveRun), ("Export figure…", Sheet::Figure)];
-                        for (ui, (label, sheet)) in columns.iter_mut().zip(sheets) {
-                            let button =
-                                ui.add_sized([ui.available_width(), 24.0], Button::new(label));
-                            commands.extend(button.clicked().then_some(Command::Show(sheet)));
-                        }
-                    });
-                });
+                .show(ui, |ui| self.next_steps(ui, commands));
         }
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             if self.checks.shown.is_some() {
@@ -50,7 +36,9 @@ impl Explore {
             ui.add_space(4.0);
             let wide = vec2(ui.available_width(), 32.0);
             if let Some(job) = &self.scanning {
-                let cancel = ui.add_sized(wide, Button::new("Cancel"));
+                let cancel = ui
+                    .add_sized(wide, Button::new("Cancel"))
+                    .on_hover_text("Stop the scan (Escape)");
                 commands.extend(cancel.clicked().then_some(Action::CancelScan.into()));
                 loss_plot(ui, &job.progress().losses());
                 widgets::progress_bar(ui, job.progress());
@@ -73,13 +61,35 @@ impl Explore {
         });
     }
 
+    /// What there is to do with a finished scan.
+    fn next_steps(&self, ui: &mut Ui, commands: &mut Commands) {
+        ui.spacing_mut().button_padding.x = 2.0;
+        let mut opener = |ui: &mut Ui, label: &str, sheet, about: &str| {
+            let button = ui.add_sized([ui.available_width(), 24.0], Button::new(label));
+            commands.extend(button.on_hover_text(about).clicked().then_some(Command::Show(sheet)));
+        };
+        let mut checked = Commands::new();
+        ui.columns_const(|[left, right]: &mut [Ui; 2]| {
+            self.check_menu(left, &mut checked);
+            opener(right, "Save the run…", Sheet::SaveRun, "Keep all this in a folder (Ctrl+S)");
+            opener(left, "Export pixels…", Sheet::Data, "A list, spectra, a mask or DS9 regions");
+            opener(right, "Export figure…", Sheet::Figure, "For a journal or a slide (Ctrl+E)");
+        });
+        commands.extend(checked);
+        self.checks.progress().inspect(|progress| widgets::progress_bar(ui, progress));
+    }
+
     fn file_facts(&self, ui: &mut Ui, commands: &mut Commands) {
         let cube = &self.cube;
         let name = cube.path.file_name().unwrap_or_default().to_string_lossy();
         ui.add_space(2.0);
         ui.add(Label::new(RichText::new(name).size(14.5).strong()).truncate());
-        cube.instrument()
-            .inspect(|&name| drop(ui.add(Label::new(RichText::new(name).weak()).truncate())));
+        if let Some(instrument) = cube.instrument() {
+            // IRIS calls its spectrograph just SPEC.
+            let telescope = cube.header().text("TELESCOP").filter(|&name| name != instrument);
+            let names = Vec::from_iter(telescope.into_iter().chain([instrument])).join(" ");
+            ui.add(Label::new(RichText::new(names).weak()).truncate());
+        }
         let (low, high) = cube.wavelengths.span();
         let unknown = || "not known".to_owned();
         let wavelengths = cube
@@ -97,7 +107,9 @@ impl Explore {
                 ),
                 (
                     "Pixel",
-                    Some(cube.sky.map_or_else(unknown, |sky| format!("{}″", sky.pixel_size()))),
+                    Some(cube.sky.map_or_else(unknown, |sky| {
+                        format!("{}″", sky.pixel_size()).replace(',', "″ × ")
+                    })),
                 ),
                 ("Every", cadence.map(|seconds| format!("{seconds:.1} s"))),
             ];
@@ -116,13 +128,18 @@ impl Explore {
         }
         if !applied.is_empty() {
             CollapsingHeader::new(RichText::new("What was applied").weak())
-                .show_unindented(ui, |ui| notes(ui, &applied));
+                .show_unindented(ui, |ui| notes(ui, &applied))
+                .header_response
+                .on_hover_text("What the reader corrected, assumed or set aside");
         }
         ui.horizontal(|ui| {
-            let correct =
-                ui.button("Correct…").on_hover_text("Set the axes, wavelengths and pixel size");
+            let correct = ui
+                .button("Correct…")
+                .on_hover_text("Choose the spectral window, or set the axes and scales");
             commands.extend(correct.clicked().then_some(Command::Show(Sheet::Reading)));
-            if !self.header().cards.is_empty() && ui.button("Header…").clicked() {
+            if !self.header().cards.is_empty()
+                && ui.button("Header…").on_hover_text("Search the FITS header (H)").clicked()
+            {
                 commands.push(Command::Show(Sheet::Header));
             }
         });
@@ -149,7 +166,7 @@ fn loss_plot(ui: &mut Ui, losses: &[LossPoint]) {
             ui.label(curve::key(name, *colour));
         }
     });
-    let plot = curve::plain_plot(ui, "loss").height(120.0).include_x(0.0);
+    let plot = curve::plain_plot(ui, "loss").height(84.0).include_x(0.0);
     let shown = plot.show(ui, |plot| {
         for (name, points, colour) in curves {
             plot.line(Line::new(name, points).color(colour).width(1.5).allow_hover(false));

@@ -52,7 +52,12 @@ impl Display {
                     self.percentiles.iter_mut().zip(["Low percentile", "High percentile"])
                 {
                     let field = DragValue::new(percent).range(0.0..=100.0).speed(0.05).suffix(" %");
-                    if ui.add(field).accessible_name(name).changed() {
+                    if ui
+                        .add(field)
+                        .accessible_name(name)
+                        .on_hover_text("The share of pixels that lie below this end of the colours")
+                        .changed()
+                    {
                         self.typed_limits = None;
                     }
                 }
@@ -64,30 +69,44 @@ impl Display {
                     if ui
                         .add(DragValue::new(&mut limits[end]).speed(speed))
                         .accessible_name(name)
+                        .on_hover_text("The value at this end of the colours")
                         .changed()
                     {
                         self.typed_limits =
                             Some(limits).filter(|limits| limits.iter().all(|end| end.is_finite()));
                     }
                 }
-                if self.typed_limits.is_some() && ui.button("By percentile").clicked() {
+                if self.typed_limits.is_some()
+                    && ui.button("By percentile").on_hover_text("Forget the typed limits").clicked()
+                {
                     self.typed_limits = None;
                 }
             });
             ui.end_row();
-            choice_row(ui, "Stretch", &mut self.stretch, &Stretch::ALL);
-            choice_row(ui, "Colours", &mut self.colours, &ColourMap::ALL);
+            choice_row(
+                ui,
+                ["Stretch", "All but Linear give the low values more of the colours"],
+                &mut self.stretch,
+                &Stretch::ALL,
+            );
+            choice_row(ui, ["Colours", "The colour map"], &mut self.colours, &ColourMap::ALL);
             ui.label("");
-            ui.checkbox(&mut self.reversed, "Reversed");
+            ui.checkbox(&mut self.reversed, "Reversed")
+                .on_hover_text("Swap the two ends of the colours");
         });
     }
 }
 
-fn choice_row<T: Copy + PartialEq>(ui: &mut Ui, label: &str, value: &mut T, choices: &[(T, &str)]) {
+fn choice_row<T: Copy + PartialEq>(
+    ui: &mut Ui,
+    [label, about]: [&str; 2],
+    value: &mut T,
+    choices: &[(T, &str)],
+) {
     ui.label(label);
     ui.horizontal(|ui| {
         for &(choice, name) in choices {
-            ui.selectable_value(value, choice, name);
+            ui.selectable_value(value, choice, name).on_hover_text(about);
         }
     });
     ui.end_row();

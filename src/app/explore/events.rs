@@ -161,7 +161,12 @@ impl Explore {
             }
         });
         let field = TextEdit::singleline(&mut note).hint_text("Note").desired_width(f32::INFINITY);
-        if ui.add(field).accessible_name("Note on the event").changed() {
+        if ui
+            .add(field)
+            .accessible_name("Note on the event")
+            .on_hover_text("It goes into events.csv, figures and exports")
+            .changed()
+        {
             commands.push(Action::SetNote(note).into());
         }
     }
@@ -171,6 +176,7 @@ impl Explore {
             self.allows(&Action::FindSimilar),
             Button::new("Find pixels like the last pin"),
         );
+        let search = search.on_hover_text("Search the whole cube for its shape (S)");
         commands.extend(search.clicked().then_some(Action::FindSimilar.into()));
         let current =
             results.similar.get().filter(|_| results.similar.key() == self.similar_to.as_ref());
@@ -258,7 +264,7 @@ fn cell_row(
     let response = selectable_area(ui, ROW_HEIGHT, name, is_selected);
     let colour = if is_dim { ui.visuals().weak_text_color() } else { ui.visuals().text_color() };
     paint_cells(ui, response.rect, cells, FontId::proportional(12.5), colour);
-    response
+    response.on_hover_text("Go to it on the maps")
 }
 
 fn paint_cells(ui: &Ui, row: Rect, cells: [String; 4], font: FontId, colour: Color32) {

@@ -26,7 +26,7 @@ impl Explore {
     }
 
     pub fn export_settings(&self) -> ExportSettings {
-        let pixels = self.selected_family().map_or(Chosen::Tail, Chosen::Family);
+        let pixels = self.selected_family().map_or(Chosen::NoArtefacts, Chosen::Family);
         ExportSettings { pixels, quiet_area: self.view.quiet_area.clone(), ..Default::default() }
     }
 

@@ -45,10 +45,18 @@ fn threshold_fields(ui: &mut Ui, mut percent: f64, mut threshold: f32) -> Option
     let label = ui.label("Rarest");
     let field =
         DragValue::new(&mut percent).range(0.0..=100.0).speed(0.005).max_decimals(3).suffix(" %");
-    let by_percent = ui.add(field.update_while_editing(false)).labelled_by(label.id).changed();
+    let by_percent = ui
+        .add(field.update_while_editing(false))
+        .labelled_by(label.id)
+        .on_hover_text("The share of all pixels that count as rare")
+        .changed();
     let label = ui.label("below log p");
     let field = DragValue::new(&mut threshold).speed(0.1).fixed_decimals(1);
-    let by_value = ui.add(field.update_while_editing(false)).labelled_by(label.id).changed();
+    let by_value = ui
+        .add(field.update_while_editing(false))
+        .labelled_by(label.id)
+        .on_hover_text("The threshold: pixels below it are rare")
+        .changed();
     (by_percent.then_some(Cut::Percent(percent)))
         .or((by_value && threshold.is_finite()).then_some(Cut::Below(threshold)))
 }

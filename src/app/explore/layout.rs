@@ -51,10 +51,30 @@ impl Explore {
         let extent = self.cube.extent();
         let (has_spectra, has_frames) = (extent.wavelengths > 1, extent.frames > 1);
         let plots = [
-            (PixelPlot::Spectrum, "Spectrum", has_spectra),
-            (PixelPlot::LightCurve, "Light curve", has_frames),
-            (PixelPlot::WavelengthTime, "λ–time", has_spectra && has_frames),
-            (PixelPlot::Explanation, "Why rare", true),
+            (
+                PixelPlot::Spectrum,
+                "Spectrum",
+                has_spectra,
+                "The pinned pixels against the quiet Sun",
+            ),
+            (
+                PixelPlot::LightCurve,
+                "Light curve",
+                has_frames,
+                "The pinned pixels through the series",
+            ),
+            (
+                PixelPlot::WavelengthTime,
+                "λ–time",
+                has_spectra && has_frames,
+                "The last pin's spectrum through the series",
+            ),
+            (
+                PixelPlot::Explanation,
+                "Why rare",
+                true,
+                "The pixel beside the ordinary ones that are most like it",
+            ),
         ];
         ui.horizontal(|ui| {
             commands.extend(
@@ -63,6 +83,7 @@ impl Explore {
             );
             widgets::at_right(ui, |ui| {
                 lasting_menu(ui, "Options", |ui| self.plot_options(ui, commands))
+                    .on_hover_text("Normalising, the velocity axis and the quiet Sun")
             });
         });
         match self.view.pixel_plot {
@@ -76,9 +97,20 @@ impl Explore {
     fn map_plots(&self, ui: &mut Ui, commands: &mut Commands) {
         let is_comparing = self.checks.shown.is_some();
         let plots = [
-            (MapPlot::Histogram, "Pixels by log p", true),
-            (MapPlot::Scatter, if is_comparing { "Ranks" } else { "Brightness" }, true),
-            (MapPlot::Timeline, "Over time", self.cube.extent().frames > 1),
+            (
+                MapPlot::Histogram,
+                "Pixels by log p",
+                true,
+                "Drag the threshold to choose how much counts as rare",
+            ),
+            (MapPlot::Scatter, "Brightness", !is_comparing, "Whether rare only means bright"),
+            (MapPlot::Scatter, "Ranks", is_comparing, "Each pixel's rank in B against that in A"),
+            (
+                MapPlot::Timeline,
+                "Over time",
+                self.cube.extent().frames > 1,
+                "The lowest and the highest log p of each frame",
+            ),
         ];
         let current = match self.is_on(Toggle::Timeline) {
             _ if self.view.shows_scatter => MapPlot::Scatter,
@@ -100,7 +132,10 @@ impl Explore {
         if self.allows(&Action::SwitchView) {
             ui.separator();
             ui.spacing_mut().button_padding.x = 8.0;
-            let views = [(false, "Explore", true), (true, "Compare", true)];
+            let views = [
+                (false, "Explore", true, "This run by itself (V)"),
+                (true, "Compare", true, "This run beside the one that it is checked against (V)"),
+            ];
             let chosen = tabs(ui, self.checks.shown.is_some(), &views);
             commands.extend(chosen.map(|_| Action::SwitchView.into()));
         }
@@ -114,10 +149,12 @@ impl Explore {
                 .show_index(ui, &mut plane.channel, extent.channels, |channel| {
                     self.cube.channel_name(channel)
                 })
-                .labelled_by(label.id);
+                .labelled_by(label.id)
+                .on_hover_text("The channel on show");
         } else if extent.channels > 1 {
             for channel in 0..extent.channels {
-                ui.selectable_value(&mut plane.channel, channel, self.cube.channel_name(channel));
+                ui.selectable_value(&mut plane.channel, channel, self.cube.channel_name(channel))
+                    .on_hover_text("Show this one in the image and the plots");
             }
         }
         let count = usize::from(extent.frames > 1) + usize::from(extent.wavelengths > 1);
@@ -163,6 +200,9 @@ impl Explore {
 
     /// Describes the pixel under the pointer, or else the latest pin.
     fn status(&self) -> String {
+        if self.scan_form.is_picking {
+            return "Drag across a line in the spectrum to scan only that.".to_owned();
+        }
         if self.is_on(Toggle::DrawingQuietSun) {
             return "Drag a rectangle over the quiet Sun on either map.".to_owned();
         }
@@ -216,16 +256,16 @@ impl Explore {
     }
 }
 
-/// Those that apply, as a row of tabs. Returns another one that was clicked.
+/// Those that apply, as a row of tabs with their tooltips. Returns another one that was clicked.
 pub fn tabs<T: Copy + PartialEq>(
     ui: &mut Ui,
     current: T,
-    choices: &[(T, &str, bool)],
+    choices: &[(T, &str, bool, &str)],
 ) -> Option<T> {
     let mut chosen = current;
     ui.spacing_mut().item_spacing.x = 2.0;
-    for &(choice, name, _) in choices.iter().filter(|(.., applies)| *applies) {
-        ui.selectable_value(&mut chosen, choice, name);
+    for &(choice, name, _, about) in choices.iter().filter(|(_, _, applies, _)| *applies) {
+        ui.selectable_value(&mut chosen, choice, name).on_hover_text(about);
     }
     Some(chosen).filter(|&chosen| chosen != current)
 }

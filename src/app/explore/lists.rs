@@ -17,20 +17,26 @@ const CARD_HEIGHT: f32 = 128.0;
 impl Explore {
     pub(super) fn lists(&self, ui: &mut Ui, commands: &mut Commands) {
         let lists = [
-            (List::Events, "Events", true),
-            (List::Families, "Families", true),
-            (List::Similar, "Similar", true),
+            (List::Events, "Events", true, "Groups of rare pixels that touch"),
+            (
+                List::Families,
+                "Families",
+                true,
+                "The rare pixels, sorted by the shape of their spectra",
+            ),
+            (List::Similar, "Similar", true, "The pixels most like the pinned one, rare or not"),
         ];
         let chosen = ui.horizontal(|ui| tabs(ui, self.view.list, &lists)).inner;
         commands.extend(chosen.map(|list| Action::ShowList(list).into()));
         let Some((results, tail)) =
             self.results.as_ref().and_then(|results| Some((results, results.tail()?)))
         else {
-            let text = "A scan lists the rare events here, and sorts their spectra into families.";
+            let text = "Click “Find rare events” to list them here, and to sort their spectra into families.";
             return widgets::placeholder(ui, ui.available_rect_before_wrap(), text);
         };
         if tail.pixels.is_empty() {
-            let text = "No pixel is that rare. Drag the threshold to the right.";
+            let text =
+                "No pixel is that rare. Under “Pixels by log p”, drag the threshold to the right.";
             return widgets::placeholder(ui, ui.available_rect_before_wrap(), text);
         }
         match self.view.list {

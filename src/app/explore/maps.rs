@@ -25,6 +25,7 @@ const MARGIN: Margin = Margin { left: 30, right: 50, top: 30, bottom: 22 };
 const SNAP_POINTS: f32 = 4.0;
 const BRIGHT_CONTOUR: Color32 = Color32::from_rgb(0x6c, 0xe0, 0x4a);
 const MAP_NAMES: [&str; 2] = ["Intensity map", "log p map"];
+const ABOUT_LOG_P: &str = "The logarithm of how likely each pixel's sample is, by a model of this observation. Only the order matters: the lowest are the rarest.";
 const BLINK_SECONDS: f64 = 0.5;
 
 impl Explore {
@@ -134,7 +135,10 @@ impl Explore {
             _ => ("Intensity".to_owned(), String::new()),
         };
         if self.checks.shown.is_none() {
-            ui.strong(title);
+            let title = ui.strong(title);
+            if which == Display::LOG_P {
+                title.on_hover_text(ABOUT_LOG_P);
+            }
             ui.weak(if detail.is_empty() && self.cube.wavelengths.in_angstrom {
                 self.cube.wavelengths.label(self.image.key().unwrap_or(&self.view.plane).wavelength)
             } else {
@@ -155,7 +159,7 @@ impl Explore {
     }
 
     fn run_title(&self, ui: &mut Ui, letter: &str, index: usize) {
-        ui.strong(format!("{letter}: log p"));
+        ui.strong(format!("{letter}: log p")).on_hover_text(ABOUT_LOG_P);
         let name = self.check_names().into_iter().nth(index).unwrap_or_default();
         ui.add(Label::new(RichText::new(name).weak()).truncate());
     }

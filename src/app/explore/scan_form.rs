@@ -1,10 +1,10 @@
 //! The settings of the next scan.
 
 use clap::ValueEnum;
-use eframe::egui::{CollapsingHeader, ComboBox, DragValue, Grid, TextEdit, Ui};
+use eframe::egui::{Button, CollapsingHeader, ComboBox, DragValue, Grid, TextEdit, Ui};
 
 use crate::app::widgets;
-use crate::data::Cube;
+use crate::data::{Cube, WavelengthRange};
 use crate::density::{MAX_EPOCHS, Method, Preset};
 use crate::features::{Kind, Normalisation, Periods, Selection};
 use crate::job::Memory;
@@ -19,6 +19,8 @@ pub struct ScanForm {
     settings: ScanSettings,
     ranges: String,
     periods: String,
+    /// The next drag in the spectrum sets the range.
+    pub is_picking: bool,
 }
 
 impl ScanForm {
@@ -31,23 +33,40 @@ impl ScanForm {
                 ..settings.clone()
             },
             ranges: ranges.join(" "),
+            is_picking: false,
             periods: settings.selection.kind.power.map(|band| band.to_string()).unwrap_or_default(),
         }
     }
 
     pub fn settings(&self) -> Result<ScanSettings> {
-        let unclear =
-            |text: &str, advice: String| Error::invalid(format!("`{text}` is unclear: {advice}."));
-        let typed = self.ranges.replace(" ..", "..").replace(".. ", "..").replace(", ", " ");
-        let ranges = typed.split([' ', ';']).filter(|range| !range.is_empty());
         let mut settings = self.settings.clone();
-        settings.selection.ranges = ranges
-            .map(|range| range.parse().map_err(|advice| unclear(range, advice)))
-            .collect::<Result<_>>()?;
+        settings.selection.ranges = self.ranges()?;
         if let Some(band) = &mut settings.selection.kind.power {
             *band = self.periods.parse().map_err(|advice| unclear(&self.periods, advice))?;
         }
         Ok(settings)
+    }
+
+    /// Takes `1393-1395` and `1393 to 1395` too. A hyphen that follows no digit is a minus.
+    fn ranges(&self) -> Result<Vec<WavelengthRange>> {
+        let mut typed = self.ranges.replace(" to ", "..").replace(" - ", "..").replace('–', "..");
+        for digit in '0'..='9' {
+            typed = typed.replace(&format!("{digit}-"), &format!("{digit}.."));
+        }
+        let typed = typed.replace(" ..", "..").replace(".. ", "..").replace(", ", " ");
+        let ranges = typed.split([' ', ';']).filter(|range| !range.is_empty());
+        ranges.map(|range| range.parse().map_err(|advice| unclear(range, advice))).collect()
+    }
+
+    /// From the start of the first range to the end of the last.
+    pub fn span(&self) -> Option<WavelengthRange> {
+        let ends = self.ranges().ok()?.into_iter().map(|range| range.0);
+        ends.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).map(WavelengthRange)
+    }
+
+    pub fn set_range(&mut self, [a, b]: [f64; 2]) {
+        let ends = [a.min(b), a.max(b)].map(|end| (1e3 * end).round() / 1e3);
+        self.ranges = WavelengthRange(ends).to_string();
     }
 
     pub fn edit(&mut self, ui: &mut Ui, cube: &Cube) {
@@ -63,6 +82,17 @@ impl ScanForm {
                 };
                 let advice = format!("Such as {low:.2}..{high:.2}. Join several with spaces.");
                 text_row(ui, "Range", &mut self.ranges, hint, &advice);
+                ui.label("");
+                ui.add(
+                    Button::new("Pick in the spectrum")
+                        .selected(self.is_picking)
+                        .min_size([FIELD_WIDTH, 0.0].into()),
+                )
+                .accessible_name("Pick the range in the spectrum")
+                .on_hover_text("Then drag across a line in the plot")
+                .clicked()
+                .then(|| self.is_picking = !self.is_picking);
+                ui.end_row();
             }
             channel_row(ui, cube, &mut self.settings.selection);
             ui.weak("Judge by");
@@ -79,7 +109,9 @@ impl ScanForm {
             method_row(ui, &mut self.settings.fit.method);
         });
         CollapsingHeader::new("Expert settings")
-            .show_unindented(ui, |ui| expert_settings(ui, &mut self.settings));
+            .show_unindented(ui, |ui| expert_settings(ui, &mut self.settings))
+            .header_response
+            .on_hover_text("How it is trained and where it runs. The defaults suit most data.");
     }
 
     fn sample_rows(&mut self, ui: &mut Ui, cube: &Cube) {
@@ -124,7 +156,7 @@ impl ScanForm {
                     }
                 }
             });
-        menu.response.labelled_by(label.id);
+        menu.response.labelled_by(label.id).on_hover_text("What is judged at each pixel");
         ui.end_row();
         if kind.window > 1 {
             odd_row(ui, "Length", &mut kind.window, 3..=extent.frames, " frames");
@@ -137,6 +169,10 @@ impl ScanForm {
             odd_row(ui, "Across", &mut kind.patch, least..=31, " px");
         }
     }
+}
+
+fn unclear(text: &str, advice: String) -> Error {
+    Error::invalid(format!("“{text}” is unclear: {advice}."))
 }
 
 fn method_row(ui: &mut Ui, chosen: &mut Method) {
@@ -170,7 +206,8 @@ fn odd_row(
     let label = ui.weak(name);
     let most = (range.end().max(range.start()) - 1) | 1;
     ui.add(DragValue::new(size).range(*range.start()..=most).speed(0.1).suffix(unit))
-        .labelled_by(label.id);
+        .labelled_by(label.id)
+        .on_hover_text("Odd, since it is centred on the pixel");
     *size |= 1;
     ui.end_row();
 }
@@ -192,7 +229,10 @@ fn channel_row(ui: &mut Ui, cube: &Cube, selection: &mut Selection) {
     ui.weak(if cube.has_stokes() { "Stokes" } else { "Channels" });
     let changed = ui.horizontal_wrapped(|ui| {
         let toggle = |(used, name): (&mut bool, &String)| {
-            ui.toggle_value(used, name).accessible_name(format!("Scan {name}")).changed()
+            ui.toggle_value(used, name)
+                .accessible_name(format!("Scan {name}"))
+                .on_hover_text("Whether this one goes into the samples")
+                .changed()
         };
         used.iter_mut().zip(&names).map(toggle).filter(|&changed| changed).count() > 0
     });

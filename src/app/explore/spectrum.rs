@@ -1,7 +1,7 @@
 //! Spectra against the quiet Sun, with a wavelength and a velocity axis.
 
 use eframe::egui::{Align2, Button, Color32, DragValue, Ui, pos2, vec2};
-use egui_plot::{LineStyle, PlotTransform, PlotUi, VLine};
+use egui_plot::{LineStyle, PlotTransform, PlotUi, Span, VLine};
 use ndarray::ArrayView1;
 
 use super::curve::{self, Curve, plain_plot};
@@ -10,7 +10,9 @@ use super::time_plots::pointed_x;
 use super::{Action, Explore, Plane, Toggle};
 use crate::app::command::Commands;
 use crate::app::{theme, widgets};
-use crate::data::{Pixel, Wavelengths};
+use crate::data::{Pixel, WavelengthRange, Wavelengths};
+use crate::features::MIN_SHAPE_VALUES;
+use crate::look;
 use crate::rare::QuietArea;
 
 impl Explore {
@@ -30,12 +32,47 @@ impl Explore {
                 self.curve_at(pixel).inspect(|curve| curve.draw(plot, colour, 1.7));
             }
             self.draw_markers(plot, rest, visuals.weak_text_color());
+            let picked = self.scan_form.span().filter(|_| self.scan_form.is_picking);
+            if let Some(WavelengthRange([low, high])) = picked {
+                let fill = theme::ACCENT.gamma_multiply(0.2);
+                plot.span(Span::new("", low..=high).fill(fill).border_width(0.0));
+            }
         });
         rest.inspect(|&rest| velocity_ticks(ui, &shown.transform, rest));
         let unit = if self.cube.wavelengths.in_angstrom { "Å" } else { "index" };
-        if let Some(pointed) = pointed_x(ui, &shown, "Spectrum plot", unit) {
-            let wavelength = self.cube.wavelengths.nearest(pointed);
-            commands.push(Action::SetPlane(Plane { wavelength, ..self.view.plane }).into());
+        let Some(pointed) = pointed_x(ui, &shown, "Spectrum plot", unit) else { return };
+        let wavelength = self.cube.wavelengths.nearest(pointed);
+        if !self.scan_form.is_picking {
+            return commands.push(Action::SetPlane(Plane { wavelength, ..self.view.plane }).into());
+        }
+        let mut form = self.scan_form.clone();
+        if let Some(start) = ui.input(|input| input.pointer.press_origin()) {
+            let start = self.cube.wavelengths.nearest(shown.transform.value_from_position(start).x);
+            form.set_range([start, wavelength].map(|index| self.cube.wavelengths.values[index]));
+        }
+        form.is_picking = !shown.response.drag_stopped();
+        commands.push(Action::SetScanForm(Box::new(form)).into());
+    }
+
+    /// The wavelengths that are chosen for a scan, if those are enough to show a line; else all.
+    fn plotted_range(&self) -> WavelengthRange {
+        let (values, (low, high)) = (&self.cube.wavelengths.values, self.cube.wavelengths.span());
+        let shows_line = |range: &WavelengthRange| {
+            values.iter().filter(|&&at| range.contains(at)).count() >= MIN_SHAPE_VALUES
+        };
+        let chosen = self.scan_form.span().filter(|_| !self.scan_form.is_picking);
+        chosen.filter(shows_line).unwrap_or(WavelengthRange([low, high]))
+    }
+
+    /// Moves the image into the plotted range, to where the quiet Sun is brightest.
+    pub(super) fn follow_range(&mut self) {
+        let (range, values) = (self.plotted_range(), &self.cube.wavelengths.values);
+        let Some((quiet, _)) = self.quiet.get() else { return };
+        let level = |&index: &usize| quiet.raw.profile[(0, index)].max(f32::MIN);
+        let inside = (0..values.len()).filter(|&index| range.contains(values[index]));
+        if !range.contains(values[self.view.plane.wavelength]) {
+            self.view.plane.wavelength =
+                inside.max_by(|a, b| level(a).total_cmp(&level(b))).unwrap_or(0);
         }
     }
 
@@ -48,7 +85,8 @@ impl Explore {
             }
             ui.separator();
         }
-        self.switch(ui, Toggle::QuietSun, "Show the quiet Sun on the map", commands);
+        self.switch(ui, Toggle::QuietSun, "Show the quiet Sun on the map", commands)
+            .on_hover_text("Tint the pixels that the grey reference is made of (Q)");
         ui.horizontal(|ui| {
             let draw = ui.button("Draw it").on_hover_text("Then drag a rectangle on a map");
             if draw.clicked() && !self.is_on(Toggle::DrawingQuietSun) {
@@ -56,16 +94,26 @@ impl Explore {
                 ui.close();
             }
             let is_drawn = self.view.quiet_area != QuietArea::Automatic;
-            if ui.add_enabled(is_drawn, Button::new("Find it automatically")).clicked() {
+            if ui
+                .add_enabled(is_drawn, Button::new("Find it automatically"))
+                .on_hover_text("Take the pixels of the most usual brightness")
+                .clicked()
+            {
                 commands.push(Action::SetQuietArea(QuietArea::Automatic).into());
             }
         });
         ui.horizontal(|ui| {
-            self.switch(ui, Toggle::BrightContour, "Outline above", commands);
+            self.switch(ui, Toggle::BrightContour, "Outline above", commands)
+                .on_hover_text("Outline what is bright, to compare it with what is rare");
             let mut multiple = self.view.bright_multiple;
             let field =
                 DragValue::new(&mut multiple).range(0.0..=1e6).speed(0.02).suffix(" × quiet Sun");
-            if ui.add(field).accessible_name("Multiple of the quiet Sun").changed() {
+            if ui
+                .add(field)
+                .accessible_name("Multiple of the quiet Sun")
+                .on_hover_text("How bright a pixel must be to be outlined")
+                .changed()
+            {
                 commands.push(Action::SetBrightMultiple(multiple).into());
             }
         });
@@ -91,20 +139,34 @@ impl Explore {
                 .range(0.9 * low..=1.1 * high)
                 .speed(0.001)
                 .fixed_decimals(3);
-            if ui.add(field.suffix(" Å")).labelled_by(label.id).changed() {
+            if ui
+                .add(field.suffix(" Å"))
+                .labelled_by(label.id)
+                .on_hover_text("Where the velocity is zero")
+                .changed()
+            {
                 axis.rest_angstrom = Some(rest);
             }
         });
         if axis.rest_angstrom.is_none() {
             ui.weak("This is the quiet Sun's line centre.");
-        } else if ui.button("Use the quiet Sun's line centre").clicked() {
+        } else if ui
+            .button("Use the quiet Sun's line centre")
+            .on_hover_text("Forget the typed rest wavelength")
+            .clicked()
+        {
             axis.rest_angstrom = None;
         }
         ui.horizontal(|ui| {
             let label = ui.label("Dashed markers at ±");
             let mut marker = self.marker_km_s(rest);
             let field = DragValue::new(&mut marker).range(0.0..=3000.0).suffix(" km/s");
-            if ui.add(field).labelled_by(label.id).changed() {
+            if ui
+                .add(field)
+                .labelled_by(label.id)
+                .on_hover_text("Lines at this speed on either side; 0 for none")
+                .changed()
+            {
                 axis.marker_km_s = Some(marker);
             }
         });
@@ -169,12 +231,12 @@ impl Explore {
     }
 
     fn draw_markers(&self, plot: &mut PlotUi, rest: Option<f64>, colour: Color32) {
-        let (low, high) = self.cube.wavelengths.span();
+        let range = self.plotted_range();
         let markers = |rest| {
             [-1.0, 1.0].map(|side| Wavelengths::shifted(rest, side * self.marker_km_s(rest)))
         };
         let shifted = rest.into_iter().flat_map(markers);
-        for wavelength in shifted.filter(|wavelength| (low..high).contains(wavelength)) {
+        for wavelength in shifted.filter(|&wavelength| range.contains(wavelength)) {
             plot.vline(
                 VLine::new("", wavelength)
                     .color(colour)
@@ -183,19 +245,19 @@ impl Explore {
             );
         }
         let shown = self.cube.wavelengths.values[self.view.plane.wavelength];
-        plot.vline(VLine::new("", shown).color(theme::ACCENT).width(1.2));
+        if range.contains(shown) {
+            plot.vline(VLine::new("", shown).color(theme::ACCENT).width(1.2));
+        }
     }
 
     fn marker_km_s(&self, rest: f64) -> f64 {
-        let (low, high) = self.cube.wavelengths.span();
-        let is_wide =
-            Wavelengths::velocity_km_s(high, rest) - Wavelengths::velocity_km_s(low, rest) > 200.0;
-        self.view.velocity.marker_km_s.unwrap_or(if is_wide { 50.0 } else { 10.0 })
+        let [low, high] = self.plotted_range().0.map(|end| Wavelengths::velocity_km_s(end, rest));
+        self.view.velocity.marker_km_s.unwrap_or(look::marker_km_s(high - low))
     }
 
     fn rest_angstrom(&self) -> Option<f64> {
         let wavelengths = &self.cube.wavelengths;
-        let line_centre = || self.quiet.get()?.0.line_centre(wavelengths);
+        let line_centre = || self.quiet.get()?.0.line_centre(wavelengths, self.plotted_range());
         self.view
             .velocity
             .rest_angstrom
@@ -222,7 +284,10 @@ impl Explore {
     }
 
     fn curve(&self, values: ArrayView1<f32>) -> Curve {
-        Curve::new(self.cube.wavelengths.values.iter().copied(), values.iter().copied())
+        let (range, wavelengths) =
+            (self.plotted_range(), self.cube.wavelengths.values.iter().copied());
+        let shown = |(at, &value)| if range.contains(at) { value } else { f32::NAN };
+        Curve::new(wavelengths.clone(), wavelengths.zip(values).map(shown))
     }
 }
 

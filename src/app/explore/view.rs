@@ -8,7 +8,7 @@ use super::Toggle;
 use crate::app::image_frame::Viewport;
 use crate::data::{Cube, Pixel};
 use crate::error::AtPath;
-use crate::look::{Display, MAX_PINS, Stretch};
+use crate::look::{Display, MAX_PINS};
 use crate::rare::{QuietArea, VIEW_FILE, parse_versioned};
 use crate::{Result, files};
 
@@ -87,14 +87,8 @@ impl View {
         let wavelength = crate::features::brightest_wavelength(cube).unwrap_or(0);
         let mut displays = Display::DEFAULTS;
         if let Ok(image) = cube.plane(0, 0, wavelength) {
-            let (levels, display) =
-                (crate::look::levels(image.as_slice().unwrap_or_default()), &mut displays[0]);
-            if levels
-                .get(levels.len() / 2)
-                .is_some_and(|&median| display.scale(&levels).position(median) < 0.15)
-            {
-                display.stretch = Stretch::Asinh;
-            }
+            let levels = crate::look::levels(image.as_slice().unwrap_or_default());
+            displays[Display::INTENSITY] = Display::for_intensity(&levels);
         }
         Self {
             format_version: FORMAT,

@@ -1,4 +1,4 @@
-//! Exports the rare pixels' spectra, a mask of them, or DS9 regions.
+//! Exports the rare pixels as a list, their spectra, a mask of them, or DS9 regions.
 
 use eframe::egui::{ComboBox, DragValue, Grid, Ui};
 
@@ -17,45 +17,52 @@ pub struct DataForm {
 
 impl DataForm {
     pub fn new(run: RunParts, settings: ExportSettings) -> Self {
-        Self { run, settings, destination: Destination::named("rare-pixels.fits") }
+        Self { run, settings, destination: Destination::named("rare-pixels.csv") }
     }
 
     pub fn show(&mut self, ui: &mut Ui, commands: &mut Commands) {
-        let is_regions = files::extension(&self.destination.path()) == "reg";
+        let is_list = ["csv", "reg"].contains(&files::extension(&self.destination.path()).as_str());
         Grid::new("export").spacing([14.0, 8.0]).show(ui, |ui| {
             self.pixels_row(ui);
             ui.label("Format");
-            let formats = [("fits", "FITS"), ("npz", "NumPy"), ("reg", "DS9 regions")];
+            let formats =
+                [("csv", "CSV list"), ("fits", "FITS"), ("npz", "NumPy"), ("reg", "DS9 regions")];
             ui.horizontal(|ui| self.destination.ending_buttons(ui, &formats));
             ui.end_row();
             ui.label("Content");
             ui.horizontal(|ui| {
-                if is_regions {
+                if is_list {
                     ui.disable();
                 }
-                ui.selectable_value(&mut self.settings.mask, false, "Spectra");
-                ui.selectable_value(&mut self.settings.mask, true, "Mask");
+                ui.selectable_value(&mut self.settings.mask, false, "Spectra")
+                    .on_hover_text("The values at each pixel, for an inversion");
+                ui.selectable_value(&mut self.settings.mask, true, "Mask")
+                    .on_hover_text("A map that is 1 at the pixels and 0 elsewhere");
             });
             ui.end_row();
             let label = ui.label("Control pixels");
             let field = DragValue::new(&mut self.settings.control_pixels).range(0..=100_000);
             let field =
-                ui.add_enabled(!is_regions && !self.settings.mask, field).labelled_by(label.id);
+                ui.add_enabled(!is_list && !self.settings.mask, field).labelled_by(label.id);
             field.on_hover_text(
                 "Quiet-Sun pixels that follow the rare ones, to invert for comparison",
             );
         });
         widgets::note(
             ui,
-            "Spectra are as read, not normalised, in all Stokes parameters and with their coordinates.",
+            if is_list {
+                "A list gives the places. For the spectra too, choose FITS or NumPy."
+            } else {
+                "Spectra are as read, not normalised, in all Stokes parameters and with their coordinates."
+            },
         );
         ui.add_space(6.0);
         let Some(path) = self.destination.show(ui, commands, |path| vec![path.to_owned()]) else {
             return;
         };
         let (run, mut settings) = (self.run.clone(), self.settings.clone());
-        settings.mask &= !is_regions;
-        if is_regions || settings.mask {
+        settings.mask &= !is_list;
+        if is_list || settings.mask {
             settings.control_pixels = 0;
         }
         self.destination.start(move |progress| {
@@ -71,7 +78,8 @@ impl DataForm {
     fn pixels_row(&mut self, ui: &mut Ui) {
         let tail = &self.run.tail;
         let name = |chosen| match chosen {
-            Chosen::Tail => format!("The whole tail, {}", counted(tail.pixels.len(), "pixel")),
+            Chosen::Tail => format!("Everything rare, {}", counted(tail.pixels.len(), "pixel")),
+            Chosen::NoArtefacts => "All but artefacts and spikes".to_owned(),
             Chosen::Marked => "Events marked as interesting".to_owned(),
             Chosen::Family(index) => {
                 format!("Family {}, {}", index + 1, counted(tail.families[index].pixels, "pixel"))
@@ -82,14 +90,15 @@ impl DataForm {
             .width(240.0)
             .selected_text(name(*chosen))
             .show_ui(ui, |ui| {
-                for choice in [Chosen::Tail, Chosen::Marked]
+                for choice in [Chosen::NoArtefacts, Chosen::Marked, Chosen::Tail]
                     .into_iter()
                     .chain((0..tail.families.len()).map(Chosen::Family))
                 {
-                    ui.selectable_value(chosen, choice, name(choice));
+                    ui.selectable_value(chosen, choice, name(choice))
+                        .on_hover_text("Export these, rarest first");
                 }
             });
-        menu.response.labelled_by(label.id);
+        menu.response.labelled_by(label.id).on_hover_text("Which of the rare pixels to export");
         ui.end_row();
     }
 }

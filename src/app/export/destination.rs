@@ -40,7 +40,8 @@ impl Destination {
     pub fn ending_buttons(&mut self, ui: &mut Ui, endings: &[(&str, &str)]) {
         let path = self.path();
         for &(ending, name) in endings {
-            if ui.selectable_label(crate::files::extension(&path) == ending, name).clicked() {
+            let button = ui.selectable_label(crate::files::extension(&path) == ending, name);
+            if button.on_hover_text(format!("Write a .{ending} file")).clicked() {
                 self.set_path(&path.with_extension(ending));
             }
         }
@@ -60,9 +61,7 @@ impl Destination {
         }
         if let Some(job) = &self.writing {
             widgets::progress_bar(ui, job.progress());
-            widgets::button_row(ui, |ui| {
-                commands.extend(ui.button("Cancel").clicked().then_some(Command::Dismiss))
-            });
+            widgets::button_row(ui, |ui| widgets::cancel_button(ui, commands));
             ui.ctx().request_repaint_after(Duration::from_millis(50));
             return None;
         }

@@ -163,7 +163,8 @@ impl FigureForm {
                 (Width::Slide, "Slide"),
             ];
             for (width, name) in widths {
-                ui.selectable_value(&mut self.settings.width, width, name);
+                ui.selectable_value(&mut self.settings.width, width, name)
+                    .on_hover_text(widgets::about(&width));
             }
         });
         ui.weak("Format");
@@ -194,7 +195,7 @@ impl FigureForm {
                     .on_hover_text(widgets::about(kind));
             }
         });
-        menu.response.labelled_by(label.id);
+        menu.response.labelled_by(label.id).on_hover_text("What the figure shows");
         let path = self.destination.path();
         if self.settings.kind != before && path.file_stem() == Some(name(&before).as_ref()) {
             let renamed = path.with_file_name(name(&self.settings.kind));
@@ -211,7 +212,8 @@ impl FigureForm {
                 for (maps, name) in
                     [(Maps::Both, "Both maps"), (Maps::Intensity, "Image"), (Maps::LogP, "log p")]
                 {
-                    ui.selectable_value(&mut settings.maps, maps, name);
+                    ui.selectable_value(&mut settings.maps, maps, name)
+                        .on_hover_text("Which maps the figure has");
                 }
             });
         }
@@ -221,7 +223,8 @@ impl FigureForm {
         ) {
             ui.checkbox(&mut self.follows_colours, "The window's colours")
                 .on_hover_text("Otherwise, limits and colours made for print");
-            ui.checkbox(&mut settings.contours, "Outline the rare pixels");
+            ui.checkbox(&mut settings.contours, "Outline the rare pixels")
+                .on_hover_text("All those below the threshold");
         }
         let shows_pixels = matches!(kind, Kind::Overview | Kind::Spectra);
         if (shows_pixels || kind == Kind::Map) && !settings.pins.is_empty() {
@@ -229,7 +232,8 @@ impl FigureForm {
                 .on_hover_text("Otherwise, the first events");
         }
         if kind == Kind::Events {
-            ui.checkbox(&mut settings.by_family, "One of each family");
+            ui.checkbox(&mut settings.by_family, "One of each family")
+                .on_hover_text("Otherwise, the first events of the list");
         }
         if matches!(kind, Kind::Events | Kind::Ranges) || shows_pixels && !self.follows_pins {
             ui.horizontal(|ui| {
@@ -237,7 +241,8 @@ impl FigureForm {
                 ui.add(widgets::automatic_at_zero(
                     DragValue::new(&mut count).range(0..=MAX_PANELS),
                 ))
-                .labelled_by(label.id);
+                .labelled_by(label.id)
+                .on_hover_text("Spectra, rows or cells; 0 suits it to the width");
                 settings.count = Some(count).filter(|&count| count > 0);
             });
         }

@@ -111,7 +111,7 @@ impl<'a> Inside<'a> {
         let (heading, legend) = (on_page(self.heading), on_page(self.legend));
         for area in [heading, legend].into_iter().filter(|area| area.width > 0.0) {
             let ground = Area { left: area.left - 1.5, width: area.width + 3.0, ..area };
-            canvas.fill(&[ground.corners()], WHITE, 0.9);
+            canvas.fill(&[ground.corners()], WHITE, 1.0);
         }
         let baseline = heading.bottom() - 2.2;
         let after_letter = heading.left + text::width(&self.letter, LABEL_PT);

@@ -97,7 +97,20 @@ impl Ruler<'_> {
                 break;
             }
         }
-        best
+        if labelled(&best) < 2 { self.two_ends(finest).unwrap_or(best) } else { best }
+    }
+
+    /// One label gives no scale. Where even steps leave room for no more, two round values as near
+    /// to the ends as they fit.
+    fn two_ends(&self, finest: f64) -> Option<Vec<Tick>> {
+        let (low, high) = self.bounds();
+        [4.0, 10.0, 25.0].into_iter().find_map(|parts| {
+            let (step, values) = look::ticks((low, high), ((high - low) / parts).max(finest));
+            let ticks = values.into_iter().map(|at| self.tick(at, label(at, step)));
+            let mut labelled = ticks.filter(|tick| !tick.label.is_empty());
+            let (first, last) = (labelled.next()?, labelled.next_back()?);
+            self.are_apart(&first, &last).then(|| vec![first, last])
+        })
     }
 
     /// Zero and the decades first, then what else there is room for.
@@ -126,5 +139,20 @@ impl Ruler<'_> {
             }
         }
         ticks
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_narrow_axis_of_wavelengths_has_two_labels() {
+        for (first, width) in (0..40).flat_map(|at| (5..30).map(move |width| (at, width))) {
+            let low = 6300.0 + 0.07 * f64::from(first);
+            let axis = Axis::new("", [low, low + 0.1 * f64::from(width)]);
+            let ticks = choose(&axis, 70.0, false);
+            assert!(ticks.iter().filter(|tick| !tick.label.is_empty()).count() >= 2, "{axis:?}");
+        }
     }
 }

@@ -11,7 +11,7 @@ use crate::data::{Cube, Pixel, PixelSize};
 use crate::figure::axis::{Axis, Spacing};
 use crate::figure::panel::{Layer, Legend, Panel, Point, Shape, outline};
 use crate::figure::{Kind, MapLook, Maps};
-use crate::look::{self, Display, Rgb, Scale, Stretch};
+use crate::look::{self, Display, Rgb, Scale};
 use crate::rare::{LogPMap, Subject, Tail};
 
 const MISSING: Rgb = Rgb::hex(0xc9d6df);
@@ -25,15 +25,11 @@ const MAX_OUTLINED_PX: usize = 128;
 const MAX_ROLL: f64 = 0.05;
 const MAX_DOTS: usize = 2000;
 
-/// Emission with a few very bright pixels would be all black on a linear scale.
 pub fn intensity_scale(values: &[f32], is_polarised: bool, look: MapLook) -> Scale {
     let levels = look::levels(values);
-    let mut display =
-        Display::DEFAULTS[if is_polarised { Display::POLARISATION } else { Display::INTENSITY }];
-    let median = levels.get(levels.len() / 2).copied().unwrap_or(0.0);
-    display.stretch = match display.scale(&levels).position(median) {
-        ..0.15 if !is_polarised => Stretch::Sqrt,
-        _ => Stretch::Linear,
+    let display = match is_polarised {
+        true => Display::DEFAULTS[Display::POLARISATION],
+        false => Display::for_intensity(&levels),
     };
     look.over(display).scale(&levels)
 }

@@ -125,8 +125,8 @@ impl View<'_> {
         let mut panel = Panel::fitted(abscissa.axis, &label, layers.collect());
         let Some(rest) = self.rest_angstrom() else { return Ok(panel) };
         let speeds = panel.x.ends.map(|end| Wavelengths::velocity_km_s(end, rest));
-        let wide = (speeds[1] - speeds[0]) / 12.0;
-        let marker = self.settings.marker_km_s.unwrap_or(look::ticks((0.0, 0.0), wide.max(10.0)).0);
+
+        let marker = self.settings.marker_km_s.unwrap_or(look::marker_km_s(speeds[1] - speeds[0]));
         let markers = [-marker, marker].map(|speed| Wavelengths::shifted(rest, speed));
         let markers = markers
             .into_iter()

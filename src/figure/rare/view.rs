@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Subject, maps};
-use crate::data::{Cube, Pixel};
+use crate::data::{Cube, Pixel, WavelengthRange};
 use crate::features::Features;
 use crate::figure::{FigureSettings, Kind, MAX_PANELS, MapLook};
 use crate::job::Progress;
@@ -124,7 +124,9 @@ impl<'a> View<'a> {
 
     pub fn rest_angstrom(&self) -> Option<f64> {
         let wavelengths = &self.subject.cube.wavelengths;
-        let rest = self.settings.rest_angstrom.or_else(|| self.quiet.line_centre(wavelengths));
+        let plotted = || Some(WavelengthRange(self.wavelength_abscissa(Some).ok()?.axis.ends));
+        let line_centre = || self.quiet.line_centre(wavelengths, plotted()?);
+        let rest = self.settings.rest_angstrom.or_else(line_centre);
         rest.filter(|&rest| wavelengths.have_velocities() && rest > 0.0)
     }
 

@@ -1,4 +1,4 @@
-//! Rare pixels for other programs: their spectra, a mask, or DS9 regions.
+//! Rare pixels for other programs: their spectra, a list, a mask, or DS9 regions.
 
 mod regions;
 mod spectra;
@@ -8,11 +8,12 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Marks, QuietArea, RarePixel, Scan, Tail, Verdict, map_file, run};
+use super::{Marks, QuietArea, RarePixel, Scan, Tail, Verdict, map_file, run, tables};
 use crate::data::Cube;
 use crate::data::formats::fits::{self, Value};
 use crate::data::formats::numpy::write_npz;
 use crate::data::formats::{Elements, Output};
+use crate::error::AtPath;
 use crate::job::Progress;
 use crate::{Error, Result, files};
 
@@ -35,6 +36,8 @@ pub enum Chosen {
     Family(usize),
     /// The events marked as interesting.
     Marked,
+    /// All but spikes, and the events marked as artefacts.
+    NoArtefacts,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -48,7 +51,7 @@ pub struct ExportSettings {
     pub quiet_area: QuietArea,
 }
 
-/// Writes `.fits` or `.npz` or, for `.reg`, DS9 regions. Returns how many rare pixels it holds.
+/// Writes `.fits` or `.npz` or, for `.csv` and `.reg`, a list and DS9 regions. Returns how many rare pixels it holds.
 pub fn export(
     subject: Subject,
     settings: &ExportSettings,
@@ -57,15 +60,20 @@ pub fn export(
 ) -> Result<usize> {
     let Subject { cube, scan, tail, marks } = subject;
     let ending = files::extension(path);
-    if !["fits", "fit", "fts", "npz", "reg"].contains(&ending.as_str()) {
-        return Err(Error::file(path, "an export's name ends in .fits, .npz or .reg."));
-    } else if ending == "reg" && settings.mask {
+    let is_list = ending == "reg" || ending == "csv";
+    if !is_list && !["fits", "fit", "fts", "npz"].contains(&ending.as_str()) {
+        return Err(Error::file(path, "an export's name ends in .fits, .npz, .csv or .reg."));
+    } else if is_list && settings.mask {
         return Err(Error::file(path, "a mask's name ends in .fits or .npz."));
-    } else if settings.control_pixels > 0 && (ending == "reg" || settings.mask) {
-        return Err(Error::file(path, "control pixels go with spectra, not a mask or regions."));
+    } else if settings.control_pixels > 0 && (is_list || settings.mask) {
+        return Err(Error::file(path, "control pixels go with spectra, not a mask or a list."));
     }
     run::check_output(path, &run::inputs(cube, scan))?;
     let pixels = chosen_pixels(subject, settings.pixels)?;
+    if ending == "csv" {
+        files::replace(path, |partial| write_list(partial, subject, &pixels).at(path))?;
+        return Ok(pixels.len());
+    }
     let mut provenance = super::provenance(cube, scan, tail)?;
     (provenance["export"], provenance["marks"]) =
         (serde_json::json!(settings), serde_json::json!(marks.0));
@@ -94,26 +102,49 @@ pub fn export(
     Ok(pixels.len())
 }
 
+/// The rows of `rare.csv` that are of these pixels.
+fn write_list(
+    path: &Path,
+    Subject { cube, scan, tail, .. }: Subject,
+    pixels: &[RarePixel],
+) -> csv::Result<()> {
+    let chosen: HashSet<_> = pixels.iter().map(|rare| rare.pixel).collect();
+    let with_header =
+        [true].into_iter().chain(tail.pixels.iter().map(|rare| chosen.contains(&rare.pixel)));
+    let mut writer = csv::Writer::from_path(path)?;
+    for (_, row) in with_header.zip(tables::rare(cube, scan, tail)).filter(|(is_kept, _)| *is_kept)
+    {
+        writer.write_record(row)?;
+    }
+    Ok(writer.flush()?)
+}
+
 /// Rarest first, and at least one.
 fn chosen_pixels(
     Subject { scan, tail, marks, .. }: Subject,
     chosen: Chosen,
 ) -> Result<Vec<RarePixel>> {
     let (mut pixels, marked) = (tail.pixels.clone(), marks.by_event(scan, tail));
-    let is_interesting =
-        |event: usize| marked[event].is_some_and(|mark| mark.verdict == Some(Verdict::Interesting));
+    let verdict = |rare: &RarePixel| marked[rare.event?]?.verdict;
     match chosen {
         Chosen::Tail => {}
         Chosen::Family(family) => {
             tail.family(family)?;
             pixels.retain(|rare| rare.family == Some(family));
         }
-        Chosen::Marked => pixels.retain(|rare| rare.event.is_some_and(is_interesting)),
+        Chosen::Marked => pixels.retain(|rare| verdict(rare) == Some(Verdict::Interesting)),
+        Chosen::NoArtefacts => pixels.retain(|rare| match verdict(rare) {
+            Some(verdict) => verdict == Verdict::Interesting,
+            None => !rare.is_spike,
+        }),
     }
     match chosen {
         _ if !pixels.is_empty() => Ok(pixels),
         Chosen::Marked => Err(Error::invalid(
             "no event is marked as interesting. Mark some, or widen the tail to take in those that were.",
+        )),
+        Chosen::NoArtefacts if !tail.pixels.is_empty() => Err(Error::invalid(
+            "every rare pixel is a spike or an artefact. Raise the threshold to take in more.",
         )),
         _ => Err(Error::invalid(
             "its tail is empty. Raise the threshold, or scan with a larger --tail.",

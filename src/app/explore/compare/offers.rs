@@ -2,7 +2,7 @@
 
 use clap::ValueEnum;
 use eframe::egui::containers::menu::MenuButton;
-use eframe::egui::{Button, Ui, vec2};
+use eframe::egui::{Atom, Button, Ui, vec2};
 
 use super::Against;
 use crate::app::command::{Command, Commands};
@@ -18,19 +18,17 @@ use crate::rare::{Scan, ScanSettings};
 type Offer = (String, String, ScanSettings);
 
 impl Explore {
-    /// While a check is under way, its progress stands in for the menu.
+    /// While a check is under way, a button that cancels it stands in for the menu.
     pub(in crate::app::explore) fn check_menu(&self, ui: &mut Ui, commands: &mut Commands) {
         let Some(results) = &self.results else { return };
         let size = vec2(ui.available_width(), 24.0);
-        if let Some(progress) = self.checks.progress() {
-            let cancel = ui.add_sized(size, Button::new("Cancel the check"));
+        if self.checks.progress().is_some() {
+            let cancel = ui.add_sized(size, Button::new("Cancel check"));
             let cancel = cancel.on_hover_text("Stop the second scan (Escape)");
-            commands.extend(cancel.clicked().then_some(Action::CancelScan.into()));
-            return widgets::progress_bar(ui, progress);
+            return commands.extend(cancel.clicked().then_some(Action::CancelScan.into()));
         }
-        let button =
-            Button::new((eframe::egui::Atom::grow(), "Check against…", eframe::egui::Atom::grow()));
-        let (menu, _) = MenuButton::from_button(button.min_size(size)).ui(ui, |ui| {
+        let button = Button::new((Atom::grow(), "Check against…", Atom::grow()));
+        let (menu, _) = MenuButton::from_button(button.gap(0.0).min_size(size)).ui(ui, |ui| {
             for (name, about, settings) in self.offers(&results.scan) {
                 if ui.button(name).on_hover_text(about).clicked() {
                     commands.push(Action::Check(Against::Scan(Box::new(settings))).into());

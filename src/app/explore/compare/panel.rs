@@ -34,7 +34,6 @@ impl Explore {
                 }
             });
         }
-        self.check_menu(ui, commands);
         ui.add_space(2.0);
         ui.separator();
         match self.checks.on_show().and_then(|check| check.outcome.get()) {
