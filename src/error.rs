@@ -13,6 +13,9 @@ pub enum Error {
     /// Data or settings that can't be used, where the file is not known or not to blame.
     #[error("{0}")]
     Invalid(String),
+    /// A graphics card that can't be had, or that failed while scoring.
+    #[error("no graphics card can score: {0}. Choose the CPU (--device cpu).")]
+    Gpu(String),
     #[error("cancelled")]
     Cancelled,
     #[error("Sunsift hit a bug; please report it: {0}")]

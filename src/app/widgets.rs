@@ -13,6 +13,11 @@ use super::theme;
 use crate::job::Progress;
 pub use crate::look::{counted, log_p, minus, number, sentence, tick_label, ticks};
 
+/// As the commands spell it.
+pub fn name(choice: &impl clap::ValueEnum) -> String {
+    choice.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+}
+
 /// A choice's line in the commands' help, for its tooltip.
 pub fn about(choice: &impl clap::ValueEnum) -> String {
     let help = choice.to_possible_value().and_then(|value| Some(value.get_help()?.to_string()));

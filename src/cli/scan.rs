@@ -6,7 +6,7 @@ use std::time::Instant;
 use super::input::Input;
 use super::terminal::{self, Threads};
 use crate::data::{Cube, Pixel, WavelengthRange};
-use crate::density::{FitSettings, MAX_EPOCHS, MAX_MEMBERS, Method, Preset};
+use crate::density::{Device, FitSettings, MAX_EPOCHS, MAX_MEMBERS, Method, Preset, Scorer};
 use crate::features::{Kind, Normalisation, Selection, Stokes};
 use crate::job::{Memory, Shard};
 use crate::rare::{
@@ -26,6 +26,9 @@ pub struct Arguments {
     /// The most memory to use, such as 500MB or 8GB. The result doesn't depend on it
     #[arg(long, value_name = "SIZE", default_value_t)]
     memory: Memory,
+    /// What scores the pixels
+    #[arg(long, value_enum, default_value_t)]
+    device: Device,
     /// Score only share I of N, counted from 1, for `sunsift merge` to join
     #[arg(long, value_name = "I/N", requires = "model")]
     shard: Option<Shard>,
@@ -98,6 +101,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
         fit: FitSettings { method, preset, epochs, members: arguments.members, seed },
         model: arguments.model,
         memory: arguments.memory,
+        device: arguments.device,
     };
     let cut = arguments.below.map_or(Cut::Percent(arguments.tail), Cut::Below);
     let tail =
@@ -148,6 +152,7 @@ pub fn summary(out: &Path, cube: &Cube, scan: &Scan, tail: &Tail) -> Vec<String>
             tail.suggested_families
         ),
     ];
+    lines.extend((scan.device != Scorer::CPU).then(|| format!("Device   {}", scan.device)));
     lines.extend(tail.events.first().map(|event| {
         let Pixel { x, y, t } = event.peak.pixel;
         format!("Rarest   event at x = {x}, y = {y}, t = {t}, log p = {:.1}", event.log_p)

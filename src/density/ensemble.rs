@@ -1,10 +1,13 @@
 //! A whitening, and one or more flows on the directions that it keeps. log p is their mean.
 
+use std::any::Any;
+
 use ndarray::ArrayView2;
 
 use super::emphasis::Emphasis;
+use super::spline::Flow;
 use super::whitening::{Whitened, Whitening};
-use super::{Density, MAX_MEMBERS, Tensors};
+use super::{Density, FlowStandIn, MAX_MEMBERS, Tensors};
 use crate::{Error, Result};
 
 /// A density of whitened rows.
@@ -67,10 +70,18 @@ impl<M: Member> Density for Ensemble<M> {
     }
 
     fn log_p(&self, rows: ArrayView2<f32>) -> Vec<f32> {
+        self.log_p_with(rows, &|member, kept| self.members[member].log_p(kept))
+    }
+
+    fn spline_flows(&self) -> &[Flow] {
+        (&self.members as &dyn Any).downcast_ref::<Vec<Flow>>().map_or(&[], Vec::as_slice)
+    }
+
+    fn log_p_with(&self, rows: ArrayView2<f32>, member_log_p: &FlowStandIn) -> Vec<f32> {
         let data = self.whitening.apply(rows);
         let (mut mean, share) = (vec![0.0; rows.nrows()], 1.0 / self.members.len() as f32);
-        for member in &self.members {
-            let log_p = member.log_p(data.kept.view());
+        for member in 0..self.members.len() {
+            let log_p = member_log_p(member, data.kept.view());
             mean.iter_mut().zip(log_p).for_each(|(mean, log_p)| *mean += share * log_p);
         }
         self.finish(&data, mean)

@@ -4,20 +4,23 @@ mod emphasis;
 mod ensemble;
 mod forest;
 mod gaussian;
+#[cfg_attr(not(feature = "gpu"), path = "no_gpu.rs")]
+pub mod gpu;
 mod matching;
+mod scorer;
 pub mod spline;
 mod tensors;
 mod tiles;
 mod training;
 mod whitening;
 
-use candle_core::Device;
 use ndarray::ArrayView2;
 use serde::{Deserialize, Serialize};
 
 use self::ensemble::Ensemble;
 use self::forest::Forest;
 use self::gaussian::Gaussian;
+pub use self::scorer::{Device, MAX_GPU_FEATURES, Scorer, faster_card};
 pub use self::tensors::{Tensor, Tensors};
 use crate::job::Progress;
 use crate::{Error, Result};
@@ -31,6 +34,9 @@ const MIN_SAMPLES: usize = 100;
 const FEW_FEATURES: usize = 4;
 
 pub type MatchingDensity = Ensemble<matching::Field>;
+
+/// Gives the log p of prepared rows under the flow with this index.
+pub type FlowStandIn<'a> = dyn Fn(usize, ArrayView2<f32>) -> Vec<f32> + 'a;
 
 /// A fitted way of scoring samples.
 pub trait Density: Send + Sync {
@@ -48,6 +54,16 @@ pub trait Density: Send + Sync {
     /// What each member alone would give.
     fn log_p_by_member(&self, rows: ArrayView2<f32>) -> Vec<Vec<f32>> {
         vec![self.log_p(rows)]
+    }
+
+    /// Those inside it, for a graphics card to take over.
+    fn spline_flows(&self) -> &[spline::Flow] {
+        &[]
+    }
+
+    /// [`Self::log_p`], with a stand-in for that of each of [`Self::spline_flows`].
+    fn log_p_with(&self, rows: ArrayView2<f32>, _: &FlowStandIn) -> Vec<f32> {
+        self.log_p(rows)
     }
 
     /// What [`Method::restore`] needs.
@@ -153,7 +169,8 @@ impl Method {
 }
 
 /// Where candle trains: on a card, if the `cuda` or `metal` feature is built in and there is one.
-pub fn network_device() -> Device {
+pub fn network_device() -> candle_core::Device {
+    use candle_core::Device;
     Device::new_cuda(0).or_else(|_| Device::new_metal(0)).unwrap_or(Device::Cpu)
 }
 

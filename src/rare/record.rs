@@ -11,6 +11,7 @@ use super::folder::{RECORD, WORKSPACE};
 use super::stamp::Stamp;
 use super::{Model, Scan, ScanSettings, Seconds, Tail, TailSettings};
 use crate::data::{self, Cube, Extent, OpenOptions, Sky, Wavelengths};
+use crate::density::Scorer;
 use crate::error::AtPath;
 use crate::job::LossPoint;
 use crate::{Error, Result, files};
@@ -37,6 +38,12 @@ pub struct Record {
     pub notes: Vec<String>,
     pub loss: Vec<LossPoint>,
     pub seconds: Seconds,
+    #[serde(default = "cpu")]
+    device: String,
+}
+
+fn cpu() -> String {
+    Scorer::default().name()
 }
 
 #[derive(Serialize, Deserialize)]
@@ -103,12 +110,13 @@ impl Record {
             notes: scan.notes.clone(),
             loss: scan.losses.clone(),
             seconds: scan.seconds,
+            device: scan.device.clone(),
         })
     }
 
     pub fn into_scan<Map>(self, model: Model, map: Map) -> Scan<Map> {
-        let Self { settings, notes, loss, seconds, stamp, .. } = self;
-        Scan { settings: settings.scan, model, map, losses: loss, seconds, notes, stamp }
+        let Self { settings, notes, loss, seconds, device, stamp, .. } = self;
+        Scan { settings: settings.scan, model, map, losses: loss, seconds, device, notes, stamp }
     }
 
     /// What the shards of one scan have in common, wherever each found its files.
@@ -121,6 +129,7 @@ impl Record {
             ("version of Sunsift", self.sunsift_version.clone()),
             ("input", serde_json::json!([self.fingerprint, checksum]).to_string()),
             ("axes, wavelengths or scale", reading.to_string()),
+            ("device", self.device.clone()),
             ("tail or families", serde_json::json!(self.settings.tail).to_string()),
         ]
     }

@@ -11,7 +11,7 @@ use super::stamp::Stamp;
 use super::{LogPMap, Model, scoring};
 use crate::data::Cube;
 use crate::density::spline::SplineDensity;
-use crate::density::{FitSettings, MAX_FEATURES, Preset};
+use crate::density::{Device, FitSettings, MAX_FEATURES, Preset, Scorer};
 use crate::features::{Reader, Sample, Selection, quantile};
 use crate::job::{LossPoint, Memory, Progress};
 use crate::{Error, Result};
@@ -34,6 +34,8 @@ pub struct ScanSettings {
     pub model: Option<PathBuf>,
     #[serde(default = "unstated_memory")]
     pub memory: Memory,
+    #[serde(default)]
+    pub device: Device,
 }
 
 /// A run that states no limit may have a tail of up to 2²⁸ values.
@@ -56,6 +58,8 @@ pub struct Scan<Map = LogPMap> {
     pub map: Map,
     pub losses: Vec<LossPoint>,
     pub seconds: Seconds,
+    /// The [`Scorer::name`] of what scored every pixel of the map.
+    pub device: String,
     /// What was set aside, as sentences.
     pub notes: Vec<String>,
     /// Of the input as it was scanned. Runs of release 0.1 have none.
@@ -64,8 +68,8 @@ pub struct Scan<Map = LogPMap> {
 
 impl<Map> Scan<Map> {
     pub(super) fn with_map<Other>(self, map: Other) -> Scan<Other> {
-        let Self { settings, model, losses, seconds, notes, stamp, .. } = self;
-        Scan { settings, model, map, losses, seconds, notes, stamp }
+        let Self { settings, model, losses, seconds, device, notes, stamp, .. } = self;
+        Scan { settings, model, map, losses, seconds, device, notes, stamp }
     }
 
     pub fn reader<'a>(&'a self, cube: &'a Cube) -> Reader<'a> {
@@ -114,7 +118,8 @@ impl Scan<()> {
         };
         let seconds = Seconds { read: started.elapsed().as_secs_f64() - train, train, score: 0.0 };
         let (settings, losses, stamp) = (settings.clone(), progress.losses(), Some(stamp));
-        let scan = Self { settings, model, map: (), losses, seconds, notes, stamp };
+        let device = Scorer::default().name();
+        let scan = Self { settings, model, map: (), losses, seconds, device, notes, stamp };
         if scan.settings.model.is_some() {
             // Rather now than after hours of scoring.
             let (_, probes) = scan.reader(cube).spread(PROBES, 0);

@@ -1,15 +1,17 @@
 //! The pass over a cube that fills in its map, and the view of it that a window has meanwhile.
 
 use std::collections::VecDeque;
+use std::convert::Infallible;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use ndarray::Array2;
+use ndarray::{Array2, ArrayView2};
 
 use super::map_file::{self, MapFile, is_pending};
 use super::{Model, Scan};
 use crate::Result;
 use crate::data::Cube;
+use crate::density::Scorer;
 use crate::features::{Reader, Tile, complete_rows, keep_rows};
 use crate::job::Progress;
 
@@ -57,6 +59,7 @@ fn frame_of(area: Tile, t: usize) -> Tile {
 pub(super) fn score(
     cube: &Cube,
     Scan { settings, model, map, .. }: &Scan<Arc<MapFile>>,
+    scorer: &Scorer,
     is_resumed: bool,
     filling: &Filling,
     progress: &Progress,
@@ -87,7 +90,7 @@ pub(super) fn score(
         urgent.pop_front().map(|tile| (tile, 0)).or_else(next_in_order)
     });
     reader.work_through(tasks, |(tile, counted)| {
-        let is_changed = score_tile(&reader, model, map, tile, progress)?;
+        let is_changed = score_tile(&reader, (model, scorer), map, tile, progress)?;
         let is_in_view = |frame: Tile| tile.ranges()[0].contains(&frame.first[0]);
         if is_changed && filling.in_view(map.area).is_some_and(is_in_view) {
             filling.changes.fetch_add(1, Relaxed);
@@ -100,7 +103,7 @@ pub(super) fn score(
 /// Returns whether any of its pixels was pending.
 fn score_tile(
     reader: &Reader,
-    model: &Model,
+    (model, scorer): (&Model, &Scorer),
     map: &MapFile,
     tile: Tile,
     progress: &Progress,
@@ -112,7 +115,8 @@ fn score_tile(
     }
     let pixels = tile.pixels().zip(are_pending).filter_map(|(pixel, is)| is.then_some(pixel));
     reader.rows_in(tile, pixels, |pixels, rows| {
-        for (&pixel, log_p) in pixels.iter().zip(log_p(model, rows)) {
+        let log_p = of_complete(rows, |rows| scorer.log_p(&*model.density, rows))?;
+        for (&pixel, log_p) in pixels.iter().zip(log_p) {
             values[tile.place(pixel)] = map_file::stored(log_p);
         }
         progress.check()
@@ -122,10 +126,18 @@ fn score_tile(
 
 /// NaN for a row that lacks a value.
 pub(super) fn log_p(model: &Model, rows: Array2<f32>) -> Vec<f32> {
+    let Ok(log_p) = of_complete::<Infallible>(rows, |rows| Ok(model.density.log_p(rows)));
+    log_p
+}
+
+fn of_complete<E>(
+    rows: Array2<f32>,
+    score: impl FnOnce(ArrayView2<f32>) -> Result<Vec<f32>, E>,
+) -> Result<Vec<f32>, E> {
     let (complete, mut all) = (complete_rows(&rows), vec![f32::NAN; rows.nrows()]);
     if !complete.is_empty() {
-        let known = model.density.log_p(keep_rows(rows, &complete).view());
+        let known = score(keep_rows(rows, &complete).view())?;
         complete.into_iter().zip(known).for_each(|(row, log_p)| all[row] = log_p);
     }
-    all
+    Ok(all)
 }

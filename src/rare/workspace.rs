@@ -15,6 +15,7 @@ use super::record::{Record, parse_versioned};
 use super::stamp::Stamp;
 use super::{Filling, Model, Scan, ScanSettings, Tail, TailSettings, run, scoring};
 use crate::data::Cube;
+use crate::density::{Density, Device, MAX_GPU_FEATURES, Scorer};
 use crate::error::AtPath;
 use crate::features::{Features, Tile};
 use crate::job::{Memory, Progress, Shard};
@@ -35,7 +36,7 @@ pub(super) struct State {
     pub shard: Shard,
     pub area: Tile,
     pub is_finished: bool,
-    /// A hash of all that a log p depends on, but for the input's content.
+    /// A hash of all that a log p depends on, but for the input's content and the device.
     recipe: String,
     /// Of the model's file.
     pub model: String,
@@ -128,6 +129,27 @@ impl Workspace {
         filling: &Filling,
         progress: &Progress,
     ) -> Result<Scored> {
+        // Trials can come out differently on each node and each day, and one map takes one device.
+        let choose = |density: &dyn Density, earlier: Option<&str>| {
+            let keeps_to_cpu = self.shard != Shard::WHOLE || earlier == Some(Scorer::CPU);
+            let device = match settings.device {
+                Device::Auto if keeps_to_cpu => Device::Cpu,
+                device => device,
+            };
+            Scorer::choose(device, density, cube.extent().pixels())
+        };
+        self.score_by(cube, settings, tail, (filling, progress), choose)
+    }
+
+    /// The same, on the device that `choose` gives for the model and the device of earlier work.
+    pub fn score_by(
+        &self,
+        cube: &Cube,
+        settings: &ScanSettings,
+        tail: TailSettings,
+        (filling, progress): (&Filling, &Progress),
+        choose: impl FnOnce(&dyn Density, Option<&str>) -> Result<Scorer>,
+    ) -> Result<Scored> {
         let named = |error: Error| error.in_file(&cube.path);
         let (started, pixels) = (Instant::now(), cube.extent().pixels());
         if pixels > MAX_PIXELS {
@@ -137,7 +159,7 @@ impl Workspace {
         let (stamp, recipe) = (Stamp::take(&cube.files, progress)?, recipe(cube, settings)?);
         let checking_seconds = started.elapsed().as_secs_f64();
         let resumed = self.resume(settings, &stamp, &recipe);
-        let is_resumed = resumed.is_some();
+        let mut is_resumed = resumed.is_some();
         let check_tail = |features: &Features| match self.shard {
             Shard::WHOLE => tail.cut.check_room(cube, features, settings.memory).map_err(named),
             _ => Ok(()),
@@ -155,7 +177,27 @@ impl Workspace {
         };
 
         let started = Instant::now();
-        let scored = scoring::score(cube, &scan, is_resumed, filling, progress);
+        let mut scorer = choose(&*scan.model.density, is_resumed.then_some(&scan.device))?;
+        let scored = loop {
+            // Devices differ in the last digits, so what another has scored is scored again.
+            if scan.device != scorer.name() {
+                scan.device = scorer.name();
+                (scan, is_resumed) = (self.start(cube, scan)?, false);
+                self.record(cube, &scan, tail, &recipe, false)?;
+            }
+            match scoring::score(cube, &scan, &scorer, is_resumed, filling, progress) {
+                Err(Error::Gpu(cause)) if settings.device == Device::Auto => {
+                    scan.notes.push(format!(
+                        "The graphics card failed ({cause}), so the CPU scored the map."
+                    ));
+                    scorer = Scorer::default();
+                }
+                outcome => break outcome,
+            }
+        };
+        scan.notes.extend((settings.device == Device::Gpu && scorer.0.is_none()).then(|| {
+            format!("The CPU scored the map: a card takes only spline flows of up to {MAX_GPU_FEATURES} features.")
+        }));
         let resumed_pixels = scored.map_err(|error| match &error {
             Error::File { path, .. } if path.starts_with(&self.folder) => self.unwritten(error),
             _ => named(error),
@@ -265,7 +307,12 @@ fn recipe(cube: &Cube, settings: &ScanSettings) -> Result<String> {
     let model = model.map(|path| Stamp::take(&[path.to_owned()], &Progress::default()));
     let model = model.transpose()?.map(|stamp| stamp.checksum);
     let has_model = settings.model.is_some();
-    let settings = ScanSettings { model: None, memory: Memory::default(), ..settings.clone() };
+    let settings = ScanSettings {
+        model: None,
+        memory: Memory::default(),
+        device: Device::Auto,
+        ..settings.clone()
+    };
     let reading =
         (cube.path.file_name().map(|name| name.to_string_lossy()), cube.resolved_options());
     let parts = (crate::VERSION, reading, &cube.wavelengths.values, settings, has_model, model);

@@ -6,6 +6,7 @@ mod compare;
 mod densities;
 mod events;
 mod features;
+mod gpu;
 mod hinode;
 mod mishaps;
 mod runs;

@@ -5,7 +5,7 @@ use eframe::egui::{Button, CollapsingHeader, ComboBox, DragValue, Grid, TextEdit
 
 use crate::app::widgets;
 use crate::data::{Cube, WavelengthRange};
-use crate::density::{MAX_EPOCHS, Method, Preset};
+use crate::density::{Device, MAX_EPOCHS, Method};
 use crate::features::{Kind, Normalisation, Periods, Selection};
 use crate::job::Memory;
 use crate::rare::ScanSettings;
@@ -188,6 +188,24 @@ fn method_row(ui: &mut Ui, chosen: &mut Method) {
     ui.end_row();
 }
 
+fn choice_row<T: ValueEnum + PartialEq>(
+    ui: &mut Ui,
+    label: &str,
+    chosen: &mut T,
+    name: fn(&T) -> String,
+) {
+    ui.weak(label);
+    ui.horizontal(|ui| {
+        ui.spacing_mut().item_spacing.x = 0.0;
+        ui.spacing_mut().button_padding.x = 6.0;
+        for choice in T::value_variants() {
+            ui.selectable_value(chosen, choice.clone(), widgets::sentence(&name(choice)))
+                .on_hover_text(widgets::about(choice));
+        }
+    });
+    ui.end_row();
+}
+
 fn text_row(ui: &mut Ui, name: &str, text: &mut String, hint: &str, advice: &str) {
     let label = ui.weak(name);
     ui.add(TextEdit::singleline(text).hint_text(hint).desired_width(FIELD_WIDTH))
@@ -251,17 +269,9 @@ fn channel_row(ui: &mut Ui, cube: &Cube, selection: &mut Selection) {
     }
 }
 
-fn expert_settings(ui: &mut Ui, ScanSettings { fit, memory, .. }: &mut ScanSettings) {
+fn expert_settings(ui: &mut Ui, ScanSettings { fit, memory, device, .. }: &mut ScanSettings) {
     Grid::new("expert").show(ui, |ui| {
-        ui.weak("Training");
-        ui.horizontal(|ui| {
-            ui.selectable_value(&mut fit.preset, Preset::Default, "Default").on_hover_text(
-                "Whitened, with noise set aside and the rare tail left out of training",
-            );
-            ui.selectable_value(&mut fit.preset, Preset::Paper, "Paper")
-                .on_hover_text("The Inspectorch paper's settings, unimproved");
-        });
-        ui.end_row();
+        choice_row(ui, "Training", &mut fit.preset, widgets::name);
         let (label, mut epochs) = (ui.weak("Epochs"), fit.epochs.unwrap_or(0));
         let field = DragValue::new(&mut epochs).range(0..=MAX_EPOCHS).speed(0.1);
         ui.add(widgets::automatic_at_zero(field))
@@ -284,5 +294,10 @@ fn expert_settings(ui: &mut Ui, ScanSettings { fit, memory, .. }: &mut ScanSetti
         {
             *memory = Memory::from_gigabytes(gigabytes);
         }
+        ui.end_row();
+        choice_row(ui, "Score on", device, |device| match device {
+            Device::Auto => widgets::name(device),
+            _ => widgets::name(device).to_uppercase(),
+        });
     });
 }

@@ -15,7 +15,7 @@ use super::{Material, RunParts, locked};
 use crate::app::command::{Command, Commands};
 use crate::app::derived::Derived;
 use crate::app::explore::Action;
-use crate::app::widgets;
+use crate::app::widgets::{self, name};
 use crate::figure::{self, Figure, FigureSettings, Kind, MAX_PANELS, MapLook, Maps, Width};
 use crate::job::Progress;
 use crate::{Error, Result};
@@ -64,10 +64,6 @@ impl Material {
     fn frames(&self) -> usize {
         if let Self::Run(run) = self { run.cube.extent().frames } else { 1 }
     }
-}
-
-fn name(choice: &impl ValueEnum) -> String {
-    choice.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
 }
 
 impl FigureForm {

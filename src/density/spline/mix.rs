@@ -6,7 +6,7 @@
 use super::affine::Affine;
 use crate::simd::{Arch, Buffer, Left, Product, Rows, RowsMut, Start};
 
-const MIN_DIAGONAL: f32 = 0.001;
+pub const MIN_DIAGONAL: f32 = 0.001;
 
 #[derive(Clone)]
 pub struct Mix {

@@ -19,6 +19,12 @@ use ndarray::ArrayView2;
 
 pub use self::flow::{Flow, Start};
 pub use self::trainer::Trainer;
+#[cfg(feature = "gpu")]
+pub(super) use self::{
+    flow::COUPLINGS,
+    knots::{BINS, KNOT_ROWS, RAW_ONE, SLOPES},
+    mix::MIN_DIAGONAL,
+};
 use super::ensemble::{Ensemble, Member};
 use super::training::{Generator, Learner, Pace};
 use super::whitening::Whitening;
