@@ -209,7 +209,7 @@ fn traits(cube: &Cube, scan: &Scan) -> [String; 7] {
         counted(features.planes.len() / channels.len().max(1), "wavelength"),
         when(!features.is_spectrum(), scan.settings.selection.kind.into()),
         when(features.normalisation == Normalisation::Shape, "shape only".to_owned()),
-        when(fit.preset == Preset::Paper, "paper preset".to_owned()),
+        when(fit.preset != Preset::Default, format!("{:?} preset", fit.preset).to_lowercase()),
         format!("seed {}", fit.seed),
     ]
 }

@@ -31,7 +31,7 @@ impl Explore {
                     / map.scored() as f64
             }
         };
-        let typed = ui.horizontal(|ui| threshold_fields(ui, percent, threshold)).inner;
+        let typed = ui.horizontal(|ui| threshold_fields(ui, percent, threshold, levels)).inner;
         let dragged = plot(ui, map, levels, threshold);
         let changed = typed.or(dragged).filter(|&new| new != cut);
         commands.extend(
@@ -40,7 +40,12 @@ impl Explore {
     }
 }
 
-fn threshold_fields(ui: &mut Ui, mut percent: f64, mut threshold: f32) -> Option<Cut> {
+fn threshold_fields(
+    ui: &mut Ui,
+    mut percent: f64,
+    mut threshold: f32,
+    levels: &[f32],
+) -> Option<Cut> {
     ui.spacing_mut().item_spacing.x = 5.0;
     let label = ui.label("Rarest");
     let field =
@@ -51,7 +56,10 @@ fn threshold_fields(ui: &mut Ui, mut percent: f64, mut threshold: f32) -> Option
         .on_hover_text("The share of all pixels that count as rare")
         .changed();
     let label = ui.label("below log p");
-    let field = DragValue::new(&mut threshold).speed(0.1).fixed_decimals(1);
+    // A forest's scores all lie between −1 and 0.
+    let (step, decimals) =
+        if levels[levels.len() - 1] - levels[0] < 1.0 { (0.001, 3) } else { (0.1, 1) };
+    let field = DragValue::new(&mut threshold).speed(step).fixed_decimals(decimals);
     let by_value = ui
         .add(field.update_while_editing(false))
         .labelled_by(label.id)

@@ -25,7 +25,7 @@ const MARGIN: Margin = Margin { left: 30, right: 50, top: 30, bottom: 22 };
 const SNAP_POINTS: f32 = 4.0;
 const BRIGHT_CONTOUR: Color32 = Color32::from_rgb(0x6c, 0xe0, 0x4a);
 const MAP_NAMES: [&str; 2] = ["Intensity map", "log p map"];
-const ABOUT_LOG_P: &str = "The logarithm of how likely each pixel's sample is, by a model of this observation. Only the order matters: the lowest are the rarest.";
+const ABOUT_LOG_P: &str = "The logarithm of how likely each pixel's sample is, by a model of this observation. Only the order matters: the lowest are the rarest. A forest gives minus its anomaly score instead.";
 const BLINK_SECONDS: f64 = 0.5;
 
 impl Explore {

@@ -5,7 +5,7 @@ use eframe::egui::{Button, CollapsingHeader, ComboBox, DragValue, Grid, TextEdit
 
 use crate::app::widgets;
 use crate::data::{Cube, WavelengthRange};
-use crate::density::{Device, MAX_EPOCHS, Method};
+use crate::density::{Device, FitSettings, MAX_EPOCHS, MAX_MEMBERS, Method};
 use crate::features::{Kind, Normalisation, Periods, Selection};
 use crate::job::Memory;
 use crate::rare::ScanSettings;
@@ -41,6 +41,10 @@ impl ScanForm {
     pub fn settings(&self) -> Result<ScanSettings> {
         let mut settings = self.settings.clone();
         settings.selection.ranges = self.ranges()?;
+        let FitSettings { method, seed, .. } = settings.fit;
+        if !method.is_flow() {
+            settings.fit = FitSettings { method, seed, ..FitSettings::default() };
+        }
         if let Some(band) = &mut settings.selection.kind.power {
             *band = self.periods.parse().map_err(|advice| unclear(&self.periods, advice))?;
         }
@@ -206,6 +210,15 @@ fn choice_row<T: ValueEnum + PartialEq>(
     ui.end_row();
 }
 
+fn count_row(ui: &mut Ui, [name, about]: [&str; 2], chosen: &mut Option<u32>, most: u32) {
+    let (label, mut count) = (ui.weak(name), chosen.unwrap_or(0));
+    ui.add(widgets::automatic_at_zero(DragValue::new(&mut count).range(0..=most).speed(0.1)))
+        .labelled_by(label.id)
+        .on_hover_text(format!("{about}; 0 is automatic"));
+    *chosen = Some(count).filter(|&count| count > 0);
+    ui.end_row();
+}
+
 fn text_row(ui: &mut Ui, name: &str, text: &mut String, hint: &str, advice: &str) {
     let label = ui.weak(name);
     ui.add(TextEdit::singleline(text).hint_text(hint).desired_width(FIELD_WIDTH))
@@ -271,14 +284,18 @@ fn channel_row(ui: &mut Ui, cube: &Cube, selection: &mut Selection) {
 
 fn expert_settings(ui: &mut Ui, ScanSettings { fit, memory, device, .. }: &mut ScanSettings) {
     Grid::new("expert").show(ui, |ui| {
-        choice_row(ui, "Training", &mut fit.preset, widgets::name);
-        let (label, mut epochs) = (ui.weak("Epochs"), fit.epochs.unwrap_or(0));
-        let field = DragValue::new(&mut epochs).range(0..=MAX_EPOCHS).speed(0.1);
-        ui.add(widgets::automatic_at_zero(field))
-            .labelled_by(label.id)
-            .on_hover_text("Passes over the training sample; 0 is automatic");
-        fit.epochs = Some(epochs).filter(|&epochs| epochs > 0);
-        ui.end_row();
+        if fit.method.is_flow() {
+            choice_row(ui, "Training", &mut fit.preset, widgets::name);
+            count_row(
+                ui,
+                ["Epochs", "Passes over the training sample"],
+                &mut fit.epochs,
+                MAX_EPOCHS,
+            );
+            let about =
+                "How many are trained and averaged. More give a steadier tail, and take longer";
+            count_row(ui, ["Flows", about], &mut fit.members, MAX_MEMBERS);
+        }
         let label = ui.weak("Seed");
         ui.add(DragValue::new(&mut fit.seed).speed(0.1))
             .labelled_by(label.id)

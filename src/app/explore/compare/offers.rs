@@ -54,11 +54,13 @@ impl Explore {
         let seeds = self.checks.list.iter().map(|check| check.other.scan.settings.fit.seed);
         let seed = seeds.fold(own.seed, u64::max).wrapping_add(1);
         let about = "The same method, trained again from other random numbers";
-        offers.push((
-            "Another seed".to_owned(),
-            about.to_owned(),
-            with(FitSettings { seed, ..own }),
-        ));
+        if own.method != Method::Gaussian {
+            offers.push((
+                "Another seed".to_owned(),
+                about.to_owned(),
+                with(FitSettings { seed, ..own }),
+            ));
+        }
 
         let Some(wavelengths) = self.telling_wavelengths(scan) else { return offers };
         let choices = [
