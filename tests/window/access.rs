@@ -39,11 +39,12 @@ impl Walk {
                     | Role::Tab
                     | Role::Link
             );
-            // Plots have no role of their own, and a dialog's backdrop is no control.
+            // Plots have no role of their own, a dialog's backdrop is no control, and egui lets
+            // nobody name a scroll bar.
             let is_clickable_area = node.data().supports_action(Action::Click)
                 && node.bounding_box().is_some_and(|area| area.width() < 1280.0)
                 && node.children().next().is_none()
-                && role != Role::Label;
+                && !matches!(role, Role::Label | Role::ScrollBar);
             let name = node.label().filter(|name| name.chars().any(char::is_alphanumeric));
             match name {
                 None if is_control || PICTURES.contains(&role) || is_clickable_area => {
