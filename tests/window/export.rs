@@ -54,7 +54,7 @@ fn pixels_export_as_by_command_and_no_file_is_replaced_unasked() {
     let mut window = Window::open(&desk, &[desk.path("run")], None);
     window.click("Families");
     window.click("Family 2");
-    window.choose_from_file_menu("Export pixels…");
+    window.click("Export pixels…");
     window.export_to(&desk, "by-window.npz");
     assert_eq!(desk.read("by-window.npz"), "mine");
     window.click("Replace");
