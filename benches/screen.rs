@@ -10,9 +10,7 @@ use rayon::prelude::*;
 use sunsift::data::formats::picture::Picture;
 use sunsift::demo::frames::Frames;
 use sunsift::job::Progress;
-use sunsift::screen::{
-    self, Class, Filter, LabelInput, Method, Order, Pictures, Request, Screening,
-};
+use sunsift::screen::{self, Class, Filter, LabelInput, Method, Order, Request, Screening};
 
 fn timed<T>(what: &str, work: impl FnOnce() -> T) -> T {
     let start = Instant::now();
@@ -88,7 +86,7 @@ fn large_folder(count: usize) -> anyhow::Result<()> {
         let map = timed("cell map", || screening.cell_map(frame))?;
         let centre = map.and_then(|map| map.grid.cell_at([32.0; 2])).unwrap_or(0);
         timed("cell distribution", || screening.cell_distribution(frame, centre))?;
-        let pictures = Pictures::open(&out)?;
+        let pictures = screening.pictures();
         timed("100 thumbnails", || {
             order.iter().take(100).try_for_each(|&id| pictures.thumbnail(id).map(drop))
         })?;

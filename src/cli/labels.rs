@@ -170,11 +170,7 @@ fn must_be_new(path: &Path, remedy: &str) -> Result<()> {
 }
 
 pub(super) fn describe_import(imported: &Imported) -> Vec<String> {
-    let Imported { taken, agreed, disagreements, unmatched } = imported;
-    let mut lines = vec![format!(
-        "Labels: {taken} taken in, {agreed} the same as here, {} in disagreement",
-        disagreements.len()
-    )];
+    let (mut lines, disagreements) = (vec![imported.summary()], &imported.disagreements);
     lines.extend(disagreements.iter().take(MOST_LISTED).map(
         |Disagreement { file, ours, theirs, .. }| {
             let [ours, theirs] =
@@ -185,11 +181,6 @@ pub(super) fn describe_import(imported: &Imported) -> Vec<String> {
     if disagreements.len() > MOST_LISTED {
         lines.push("  … and more, which `sunsift labels merge --report` writes out".to_owned());
     }
-    lines.extend(unmatched.first().map(|first| {
-        format!(
-            "Warning: Labels left out because no frame has their name: {}, such as \"{first}\".",
-            unmatched.len()
-        )
-    }));
+    lines.extend(imported.warning().map(|warning| format!("Warning: {warning}")));
     lines
 }

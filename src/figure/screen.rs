@@ -6,7 +6,7 @@ use super::axis::{Axis, Spacing, span};
 use super::panel::{BLUE, Block, INK, Layer, Legend, Panel, Point, RED, Shape, outline};
 use super::{Figure, FigureSettings, Kind, Width};
 use crate::look::{self, ColourMap, Rgb, Scale, Stretch};
-use crate::screen::{CellDistribution, CellMap, Filter, Frame, Order, Pictures, Screening};
+use crate::screen::{CellDistribution, CellMap, Filter, Frame, Order, Screening};
 use crate::{Error, Result};
 
 const BINS: usize = 24;
@@ -65,29 +65,16 @@ impl Figure {
     }
 }
 
-/// By its `file`, its whole path or, if no other has that, its name. Without one, the worst that has
-/// cells.
+/// Without a name, the worst that has cells.
 pub fn chosen_frame<'a>(screening: &'a Screening, name: Option<&str>) -> Result<&'a Frame> {
-    let ranked = screening.select(&Filter::default(), Order::WorstFirst);
-    let frames = || ranked.iter().filter_map(|&id| screening.frame(id));
-    let Some(name) = name else {
-        let has_cells =
-            |frame: &&Frame| screening.cell_map(frame).is_ok_and(|cells| cells.is_some());
-        let worst = frames().take(MOST_TRIED).find(has_cells).or(frames().next());
-        return worst.ok_or_else(|| Error::invalid("it holds no frames."));
+    let ids = match name {
+        Some(name) => screening.frames_named(&[name.to_owned()])?,
+        None => screening.select(&Filter::default(), Order::WorstFirst),
     };
-    let whole = std::path::Path::new(name).canonicalize().ok();
-    let is_it = |frame: &&Frame| frame.file == name || Some(screening.path(frame)) == whole;
-    let namesakes: Vec<_> =
-        frames().filter(|frame| screening.path(frame).ends_with(name)).collect();
-    match (frames().find(is_it), &namesakes[..]) {
-        (Some(frame), _) | (None, &[frame]) => Ok(frame),
-        (None, []) => Err(Error::invalid(format!("it has no frame {name}. See frames.csv."))),
-        (None, [one, other, ..]) => Err(Error::invalid(format!(
-            "{name} may be {} or {}. Give the path.",
-            one.file, other.file
-        ))),
-    }
+    let frames = || ids.iter().filter_map(|&id| screening.frame(id));
+    let has_cells = |frame: &&Frame| screening.cell_map(frame).is_ok_and(|cells| cells.is_some());
+    let worst = frames().take(MOST_TRIED).find(has_cells).or(frames().next());
+    worst.ok_or_else(|| Error::invalid("it holds no frames."))
 }
 
 fn overlay(
@@ -96,8 +83,7 @@ fn overlay(
     cells: Option<&CellMap>,
     settings: &FigureSettings,
 ) -> Result<Block> {
-    let pixels =
-        DynamicImage::from(Pictures::open(screening.folder())?.full_size(frame.id)?).into_rgb8();
+    let pixels = DynamicImage::from(screening.pictures().full_size(frame.id)?).into_rgb8();
     let [width, height] = [pixels.width(), pixels.height()].map(f64::from);
     let (x, y) = (Axis::new("x [pixel]", [0.0, width]), Axis::new("y [pixel]", [height, 0.0]));
     let image = Layer::new("Frame", INK, Shape::Image { pixels, values: Vec::new() });

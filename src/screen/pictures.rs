@@ -1,8 +1,6 @@
 //! Frames as they are shown: thumbnails from the screening folder, and full pictures from their
 //! files.
 
-use std::path::Path;
-
 use image::codecs::jpeg::JpegEncoder;
 use image::{ExtendedColorType, GrayImage, ImageFormat};
 
@@ -29,10 +27,6 @@ impl Screening {
 }
 
 impl Pictures {
-    pub fn open(folder: &Path) -> Result<Self> {
-        Ok(Self { store: Store::open(folder)? })
-    }
-
     /// At most 160 pixels a side. `None` for a file that couldn't be read.
     pub fn thumbnail(&self, id: FrameId) -> Result<Option<GrayImage>> {
         let decode = |jpeg: Vec<u8>| image::load_from_memory_with_format(&jpeg, ImageFormat::Jpeg);

@@ -115,7 +115,7 @@ fn a_screening_has_its_own_kinds_and_keeps_its_files() {
         assert_tidy(&Figure::of_screening(&screening, &settings).unwrap(), &settings);
     }
     desk.refuses("figure screening --kind map --out a.svg", "cells, ranges and imbalance");
-    desk.refuses("figure screening --image absent.png --out a.svg", "no frame absent.png");
+    desk.refuses("figure screening --image absent.png --out a.svg", "absent.png: no frame has");
     desk.refuses("figure screening --out a.svg --csv screening/frames.csv", "own files");
     assert!(!desk.path("a.svg").exists());
     assert_has(

@@ -6,7 +6,7 @@ use std::process::Stdio;
 use sunsift::data::formats::fits::{self, Value};
 use sunsift::demo::frames::Frames;
 use sunsift::job::Progress;
-use sunsift::screen::{Class, Pictures, Request, Screening};
+use sunsift::screen::{Class, Request, Screening};
 
 use crate::{Desk, assert_has, grey, named};
 
@@ -90,7 +90,7 @@ fn fits_and_deep_png_are_judged_and_shown_like_their_jpeg() {
     let screening = desk.screen(&[desk.path("images")]);
     assert_has(&desk.read("out/frames.csv"), "frame.fits,Big Bear,2020-03-04T05:06:07Z,");
 
-    let pictures = Pictures::open(screening.folder()).unwrap();
+    let pictures = screening.pictures();
     let jpeg = named(&screening, &Frames::file(2));
     assert_eq!(pictures.full_size(jpeg.id).unwrap(), cloudy);
     for frame in ["frame.fits", "deep.png"].map(|file| named(&screening, file)) {

@@ -139,6 +139,18 @@ fn a_held_key_labels_each_frame_once() {
 }
 
 #[test]
+fn labelling_resumes_where_it_stopped_and_is_led_to_the_scarce_class() {
+    let desk = Desk::screened("");
+    let frames = desk.worst_first();
+    let first: Vec<_> = frames[..20].iter().map(|frame| frame.id).collect();
+    desk.on_disk().label(&first, Class::Anomalous, "").unwrap();
+    let mut window = desk.review();
+    window.shows(&frames[20].file);
+    window.click("Label some normal ones too");
+    window.shows("1 of 20");
+}
+
+#[test]
 fn a_selection_is_labelled_in_one_step_and_only_what_is_listed() {
     let desk = Desk::screened("");
     let (mut window, frames) = (desk.review(), desk.worst_first());
@@ -200,7 +212,7 @@ fn the_anomalyzer_is_fitted_as_by_the_command_and_a_cell_shows_its_bounds() {
 
     window.choose_from_menu("File", "Import labels…");
     window.answer(&desk.path("images/labels.csv"), "Import");
-    window.shows("Took in 40 labels");
+    window.shows("40 taken in");
     window.click("Method…");
     window.click("Anomalyzer");
     window.click("Judge again");
@@ -236,7 +248,6 @@ fn an_evaluation_is_as_by_the_command_and_its_misjudged_frames_are_a_click_away(
     window.click("Evaluation");
     window.shows("then click Evaluate…");
     window.click("Evaluate…");
-    window.click("GANomaly");
     window.click("Evaluate");
     assert_eq!(desk.read("out/evaluation.csv"), desk.read("other/evaluation.csv"));
     window.shows("30 normal and 10 anomalous frames");
@@ -374,12 +385,12 @@ fn a_folder_of_images_is_screened_and_picks_up_new_files() {
     window.click("Cancel");
 
     let mut window = Window::open(&desk, &[desk.path("images")], None);
-    window.click("Screen");
+    window.press(Key::Enter);
     window.shows("40 frames");
     desk.write("images/new.jpg", "not a picture");
     window.press(Key::F5);
     window.shows("1 unreadable");
-    window.press(Key::End);
+    window.shows("Only the new frames");
     window.shows("not a JPEG");
     assert_eq!(desk.rows("images-screened/frames.csv").len(), COUNT + 1);
 

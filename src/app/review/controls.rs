@@ -8,9 +8,13 @@ use super::action::{Export, Step};
 use super::{Action, Ask, Query, Review, dates};
 use crate::app::command::Commands;
 use crate::app::{theme, widgets};
-use crate::screen::{Class, Confusion, LabelFilter, List, MAX_MIN_CELLS, Order, Training, Verdict};
+use crate::screen::{
+    Class, Confusion, Filter, LabelFilter, List, MAX_MIN_CELLS, Order, Training, Verdict,
+};
 
 const FIELD_WIDTH: f32 = 150.0;
+/// Of one class.
+const FEW_LABELS: usize = 10;
 const ORDERS: [(Order, &str); 4] = [
     (Order::WorstFirst, "Worst first"),
     (Order::LeastCertain, "Least certain first"),
@@ -56,7 +60,33 @@ impl Review {
             }
             _ => widgets::note(ui, "Label some frames to see how often the model agrees with you."),
         }
+        self.scarce_class_button(ui, commands);
         self.filters(ui, commands);
+    }
+
+    /// Labelling from the worst frame down gives one class only, which no method can be tested on.
+    fn scarce_class_button(&self, ui: &mut Ui, commands: &mut Commands) {
+        let Some(tally) = self.tally.get().filter(|tally| tally.labelled >= 2 * FEW_LABELS) else {
+            return;
+        };
+        let [caught, passed, false_alarms, missed] = tally.confusion.counts();
+        let verdict = if passed + false_alarms < FEW_LABELS && tally.normal > passed + missed {
+            Verdict::Normal
+        } else if caught + missed < FEW_LABELS && tally.anomalous > caught + false_alarms {
+            Verdict::Anomalous
+        } else {
+            return;
+        };
+        let filter =
+            Filter { verdict: Some(verdict), label: LabelFilter::Unlabelled, ..Filter::default() };
+        let query = Query { filter, order: self.query.order, ..Query::default() };
+        let button = ui.add_enabled(
+            query != self.query,
+            Button::new(format!("Label some {} ones too", verdict.name())),
+        );
+        let help = "Fitting and evaluating need both classes. This lists frames that may be of the scarce one.";
+        commands
+            .extend(button.on_hover_text(help).clicked().then(|| Action::SetQuery(query).into()));
     }
 
     fn counts(&self, ui: &mut Ui) {

@@ -1,17 +1,16 @@
 //! The last evaluation's tables, from which the misjudged frames can be listed.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use eframe::egui::{Button, ComboBox, Grid, Label, RichText, ScrollArea, Ui, vec2};
 
-use super::{Action, Ask, Query, Review, method_forms};
+use super::{Action, Ask, Review, method_forms};
 use crate::Result;
 use crate::app::command::{Command, Commands};
 use crate::app::dialogs::Sheet;
 use crate::app::{theme, widgets};
+use crate::screen::Method;
 use crate::screen::evaluation::{AUTO_CAVEAT, Evaluation, Row, Settings, Table};
-use crate::screen::{Filter, Method};
 
 const COLUMNS: [(&str, &str); 8] = [
     ("Method", "Point at a method for what it does"),
@@ -56,8 +55,8 @@ impl Review {
             let text = match self.evaluated.get() {
                 Some(Err(error)) => widgets::sentence(&error.to_string()),
                 _ if self.running.is_some() => "Working… You can go on labelling meanwhile.".into(),
-                _ => "Label normal and anomalous frames of several days, then click Evaluate…, at \
-                      the left, to see which method judges them best."
+                _ => "Label normal and anomalous frames of several days, then click Evaluate… at \
+                      the left."
                     .into(),
             };
             return widgets::placeholder(ui, ui.available_rect_before_wrap(), &text);
@@ -135,10 +134,7 @@ impl Review {
             let button = Button::new(frames.len().to_string()).fill(fill).min_size(vec2(40.0, 0.0));
             let name = format!("List {among_title}");
             if ui.add(button).accessible_name(&name).on_hover_text(name).clicked() {
-                let among = Some(Arc::new(frames.iter().copied().collect()));
-                let filter = Filter { among, ..Filter::default() };
-                let query =
-                    Query { filter, among_title, order: self.query.order, ..Query::default() };
+                let query = self.query.only(among_title, frames.iter().copied().collect());
                 commands.push(Action::SetQuery(query).into());
             }
         }

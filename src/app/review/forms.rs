@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use eframe::egui::{Button, Label, RichText, ScrollArea, Ui};
+use eframe::egui::{Button, Key, Label, RichText, ScrollArea, Ui};
 
 use super::Review;
 use super::action::{Choice, Export, Step};
-use super::method_forms::{choose_evaluation, choose_method};
+use super::method_forms::{choose_evaluation, choose_method, quick_evaluation};
 use super::writing::Import;
 use crate::app::command::{Command, Commands};
 use crate::app::dialogs::{self, Purpose, Sheet};
@@ -85,7 +85,7 @@ impl Form {
             }
             Ask::SavedModel => Question::SavedModel { folder },
             Ask::Evaluate => Question::Evaluate(
-                review.evaluated().map(|last| last.settings.clone()).unwrap_or_default(),
+                review.evaluated().map_or_else(quick_evaluation, |last| last.settings.clone()),
             ),
             Ask::Import => Question::Import,
             Ask::Merge => Question::Merge,
@@ -131,7 +131,13 @@ impl Form {
             if let Some(objection) = objection {
                 ui.colored_label(ui.visuals().error_fg_color, objection);
             }
-            dialogs::path_row(ui, typed_path, purpose, verb, commands)
+            // With no control in focus, Enter takes the path that is offered.
+            let is_entered = ui.memory(|memory| memory.focused().is_none())
+                && ui.input(|input| input.key_pressed(Key::Enter));
+            let path = dialogs::path_row(ui, typed_path, purpose, verb, commands);
+            path.or_else(|| {
+                widgets::typed_path(typed_path).filter(|_| is_entered && verb != "Replace")
+            })
         };
         let step = match question {
             Question::Screen { inputs, might_be_cube } => {

@@ -42,10 +42,10 @@ impl Review {
             ScrollStyle { floating_width: 5.0, dormant_handle_opacity: 0.4, ..ui.spacing().scroll };
         let mut area = ScrollArea::vertical().id_salt("grid").auto_shrink(false);
 
-        // The grid follows the current frame when that moves, and is otherwise free to scroll.
-        let (id, aim) = (Id::unique("followed frame"), (self.current, place, columns));
+        // The grid follows the current frame when either changes, and is otherwise free to scroll.
+        let (id, aim) = (Id::unique("followed frame"), (self.current, place, room));
         let (followed, offset) =
-            ui.data(|data| data.get_temp(id)).unwrap_or(((None, None, 0), 0f32));
+            ui.data(|data| data.get_temp(id)).unwrap_or(((None, None, Vec2::ZERO), 0f32));
         if let Some(place) = place.filter(|_| aim != followed) {
             let top = (place / columns) as f32 * tile.y;
             area = area.vertical_scroll_offset(offset.max(top + 1.5 * tile.y - room.y).min(top));

@@ -21,7 +21,7 @@ pub fn describe(method: Method) -> &'static str {
         }
         Method::Ocsvm => "Learns the outline of your normal frames, and flags what lies outside.",
         Method::Ganomaly => {
-            "A neural network that learns to redraw your normal frames. Much the slowest."
+            "A neural network that learns to redraw your normal frames. It can take minutes."
         }
     }
 }
@@ -80,6 +80,13 @@ pub fn choose_method(
         disk_only: is_anomalyzer.then_some(settings.disk_only),
         ..Request::default()
     })
+}
+
+/// Leaves GANomaly's minutes to be asked for.
+pub fn quick_evaluation() -> evaluation::Settings {
+    let mut settings = evaluation::Settings::default();
+    settings.methods.retain(|&method| method != Method::Ganomaly);
+    settings
 }
 
 /// Returns whether the user has confirmed.

@@ -109,6 +109,14 @@ pub struct Query {
     among_title: String,
 }
 
+impl Query {
+    /// These frames and no filter, in the same order.
+    fn only(&self, among_title: String, frames: BTreeSet<FrameId>) -> Self {
+        let filter = Filter { among: Some(Arc::new(frames)), ..Filter::default() };
+        Self { filter, among_title, order: self.order, ..Self::default() }
+    }
+}
+
 struct Listing {
     frames: Vec<FrameId>,
     timeline: Option<Timeline>,
@@ -193,7 +201,12 @@ impl Review {
             // A refit puts other frames at the head of this queue.
             let is_new_queue = now.1 == Order::LeastCertain && before_edition != Some(now.3);
             if !is_same_query || is_new_queue || self.frame().is_none() {
-                self.show_frame(self.listed().first().copied());
+                // On opening, labelling goes on from where it had got to.
+                let is_open = |&&id: &&FrameId| {
+                    self.screening.frame(id).is_some_and(|frame| frame.label.is_none())
+                };
+                let resumed = before_edition.is_none().then(|| self.listed().iter().find(is_open));
+                self.show_frame(resumed.flatten().or(self.listed().first()).copied());
             }
         }
         Ok(())

@@ -78,7 +78,7 @@ impl Review {
             ui.weak(
                 self.screening.score(frame).map(|s| format!("score {s:.3}")).unwrap_or_default(),
             );
-            let time = frame.time.map(|time| time.strftime("%Y-%m-%d %H:%M:%S UTC").to_string());
+            let time = frame.time.map(|time| time.strftime("%Y-%m-%d %H:%M UTC").to_string());
             let origin: Vec<_> = frame.site.clone().into_iter().chain(time).collect();
             widgets::at_right(ui, |ui| {
                 ui.add(Label::new(RichText::new(origin.join(", ")).weak()).truncate())

@@ -1,6 +1,7 @@
 //! Everything that the Review view writes. Steps reach the disk one at a time and in order, each
 //! from a copy of the screening, which the view takes over only once the step is safe.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -87,8 +88,12 @@ impl Review {
             match outcome {
                 Ok((Outcome { warnings, .. }, words)) => {
                     self.last_done = words;
-                    commands
-                        .extend((!warnings.is_empty()).then(|| Command::Tell(warnings.join(" "))));
+                    // An earlier run's complaint no longer holds.
+                    commands.push(if warnings.is_empty() {
+                        Command::DismissNotice
+                    } else {
+                        Command::Tell(warnings.join(" "))
+                    });
                 }
                 Err(Error::Cancelled) => self.last_done = "Cancelled".to_owned(),
                 Err(error) => return Err(error),
@@ -209,6 +214,7 @@ impl Review {
     fn take_over(&mut self, Written(screening, done): Written, commands: &mut Commands) {
         let thresholds = self.screening.thresholds();
         let old = std::mem::replace(&mut self.screening, screening);
+        let newest = old.frames().last().map(|frame| frame.id);
         // Freeing the frames of a large folder takes longer than a frame may.
         std::thread::spawn(move || drop(old));
         if !matches!(done, Done::Adopted) {
@@ -236,6 +242,12 @@ impl Review {
             }
             Done::Exported(words) => commands.push(Command::Tell(words)),
             Done::Adopted => {
+                let ids = self.screening.frames().iter().rev().map(|frame| frame.id);
+                let new: BTreeSet<_> =
+                    ids.take_while(|&id| newest.is_some_and(|newest| id > newest)).collect();
+                if !new.is_empty() {
+                    self.query = self.query.only("the new frames".to_owned(), new);
+                }
                 (self.cell, self.edition) = (None, self.edition + 1);
                 (self.thumbnails, self.previews, self.pictures) = Default::default();
             }
@@ -288,15 +300,9 @@ fn export(screening: &Screening, what: Export, import: Option<&Import>, to: &Pat
     Ok(Done::Exported(format!("Wrote {written} to {}", to.display())))
 }
 
-fn describe_import(Imported { taken, agreed, disagreements, unmatched }: &Imported) -> String {
-    let left_out = unmatched.first().map(|first| {
-        format!(" No frame goes by {}, such as “{first}”.", counted(unmatched.len(), "name"))
-    });
-    format!(
-        "Took in {}; {agreed} agreed and {} disagreed with those here.{}{}",
-        counted(*taken, "label"),
-        disagreements.len(),
-        left_out.unwrap_or_default(),
-        if *taken > 0 { " Refit learns from them, and Undo takes them back." } else { "" }
-    )
+fn describe_import(imported: &Imported) -> String {
+    let next =
+        (imported.taken > 0).then(|| "Refit learns from them, and Undo takes them back.".into());
+    let sentences = [imported.summary() + "."].into_iter().chain(imported.warning()).chain(next);
+    sentences.collect::<Vec<_>>().join(" ")
 }

@@ -22,7 +22,7 @@ use crate::{Error, Result};
 pub const MAX_FOLDS: usize = 20;
 /// Stands by the rows of `auto`.
 pub const AUTO_CAVEAT: &str = "auto's default limits were chosen on GONG frames of the \
-    Anomalyzer's and the cloud-removal data sets, so on those frames its rows are not held out.";
+    Anomalyzer's and the cloud-removal data sets: there it is not held out.";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Settings {

@@ -221,6 +221,18 @@ pub(in crate::screen) fn read_rows(path: &Path) -> Result<Vec<Row>> {
 }
 
 impl Imported {
+    pub fn summary(&self) -> String {
+        let (Self { taken, agreed, .. }, differing) = (self, self.disagreements.len());
+        format!("Labels: {taken} taken in, {agreed} the same as here, {differing} in disagreement")
+    }
+
+    pub fn warning(&self) -> Option<String> {
+        let (count, first) = (self.unmatched.len(), self.unmatched.first()?);
+        Some(format!(
+            "Labels left out because no frame has their name: {count}, such as \"{first}\"."
+        ))
+    }
+
     pub(in crate::screen) fn add(&mut self, more: Self) {
         (self.taken, self.agreed) = (self.taken + more.taken, self.agreed + more.agreed);
         self.disagreements.extend(more.disagreements);
