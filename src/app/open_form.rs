@@ -25,6 +25,8 @@ pub struct OpenForm {
     dispersion: String,
     cadence: String,
     problem: Option<String>,
+    /// The problem is only that no window is chosen yet, which is no fault.
+    is_question: bool,
 }
 
 impl OpenForm {
@@ -44,6 +46,7 @@ impl OpenForm {
             dispersion: options.dispersion.map(|step| step.to_string()).unwrap_or_default(),
             cadence: options.cadence.map(|seconds| seconds.to_string()).unwrap_or_default(),
             problem: None,
+            is_question: false,
         }
     }
 
@@ -77,7 +80,8 @@ impl OpenForm {
         let first = sentences.next().into_iter();
         let problem: String =
             first.chain(sentences.take_while(|text| !text.contains("--"))).collect();
-        Self { problem: Some(widgets::sentence(&problem)), ..self }
+        let is_question = !self.windows.is_empty() && self.windows.iter().all(|(_, on)| !on);
+        Self { problem: Some(widgets::sentence(&problem)), is_question, ..self }
     }
 
     pub fn title(&self) -> &'static str {
@@ -90,10 +94,11 @@ impl OpenForm {
             paths => paths.iter().map(|path| path.display().to_string()).collect(),
         });
         if let Some(problem) = &self.problem {
-            // A choice that is yet to be made is no fault.
-            let is_question = !self.windows.is_empty() && self.windows.iter().all(|(_, on)| !on);
-            let colour =
-                if is_question { ui.visuals().text_color() } else { ui.visuals().warn_fg_color };
+            let colour = if self.is_question {
+                ui.visuals().text_color()
+            } else {
+                ui.visuals().warn_fg_color
+            };
             ui.colored_label(colour, problem);
         }
         ui.add_space(4.0);
@@ -119,7 +124,9 @@ impl OpenForm {
                 Ok(options) => {
                     commands.push(Command::Open(Source::Cube(self.paths.clone(), options)))
                 }
-                Err(problem) => self.problem = Some(widgets::sentence(&problem)),
+                Err(problem) => {
+                    (self.problem, self.is_question) = (Some(widgets::sentence(&problem)), false)
+                }
             }
         }
     }

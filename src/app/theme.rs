@@ -92,6 +92,7 @@ pub fn install(context: &Context) {
     });
     context.style_mut_of(Theme::Light, |style| {
         paint(&mut style.visuals, [0xf4f5f7, 0xfafbfc, 0xffffff, 0xdde0e6], [0x20242c, 0x5c6472]);
+        style.visuals.warn_fg_color = Color32::from_rgb(0xa8, 0x4e, 0x00);
     });
 }
 

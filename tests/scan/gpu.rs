@@ -135,7 +135,7 @@ fn auto_starts_no_card_for_a_short_job_and_takes_no_software() {
 fn when_the_card_is_lost_midway_auto_gives_the_cpu_s_map() {
     let (Some(_), desk) = (gpu(&[]), Desk::new()) else { return };
     desk.run("demo series --out series.fits");
-    desk.run("scan series.fits --epochs 1 --device cpu --out run");
+    desk.run("scan series.fits --epochs 1 --members 1 --device cpu --out run");
     let cube = data::open(&[desk.path("series.fits")], &OpenOptions::default()).unwrap();
     let model = Some(desk.path("run/model.safetensors"));
     let settings = ScanSettings { model, memory: Memory::LEAST, ..Default::default() };

@@ -9,7 +9,7 @@ use crate::support::Desk;
 fn a_check_shows_the_command_s_numbers_and_is_there_the_next_day() {
     let desk = Desk::new();
     desk.run("demo sunspot --out spot.fits");
-    desk.run("scan spot.fits --epochs 1 --out run");
+    desk.run("scan spot.fits --epochs 1 --members 1 --out run");
     let mut window = Window::open(&desk, &[desk.path("run")], None);
     window.click("Check against…");
     window.click("One wavelength");
@@ -52,8 +52,8 @@ fn a_saved_run_must_be_on_the_same_grid_and_points_lead_to_their_pixels() {
     let desk = Desk::new();
     desk.run("demo sunspot --out spot.fits");
     desk.run("demo series --out series.fits");
-    desk.run("scan spot.fits --epochs 1 --out run");
-    desk.run("scan series.fits --epochs 1 --out other");
+    desk.run("scan spot.fits --epochs 1 --members 1 --out run");
+    desk.run("scan series.fits --epochs 1 --members 1 --out other");
     let mut window = Window::open(&desk, &[desk.path("run")], None);
     for folder in ["other", "run"] {
         window.click("Check against…");
