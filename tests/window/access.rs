@@ -1,4 +1,4 @@
-//! Every control has a name for screen readers and, outside Review, a tooltip.
+//! Every control has a name for screen readers and a tooltip.
 
 use std::collections::BTreeSet;
 
@@ -14,7 +14,6 @@ const PICTURES: [Role; 2] = [Role::Image, Role::Canvas];
 
 #[derive(Default)]
 struct Walk {
-    needs_tooltips: bool,
     controls: BTreeSet<String>,
     faults: BTreeSet<String>,
 }
@@ -52,8 +51,7 @@ impl Walk {
                     self.faults.insert(format!("{place}: {role:?} {sign:?} at {at:?} has no name"));
                 }
                 Some(name) if is_control => {
-                    if self.needs_tooltips && node.description().is_none_or(|text| text.is_empty())
-                    {
+                    if node.description().is_none_or(|text| text.is_empty()) {
                         self.faults.insert(format!("{role:?} “{name}” has no tooltip"));
                     }
                     self.controls.insert(name);
@@ -111,7 +109,7 @@ impl Walk {
 
 #[test]
 fn in_the_start_page_explore_and_compare() {
-    let (desk, mut walk) = (Desk::new(), Walk { needs_tooltips: true, ..Walk::default() });
+    let (desk, mut walk) = (Desk::new(), Walk::default());
     let mut noise = (0u32..).map(|at| {
         (at.wrapping_mul(2_654_435_761).rotate_left(9).wrapping_mul(40_503) >> 22) as f32
     });
@@ -148,12 +146,13 @@ fn in_the_start_page_explore_and_compare() {
 #[test]
 fn in_review() {
     let (desk, mut walk) = (Desk::new(), Walk::default());
-    desk.run("demo frames --count 8 --size 256 --out frames");
-    desk.run("screen frames --out screened");
+    desk.run("demo frames --count 40 --size 128 --out frames");
+    desk.run("evaluate frames --labels frames/labels.csv --methods svm --out screened");
     let mut window = Window::open(&desk, &[desk.path("screened")], None);
     for menu in ["File", "Label", "Model", "View", "Help"] {
         walk.dialogs(&mut window, menu);
     }
+    walk.click(&mut window, &["Evaluation", "Method…", "Anomalyzer", "Judge again"]);
     window.press(Key::G);
     walk.inspect(&window, "the grid");
     walk.finish(40);

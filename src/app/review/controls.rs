@@ -1,7 +1,11 @@
 //! The left panel: the model with its thresholds and counts, and which frames are listed.
 
+use std::ops::RangeInclusive;
+
+use eframe::egui::emath::Numeric;
 use eframe::egui::{
-    Button, ComboBox, Grid, Label, RichText, Sense, Slider, SliderClamping, TextEdit, Ui, vec2,
+    Button, ComboBox, DragValue, Grid, Label, RichText, Sense, Slider, SliderClamping, TextEdit,
+    Ui, vec2,
 };
 
 use super::action::{Export, Step};
@@ -161,27 +165,13 @@ impl Review {
     fn threshold_sliders(&self, ui: &mut Ui, commands: &mut Commands) {
         let (mut thresholds, mut changed) = (self.screening.thresholds(), false);
         ui.spacing_mut().slider_width = 80.0;
-        Grid::new("thresholds").spacing([6.0, 4.0]).min_col_width(62.0).show(ui, |ui| {
-            let mut row = |name: &str, slider: Slider, help: &str| {
-                // Else the slider would round a threshold that a command has set.
-                let slider = slider.clamping(SliderClamping::Edits).update_while_editing(false);
-                let label = ui.label(name);
-                changed |= ui.add(slider).labelled_by(label.id).on_hover_text(help).changed();
-                ui.end_row();
-            };
-            let score = Slider::new(&mut thresholds.score, 0.0..=1.0).fixed_decimals(3);
-            row(
-                "Threshold",
-                score,
-                "Cells and frames that score higher are flagged (keys , and .)",
-            );
+        Grid::new("thresholds").spacing([6.0, 4.0]).show(ui, |ui| {
+            let help = "Cells and frames that score higher are flagged (keys , and .)";
+            changed |= slider_row(ui, ["Threshold", help], &mut thresholds.score, 0.0..=1.0);
             if self.screening.model().method().counts_cells() {
-                let cells = Slider::new(&mut thresholds.min_cells, 1..=MAX_MIN_CELLS);
-                row(
-                    "Cells",
-                    cells.logarithmic(true),
-                    "How many flagged cells make a frame anomalous",
-                );
+                let help = "How many flagged cells make a frame anomalous";
+                changed |=
+                    slider_row(ui, ["Cells", help], &mut thresholds.min_cells, 1..=MAX_MIN_CELLS);
             }
         });
         if changed && thresholds.score.is_finite() {
@@ -243,6 +233,26 @@ impl Review {
         }
         commands.extend((query != self.query).then(|| Action::SetQuery(query).into()));
     }
+}
+
+/// A row of a grid. Returns whether the value was changed.
+fn slider_row<N: Numeric>(
+    ui: &mut Ui,
+    [name, help]: [&str; 2],
+    value: &mut N,
+    range: RangeInclusive<N>,
+) -> bool {
+    let (label, (decimals, speed)) =
+        (ui.label(name), if N::INTEGRAL { (0, 0.1) } else { (3, 0.005) });
+    // Else the slider would round a threshold that a command has set.
+    let slider = Slider::new(value, range.clone()).clamping(SliderClamping::Edits);
+    let slider = slider.logarithmic(N::INTEGRAL).fixed_decimals(decimals).show_value(false);
+    let slid = ui.add(slider).labelled_by(label.id).on_hover_text(help).changed();
+    // The slider's own field can't be given a tooltip that screen readers get.
+    let field = DragValue::new(value).range(range).fixed_decimals(decimals).speed(speed);
+    let field = ui.add(field.update_while_editing(false)).labelled_by(label.id);
+    ui.end_row();
+    slid | field.on_hover_text(help).changed()
 }
 
 /// A row of a grid.

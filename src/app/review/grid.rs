@@ -127,10 +127,7 @@ impl Review {
         if response.double_clicked() && !self.shows_large {
             commands.push(Action::ToggleLargeView.into());
         }
-        response.on_hover_ui(|ui| {
-            ui.label(viewer::file_name(frame));
-            ui.weak(self.finding(frame));
-        });
+        response.on_hover_text(format!("{}\n{}", viewer::file_name(frame), self.finding(frame)));
     }
 }
 

@@ -4,7 +4,7 @@ use eframe::egui::{Key, KeyboardShortcut, Modifiers};
 
 use super::action::{Choice, Export, Move, Step};
 use super::{Action, Ask};
-use crate::app::command::{Command, Entry, ctrl, key};
+use crate::app::command::{Command, Entry, ctrl, key, listed};
 use crate::app::dialogs::Sheet;
 use crate::screen::{ANOMALY_KINDS, Class, List};
 
@@ -40,36 +40,38 @@ pub fn about_label(class: Class) -> &'static str {
 
 #[rustfmt::skip]
 pub fn entries() -> Vec<Entry> {
-    let [file, label, model, view] = ["File", "Label", "Model", "View"].map(Some);
     let shift = |key| Some(KeyboardShortcut::new(Modifiers::SHIFT, key));
     let go = |by| Command::from(Step::Move(by, Choice::Only));
     let labels = LABELS.map(|(press, class, kind, name, _)| {
-        (label, name, key(press), Step::Label(class, kind).into())
+        listed("Label", name, key(press), Step::Label(class, kind), about_label(class))
     });
-    let rows = [
-        (label, "Take the label off", key(Key::Backspace), Step::Unlabel.into()),
-        (label, "Undo", ctrl(Key::Z), Step::Undo.into()),
-        (label, "Redo", Some(KeyboardShortcut::new(Modifiers::COMMAND | Modifiers::SHIFT, Key::Z)), Step::Redo.into()),
-        (label, "Select all listed frames", ctrl(Key::A), Step::SelectAll.into()),
-        (label, "Select none", key(Key::Escape), Step::SelectNone.into()),
-        (file, "Screen again for new files", key(Key::F5), Step::ScreenAgain.into()),
-        (file, "Import labels…", None, Ask::Import.into()),
-        (file, "Merge a colleague's labels…", None, Ask::Merge.into()),
-        (file, "Show the disagreements…", None, Ask::Disagreements.into()),
-        (file, "Export the labels…", None, Ask::Export(Export::Labels).into()),
-        (file, "Export the keep list…", None, Ask::Export(Export::List(List::Keep)).into()),
-        (file, "Export the reject list…", None, Ask::Export(Export::List(List::Reject)).into()),
-        (file, "Export figure…", ctrl(Key::E), Command::Show(Sheet::Figure)),
-        (file, "Copy methods text", None, Command::CopyMethods),
-        (model, "Refit on the labels", ctrl(Key::R), Step::Refit.into()),
-        (model, "Choose the method…", None, Ask::Method.into()),
-        (model, "Apply a saved model…", None, Ask::SavedModel.into()),
-        (model, "Evaluate the methods…", None, Ask::Evaluate.into()),
-        (model, "Lower the threshold", key(Key::Comma), Action::NudgeThreshold(-0.01).into()),
-        (model, "Raise the threshold", key(Key::Period), Action::NudgeThreshold(0.01).into()),
-        (view, "Fit the frame", key(Key::F), Action::SetViewport(Default::default()).into()),
-        (view, "Show or hide the cells", key(Key::C), Action::ToggleOverlay.into()),
-        (view, "Show or hide the large view", key(Key::G), Action::ToggleLargeView.into()),
+    let redo = Some(KeyboardShortcut::new(Modifiers::COMMAND | Modifiers::SHIFT, Key::Z));
+    let in_menus = [
+        listed("Label", "Take the label off", key(Key::Backspace), Step::Unlabel, "The frame then goes by its verdict"),
+        listed("Label", "Undo", ctrl(Key::Z), Step::Undo, "Take back your last label, import or merge"),
+        listed("Label", "Redo", redo, Step::Redo, "Take back the last undo"),
+        listed("Label", "Select all listed frames", ctrl(Key::A), Step::SelectAll, "One key then labels them all"),
+        listed("Label", "Select none", key(Key::Escape), Step::SelectNone, "A key then labels only the frame on show"),
+        listed("File", "Read new files", key(Key::F5), Step::ScreenAgain, "Screen the images that have come or changed"),
+        listed("File", "Import labels…", None, Ask::Import, "From a table, or from class folders"),
+        listed("File", "Merge a colleague's labels…", None, Ask::Merge, "Yours stand where you disagree"),
+        listed("File", "Show the disagreements…", None, Ask::Disagreements, "Those of the last import or merge"),
+        listed("File", "Export the labels…", None, Ask::Export(Export::Labels), "As a table, for a colleague"),
+        listed("File", "Export the keep list…", None, Ask::Export(Export::List(List::Keep)), "The paths of the normal frames"),
+        listed("File", "Export the reject list…", None, Ask::Export(Export::List(List::Reject)), "The paths of the anomalous and unreadable frames"),
+        listed("File", "Export figure…", ctrl(Key::E), Command::Show(Sheet::Figure), "Of this frame, its cells or the evaluation"),
+        listed("File", "Copy methods text", None, Command::CopyMethods, "A paragraph on this screening, for a paper"),
+        listed("Model", "Refit on the labels", ctrl(Key::R), Step::Refit, "Learn from the labels, and judge all frames again"),
+        listed("Model", "Choose the method…", None, Ask::Method, "How the frames are judged"),
+        listed("Model", "Apply a saved model…", None, Ask::SavedModel, "That of another screening folder"),
+        listed("Model", "Evaluate the methods…", None, Ask::Evaluate, "Compare them on your labels"),
+        listed("Model", "Lower the threshold", key(Key::Comma), Action::NudgeThreshold(-0.01), "Flag more frames"),
+        listed("Model", "Raise the threshold", key(Key::Period), Action::NudgeThreshold(0.01), "Flag fewer frames"),
+        listed("View", "Fit the frame", key(Key::F), Action::SetViewport(Default::default()), "Undo the zoom and pan"),
+        listed("View", "Show or hide the cells", key(Key::C), Action::ToggleOverlay, "The tint on the parts that are at fault"),
+        listed("View", "Show or hide the large view", key(Key::G), Action::ToggleLargeView, "Without it, the thumbnails get the whole width"),
+    ];
+    let keys_only = [
         (None, "Next frame", key(Key::ArrowRight), go(Move::Frames(1))),
         (None, "Previous frame", key(Key::ArrowLeft), go(Move::Frames(-1))),
         (None, "Next row", key(Key::ArrowDown), go(Move::Rows(1))),
@@ -81,5 +83,5 @@ pub fn entries() -> Vec<Entry> {
         (None, "Select onwards", shift(Key::ArrowRight), Step::Move(Move::Frames(1), Choice::Extend).into()),
         (None, "Select backwards", shift(Key::ArrowLeft), Step::Move(Move::Frames(-1), Choice::Extend).into()),
     ];
-    labels.into_iter().chain(rows).map(Entry::from).collect()
+    labels.into_iter().chain(in_menus).chain(keys_only.map(Entry::from)).collect()
 }

@@ -3,7 +3,7 @@
 use eframe::egui::{DragValue, Grid, Label, RichText, Ui};
 
 use super::Ask;
-use crate::app::command::{Command, Commands};
+use crate::app::command::Commands;
 use crate::app::widgets;
 use crate::screen::anomalyzer::{self, GRID_LIMITS};
 use crate::screen::{Method, Request, evaluation};
@@ -66,8 +66,7 @@ pub fn choose_method(
     let confirmed = widgets::button_row(ui, |ui| {
         let confirm = widgets::primary_button(ui, "Judge again")
             .on_hover_text("Replace the model, and judge all frames with it. Your labels stay.");
-        let cancel = ui.button("Cancel").on_hover_text("Keep the present model");
-        commands.extend(cancel.clicked().then_some(Command::Dismiss));
+        widgets::cancel_button(ui, commands);
         let saved = widgets::at_left(ui, |ui| ui.button("Apply a saved model…"))
             .on_hover_text("Use the model of another screening folder");
         commands.extend(saved.clicked().then_some(Ask::SavedModel.into()));
