@@ -1,4 +1,4 @@
-//! What the first release stored opens whole, and what a later one stores is refused.
+//! What each release stored opens whole, and what a later one stores is refused.
 
 use sunsift::rare::{Run, Verdict};
 
@@ -81,16 +81,21 @@ fn a_run_of_a_mirrored_raster_stays_mirrored_and_keeps_its_marks_from_a_new_scan
 }
 
 #[test]
-fn each_flow_repeats_its_scores() {
-    let desk = Desk::with_stored_work(1);
-    for (name, input) in RUNS {
-        desk.run(&format!("scan {input} --model {name}/model.safetensors --out again-{name}"));
-        let [now, stored] = ["again-", ""].map(|run| desk.array(&format!("{run}{name}/logp.fits")));
-        assert_eq!(now.shape(), stored.shape());
-        assert!(stored.iter().filter(|log_p| log_p.is_finite()).count() > 700);
-        for (now, stored) in now.iter().zip(&stored) {
-            let is_near = (now - stored).abs() <= 1e-3 * stored.abs().max(1.0);
-            assert!(is_near || now.is_nan() && stored.is_nan(), "{name}: {now}, not {stored}");
+fn each_density_repeats_its_scores() {
+    let later = ["run-spline", "run-matching", "run-gaussian", "run-forest"];
+    let later = later.map(|name| (name, "simulated-sunspot.fits"));
+    for (format, runs) in [(1, &RUNS[..]), (2, &later)] {
+        let desk = Desk::with_stored_work(format);
+        for (name, input) in runs {
+            assert!(open_run(&desk, name).scan.map.scored() > 700);
+            desk.run(&format!("scan {input} --model {name}/model.safetensors --out again-{name}"));
+            let [now, stored] =
+                ["again-", ""].map(|run| desk.array(&format!("{run}{name}/logp.fits")));
+            assert_eq!(now.shape(), stored.shape());
+            for (now, stored) in now.iter().zip(&stored) {
+                let is_near = (now - stored).abs() <= 1e-3 * stored.abs().max(1.0);
+                assert!(is_near || now.is_nan() && stored.is_nan(), "{name}: {now}, not {stored}");
+            }
         }
     }
 }
@@ -122,8 +127,8 @@ fn the_history_of_labels_can_be_undone_to_its_start() {
 
 #[test]
 fn each_screening_model_repeats_its_scores() {
-    let desk = Desk::with_stored_work(1);
-    for name in ["auto", "screened"] {
+    for (format, name) in [(1, "auto"), (1, "screened"), (2, "svm"), (2, "ocsvm")] {
+        let desk = Desk::with_stored_work(format);
         desk.run(&format!("screen simulated-frames --model {name}/model.json --out again-{name}"));
         let mut stored = desk.rows(&format!("{name}/frames.csv"));
         stored.iter_mut().for_each(|row| row.retain(|key, _| key != "label" && key != "kind"));

@@ -107,7 +107,8 @@ fn the_start_page_leads_to_the_planted_events() {
     window.click("Try a simulated sunspot");
     window.shows("Simulated by Sunsift");
     window.click("Find rare events");
-    window.shows("72 rare pixels in 7 events");
+    window.shows("72 rare pixels in");
+    window.shows("227, 58");
 }
 
 #[test]
