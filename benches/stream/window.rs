@@ -1,14 +1,16 @@
 //! The real window, while it opens a series, trains and scores. The pointer wanders over the image
-//! most of the time, and the frame in view changes every few seconds.
+//! most of the time, and the frame in view changes now and then.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 use eframe::egui::{self, Event, Id, Key, Modifiers, RawInput, Rect, vec2};
 use sunsift::app::App;
 
-const FRAME_STEP: Duration = Duration::from_secs(5);
+const FRAME_STEP: Duration = Duration::from_secs(15);
+/// On a slow machine, it reports on the scan so far.
+const PATIENCE: Duration = Duration::from_secs(100);
 
 struct Timed {
     app: App,
@@ -24,6 +26,7 @@ struct Timed {
 }
 
 pub fn measure(file: PathBuf) -> Result<()> {
+    time_spectra(&file)?;
     super::drop_from_cache(&file)?;
     let (started, folder) = (Instant::now(), std::env::temp_dir().join("sunsift-bench"));
     let viewport = egui::ViewportBuilder::default().with_inner_size([1280.0, 720.0]);
@@ -44,6 +47,29 @@ pub fn measure(file: PathBuf) -> Result<()> {
     };
     eframe::run_native("sunsift-bench", options, Box::new(create))
         .map_err(|cause| anyhow!("{cause}"))
+}
+
+/// What pointing at a pixel reads, from the disk.
+fn time_spectra(file: &Path) -> Result<()> {
+    let cube = sunsift::data::open(&[file.to_owned()], &Default::default())?;
+    super::drop_from_cache(file)?;
+    let (extent, mut times) = (cube.extent(), Vec::new());
+    for number in (0..extent.pixels()).step_by(extent.pixels().div_ceil(101)) {
+        let started = Instant::now();
+        cube.spectra(extent.pixel(number))?;
+        times.push(started.elapsed());
+    }
+    report("A spectrum from the disk", times);
+    Ok(())
+}
+
+fn report(name: &str, mut times: Vec<Duration>) {
+    times.sort();
+    println!(
+        "{name}: median {:.1?}, slowest {:.1?}",
+        times[times.len() / 2],
+        times[times.len() - 1]
+    );
 }
 
 /// The kernel brings it up to date when the thread yields.
@@ -94,7 +120,7 @@ impl eframe::App for Timed {
             println!("The map begins to fill in after {:.1?}", self.started.elapsed());
         }
         // While the pointer rests, no job is running once the scan and its tail are done.
-        if self.has_log_p && !self.app.is_busy() {
+        if self.has_log_p && (!self.app.is_busy() || self.started.elapsed() > PATIENCE) {
             self.report();
             // The window would ask whether to save the run.
             std::process::exit(0);
@@ -106,17 +132,14 @@ impl eframe::App for Timed {
 impl Timed {
     fn report(&self) {
         println!(
-            "Events are listed after {:.1?} and {} frames",
+            "{} after {:.1?} and {} frames",
+            if self.app.is_busy() { "Still scanning" } else { "Events are listed" },
             self.started.elapsed(),
             self.frames.len()
         );
         for (side, name) in ["Sunsift's own", "All of its thread's"].into_iter().enumerate() {
-            let mut times: Vec<_> = self.frames.iter().map(|frame| frame[side]).collect();
-            times.sort();
-            let (median, slowest) = (times[times.len() / 2], times[times.len() - 1]);
-            println!(
-                "{name} processor time in a frame: median {median:.1?}, slowest {slowest:.1?}"
-            );
+            let times = self.frames.iter().map(|frame| frame[side]).collect();
+            report(&format!("{name} processor time in a frame"), times);
         }
         let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
         status.lines().filter(|line| line.starts_with("VmHWM")).for_each(|line| println!("{line}"));

@@ -37,6 +37,7 @@ pub fn shape_text(shape: &[usize]) -> String {
     shape.iter().map(usize::to_string).collect::<Vec<_>>().join(" × ")
 }
 
+#[inline]
 pub fn finite_or_nan(value: f32) -> f32 {
     if value.is_finite() { value } else { f32::NAN }
 }

@@ -13,6 +13,7 @@ use positioned_io::ReadAt;
 
 use super::array::{StoredArray, element_count, finite_or_nan};
 use crate::error::AtPath;
+use crate::simd::Arch;
 use crate::{Error, Result};
 
 /// Reading through a gap this long costs about as much as starting another read.
@@ -81,9 +82,18 @@ impl Encoding {
     }
 
     pub fn decode<T>(&self, bytes: &[u8], values: &mut Vec<T>, convert: impl Fn(f64) -> T) {
-        let blank = self.blank.unwrap_or(f64::NAN);
-        let value = |stored: f64| {
-            convert(if stored == blank { f64::NAN } else { self.zero + self.scale * stored })
+        // The compiler vectorises the loops for the processor at hand.
+        Arch::new().dispatch(
+            #[inline(always)]
+            || self.decode_inlined(bytes, values, convert),
+        );
+    }
+
+    #[inline(always)]
+    fn decode_inlined<T>(&self, bytes: &[u8], values: &mut Vec<T>, convert: impl Fn(f64) -> T) {
+        let (Self { scale, zero, .. }, blank) = (*self, self.blank.unwrap_or(f64::NAN));
+        let value = move |stored: f64| {
+            convert(if stored == blank { f64::NAN } else { zero + scale * stored })
         };
         macro_rules! decode_as {
             ($type:ty, $widen:expr) => {{

@@ -22,6 +22,7 @@ pub use self::sample::Sample;
 pub use self::selection::{Normalisation, Selection, Stokes, brightest_wavelength};
 pub use self::spikes::Repaired;
 pub use self::tiles::{Tile, Tiles};
+pub use self::values::Values;
 use self::values::{Margin, widened};
 use crate::Result;
 use crate::data::{Cube, Extent};

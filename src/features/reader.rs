@@ -20,6 +20,8 @@ const TILE_VALUES: usize = 8_000_000;
 const POWER_TILE_VALUES: usize = 32_000_000;
 /// Rather than make tiles smaller than this, fewer are read at once.
 const SMALL_TILE_VALUES: usize = 2_000_000;
+/// So many more tiles are under way than there are threads to compute, to keep the disk busy.
+const READ_AHEAD: usize = 3;
 const MAX_WORKERS: usize = 16;
 /// A tile takes under a second to score, and even a small area has several.
 const TILE_PIXELS: std::ops::RangeInclusive<usize> = 512..=1 << 19;
@@ -39,20 +41,25 @@ pub struct Reader<'a> {
     pub(super) margin: Margin,
     /// The most values that are read for one tile, unless one pixel needs more.
     pub(super) tile_values: usize,
-    batch_values: usize,
+    /// The same for all tiles together.
+    pub(super) room_values: usize,
     workers: usize,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(cube: &'a Cube, features: &'a Features, memory: Memory) -> Self {
-        let values = memory.streaming_bytes() / BYTES_PER_VALUE;
-        // With one more than there are threads to compute, a tile is always read ahead.
-        let wanted = MAX_WORKERS.min(rayon::current_num_threads() + 1);
-        let workers = wanted.min(values / SMALL_TILE_VALUES).max(2);
-        let most = if features.power.is_some() { POWER_TILE_VALUES } else { TILE_VALUES };
-        let tile_values = most.min(values / workers);
-        let batch_values = BATCH_VALUES.min(tile_values / 4);
-        Self { cube, features, margin: Margin::default(), tile_values, batch_values, workers }
+        let workers = rayon::current_num_threads() + READ_AHEAD;
+        let room_values = memory.streaming_bytes() / BYTES_PER_VALUE;
+        let margin = Margin::default();
+        Self { cube, features, margin, room_values, tile_values: 0, workers: 0 }
+            .with_workers(workers)
+    }
+
+    /// Shares the room out among up to this many tiles.
+    pub(super) fn with_workers(self, wanted: usize) -> Self {
+        let workers = wanted.min(self.room_values / SMALL_TILE_VALUES).clamp(2, MAX_WORKERS);
+        let most = if self.features.power.is_some() { POWER_TILE_VALUES } else { TILE_VALUES };
+        Self { workers, tile_values: most.min(self.room_values / workers), ..self }
     }
 
     /// For small jobs, which may run beside a scan: it holds about 20 MB of a plain file.
@@ -119,23 +126,24 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn batch_rows(&self) -> usize {
-        (self.batch_values / (self.features.inputs(self.cube) + VALUES_BESIDE_A_ROW)).max(1)
+        let values = BATCH_VALUES.min(self.room_values / self.workers / 4);
+        (values / (self.features.inputs(self.cube) + VALUES_BESIDE_A_ROW)).max(1)
     }
 
     /// Reads a tile, and hands over these of its pixels in batches, each with its rows. A value that
-    /// is missing or off the edge is NaN.
+    /// is missing or off the edge is NaN. Returns what was read.
     pub fn rows_in(
         &self,
         tile: Tile,
         mut pixels: impl Iterator<Item = Pixel>,
         mut take: impl FnMut(&[Pixel], Array2<f32>) -> Result<()>,
-    ) -> Result<()> {
+    ) -> Result<Values<'a>> {
         let (values, mut batch) = (Values::read(self, tile)?, Vec::new());
         loop {
             batch.clear();
             batch.extend(pixels.by_ref().take(self.batch_rows()));
             if batch.is_empty() {
-                return Ok(());
+                return Ok(values);
             }
             take(&batch, values.rows(&batch))?;
         }
@@ -147,7 +155,9 @@ impl<'a> Reader<'a> {
         area: Tile,
         take: impl Fn(&[Pixel], Array2<f32>) -> Result<()> + Sync,
     ) -> Result<()> {
-        self.work_through(self.tiles(area).iter(), |tile| self.rows_in(tile, tile.pixels(), &take))
+        self.work_through(self.tiles(area).iter(), |tile| {
+            self.rows_in(tile, tile.pixels(), &take).map(drop)
+        })
     }
 
     /// The rows of the map's pixels with these numbers. Each advances `progress`.

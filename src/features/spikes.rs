@@ -22,6 +22,8 @@ const IMAGE_REACH: isize = 2;
 const CONFIRMING_SHARE: f32 = 0.2;
 /// More than this many in one row are noise, not a hit.
 const MAX_HITS: usize = 8;
+/// A pass may read this many times as much, to find hits as it goes.
+const MOST_READ_AGAIN: f64 = 2.5;
 
 struct Detector<'a> {
     values: &'a Values<'a>,
@@ -38,26 +40,43 @@ pub struct Repaired {
 }
 
 impl Reader<'_> {
+    /// One that reads enough round each tile to find its hits, if the cube is so large, and the tiles
+    /// so large, that this is quicker than reading the cube again.
+    pub fn finding_hits_too(self) -> Option<Self> {
+        let (wider, whole) = (self.with_spike_margin(), self.whole());
+        let per_pixel = |reader: Self| {
+            let shape = reader.tiles(whole).shape;
+            reader.values_for(shape) as f64 / shape.iter().product::<usize>() as f64
+        };
+        let is_large = self.values_for(whole.shape) > self.room_values;
+        (is_large && per_pixel(wider) < MOST_READ_AGAIN * per_pixel(self)).then_some(wider)
+    }
+
+    fn with_spike_margin(mut self) -> Self {
+        if can_tell_hits(self.cube.extent()) {
+            self.margin = Margin {
+                frames: 1,
+                pixels: IMAGE_REACH as usize,
+                wavelengths: SPECTRAL_REACH as usize,
+                all_channels: !self.cube.has_stokes(),
+            };
+        }
+        self
+    }
+
     /// What [`Self::gather`] gives and, from the same reading, the rows without their hits.
     pub fn gather_and_repair(
         mut self,
         numbers: &[usize],
         progress: &Progress,
     ) -> Result<(Array2<f32>, Repaired)> {
+        // The larger the tiles, the less is read twice.
+        self = self.with_spike_margin().with_workers(rayon::current_num_threads());
         let extent = self.cube.extent();
-        if extent.frames == 1 && !is_spectral(extent) {
-            return Ok((self.gather(numbers, progress)?, Repaired::default()));
-        }
-        self.margin = Margin {
-            frames: 1,
-            pixels: IMAGE_REACH as usize,
-            wavelengths: SPECTRAL_REACH as usize,
-            all_channels: !self.cube.has_stokes(),
-        };
         let repaired = Mutex::new(Repaired::default());
         let rows = self.gather_and(numbers, progress, |values, pixels, places| {
             for (&pixel, &place) in pixels.iter().zip(places) {
-                if let Some(row) = without_hits(values, extent, pixel) {
+                if let Some(row) = values.without_hits(extent, pixel) {
                     let mut repaired = repaired.lock().unwrap_or_else(PoisonError::into_inner);
                     repaired.places.push(place);
                     repaired.values.extend(row);
@@ -68,14 +87,23 @@ impl Reader<'_> {
     }
 }
 
-/// `values` are left as they were.
-fn without_hits(values: &mut Values, extent: Extent, pixel: Pixel) -> Option<Array2<f32>> {
-    let hits = Detector { values, extent }.hits(values.sources(pixel));
-    let originals: Vec<_> = hits.iter().map(|&(voxel, _)| (voxel, values.get(voxel))).collect();
-    hits.iter().for_each(|&(voxel, excess)| values.set(voxel, values.get(voxel) - excess));
-    let row = (!hits.is_empty()).then(|| values.rows(&[pixel]));
-    originals.into_iter().for_each(|(voxel, value)| values.set(voxel, value));
-    row
+impl Values<'_> {
+    /// The pixel's row without its hits, if it may hold any. The values are left as they were.
+    pub fn without_hits(&mut self, extent: Extent, pixel: Pixel) -> Option<Array2<f32>> {
+        if !can_tell_hits(extent) {
+            return None;
+        }
+        let hits = Detector { values: self, extent }.hits(self.sources(pixel));
+        let originals: Vec<_> = hits.iter().map(|&(voxel, _)| (voxel, self.get(voxel))).collect();
+        hits.iter().for_each(|&(voxel, excess)| self.set(voxel, self.get(voxel) - excess));
+        let row = (!hits.is_empty()).then(|| self.rows(&[pixel]));
+        originals.into_iter().for_each(|(voxel, value)| self.set(voxel, value));
+        row
+    }
+}
+
+fn can_tell_hits(extent: Extent) -> bool {
+    extent.frames > 1 || is_spectral(extent)
 }
 
 fn is_spectral(extent: Extent) -> bool {

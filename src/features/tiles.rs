@@ -2,12 +2,10 @@
 
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
-
 use crate::data::{Extent, Pixel};
 
 /// A box of a map's pixels, as (t, y, x).
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Tile {
     pub first: [usize; 3],
     pub shape: [usize; 3],

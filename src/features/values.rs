@@ -41,7 +41,7 @@ pub struct Values<'a> {
 }
 
 impl<'a> Values<'a> {
-    pub fn read(reader: &Reader<'a>, tile: Tile) -> Result<Self> {
+    pub(super) fn read(reader: &Reader<'a>, tile: Tile) -> Result<Self> {
         let &Reader { cube, features, margin, .. } = reader;
         let (reach, all) = (features.reach(margin), Tile::whole(cube.extent()));
         let [t, y, x] =
@@ -59,7 +59,7 @@ impl<'a> Values<'a> {
     }
 
     /// NaN outside what was read.
-    pub fn get(&self, voxel: Voxel) -> f32 {
+    pub(super) fn get(&self, voxel: Voxel) -> f32 {
         // A position before the start wraps round to one far past the end.
         let mut axes = self.held.iter().zip(voxel.indices());
         let is_held = axes.all(|(held, index)| held.contains(&(index as usize)));
@@ -67,7 +67,7 @@ impl<'a> Values<'a> {
     }
 
     /// The voxel is one that was read.
-    pub fn set(&mut self, voxel: Voxel, value: f32) {
+    pub(super) fn set(&mut self, voxel: Voxel, value: f32) {
         let place = self.offset(voxel) as usize;
         self.values[place] = value;
     }
@@ -78,7 +78,7 @@ impl<'a> Values<'a> {
     }
 
     /// Everything that goes into a pixel's row, in the row's order.
-    pub fn sources(&self, pixel: Pixel) -> impl Iterator<Item = Voxel> + use<'a> {
+    pub(super) fn sources(&self, pixel: Pixel) -> impl Iterator<Item = Voxel> + use<'a> {
         let features = self.features;
         let around = |centre: usize, length: usize| {
             let first = centre as isize - (length / 2) as isize;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::folder::{MAP, WORKSPACE};
 use super::map_file::{MapFile, is_pending};
-use super::workspace::State;
+use super::workspace::{State, area_of};
 use super::{Run, Scan, Tail, Workspace};
 use crate::data::Cube;
 use crate::features::{Reader, Tile};
@@ -27,8 +27,8 @@ impl Merge {
     pub fn run(&self, progress: &Progress) -> Result<(Cube, Scan, Tail)> {
         files::refuse_to_replace(&self.out, &self.parts, "one of the shards")?;
         let mut shards = self.shards()?;
-        let areas: Vec<_> =
-            shards.iter().map(|(folder, state)| (folder.clone(), state.area)).collect();
+        let folders: Vec<_> =
+            shards.iter().map(|(folder, state)| (folder.clone(), state.shard)).collect();
         let score_seconds = shards.iter().map(|(_, state)| state.run.seconds.score).sum();
         let (first, state) = shards.swap_remove(0);
         let input = self.input.clone().unwrap_or_else(|| Run::look_for(state.run.input(), &first));
@@ -41,15 +41,17 @@ impl Merge {
         let workspace = Workspace::claim(&self.out, &cube, Shard::WHOLE, self.overwrite)?;
         let scan = workspace.start(&cube, scan)?;
         progress.begin("Merging", scan.map.area.count())?;
-        for (folder, area) in areas.iter().filter(|(_, area)| area.count() > 0) {
+        for (folder, shard) in folders {
             let write = |tile, values: &[f32]| {
                 scan.map.write(tile, values).map_err(|error| workspace.unwritten(error))?;
                 progress.advance(values.len())
             };
-            read_shard(folder, *area, &scan.reader(&cube), write)?;
-        }
-        if areas.iter().map(|(_, area)| area.count()).sum::<usize>() != scan.map.area.count() {
-            return Err(Error::file(first, "the shards don't add up to the map. Make them again."));
+            read_shard(
+                &folder,
+                area_of(shard, &cube, &scan.model.features),
+                &scan.reader(&cube),
+                write,
+            )?;
         }
         let mut scan = scan.finish(&cube, progress).map_err(|error| error.in_file(&cube.path))?;
         scan.check_against(&cube, progress)?;
@@ -86,12 +88,6 @@ fn read_shard(
     take: impl Fn(Tile, &[f32]) -> Result<()>,
 ) -> Result<()> {
     let damaged = || Error::file(folder, "this shard is damaged. Remove it, and make it again.");
-    let fits = |axis: usize| {
-        area.first[axis].saturating_add(area.shape[axis]) <= reader.whole().shape[axis]
-    };
-    if !(0..3).all(fits) {
-        return Err(damaged());
-    }
     let map = MapFile::open(&folder.join(WORKSPACE).join(MAP), area, false)?;
     reader.tiles(area).iter().try_for_each(|tile| {
         let values = map.read(tile)?;

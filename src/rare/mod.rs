@@ -3,6 +3,7 @@
 mod brightness;
 mod comparison;
 mod events;
+mod examined;
 mod export;
 mod families;
 mod folder;

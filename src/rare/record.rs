@@ -116,7 +116,17 @@ impl Record {
 
     pub fn into_scan<Map>(self, model: Model, map: Map) -> Scan<Map> {
         let Self { settings, notes, loss, seconds, device, stamp, .. } = self;
-        Scan { settings: settings.scan, model, map, losses: loss, seconds, device, notes, stamp }
+        Scan {
+            settings: settings.scan,
+            model,
+            map,
+            losses: loss,
+            seconds,
+            device,
+            notes,
+            stamp,
+            examined: Default::default(),
+        }
     }
 
     /// What the shards of one scan have in common, wherever each found its files.

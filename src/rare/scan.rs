@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
+use super::examined::Examined;
 use super::map_file::MapFile;
 use super::stamp::Stamp;
 use super::{LogPMap, Model, scoring};
@@ -13,7 +14,7 @@ use crate::data::Cube;
 use crate::density::spline::SplineDensity;
 use crate::density::{Device, FitSettings, MAX_FEATURES, Preset, Scorer};
 use crate::features::{Reader, Sample, Selection, quantile};
-use crate::job::{LossPoint, Memory, Progress};
+use crate::job::{Job, LossPoint, Memory, Progress};
 use crate::{Error, Result};
 
 /// More rows than this don't change the default's tail; the paper trains on all there are.
@@ -64,16 +65,22 @@ pub struct Scan<Map = LogPMap> {
     pub notes: Vec<String>,
     /// Of the input as it was scanned. Runs of release 0.1 have none.
     pub(super) stamp: Option<Stamp>,
+    pub(super) examined: Examined,
 }
 
 impl<Map> Scan<Map> {
     pub(super) fn with_map<Other>(self, map: Other) -> Scan<Other> {
-        let Self { settings, model, losses, seconds, device, notes, stamp, .. } = self;
-        Scan { settings, model, map, losses, seconds, device, notes, stamp }
+        let Self { settings, model, losses, seconds, device, notes, stamp, examined, .. } = self;
+        Scan { settings, model, map, losses, seconds, device, notes, stamp, examined }
     }
 
     pub fn reader<'a>(&'a self, cube: &'a Cube) -> Reader<'a> {
         Reader::new(cube, &self.model.features, self.settings.memory)
+    }
+
+    /// Whether it is known that nothing has written to the cube's files since the scan began.
+    pub(super) fn has_untouched_input(&self, cube: &Cube) -> Result<bool> {
+        self.stamp.as_ref().map_or(Ok(false), |stamp| stamp.is_current(&cube.files))
     }
 
     /// Fails if a model that was made elsewhere gives the usual pixel this log p.
@@ -88,12 +95,10 @@ impl<Map> Scan<Map> {
 
 impl Scan<()> {
     /// Trains the model, or loads it.
-    pub(super) fn begin(
-        cube: &Cube,
-        settings: &ScanSettings,
-        stamp: Stamp,
-        progress: &Progress,
-    ) -> Result<Self> {
+    pub(super) fn begin(cube: &Cube, settings: &ScanSettings, progress: &Progress) -> Result<Self> {
+        // The disk is idle while a model trains.
+        let files = cube.files.clone();
+        let stamping = Job::spawn(move |progress| Stamp::take(&files, progress));
         let (started, mut train, mut notes) = (Instant::now(), 0.0, Vec::new());
         let model = match &settings.model {
             Some(path) if !Model::is_pytorch(path)? => {
@@ -116,10 +121,17 @@ impl Scan<()> {
                 Model::new(cube, sample.features, settings.fit.method, density)
             }
         };
+        let stamp = loop {
+            progress.check()?;
+            if let Some(stamp) = stamping.wait(Duration::from_millis(50)) {
+                break Some(stamp?);
+            }
+        };
         let seconds = Seconds { read: started.elapsed().as_secs_f64() - train, train, score: 0.0 };
-        let (settings, losses, stamp) = (settings.clone(), progress.losses(), Some(stamp));
-        let device = Scorer::default().name();
-        let scan = Self { settings, model, map: (), losses, seconds, device, notes, stamp };
+        let (settings, losses) = (settings.clone(), progress.losses());
+        let (device, examined) = (Scorer::default().name(), Examined::default());
+        let scan =
+            Self { settings, model, map: (), losses, seconds, device, notes, stamp, examined };
         if scan.settings.model.is_some() {
             // Rather now than after hours of scoring.
             let (_, probes) = scan.reader(cube).spread(PROBES, 0);
@@ -155,10 +167,7 @@ impl Scan {
     /// Fails if the cube's values are no longer those that were scanned. The rarest pixels and a spread
     /// of others are scored again, and all are if the files' bytes differ: a new header does no harm.
     pub(super) fn check_against(&mut self, cube: &Cube, progress: &Progress) -> Result<()> {
-        let is_untouched = match &self.stamp {
-            Some(stamp) => stamp.is_current(&cube.files)?,
-            None => false,
-        };
+        let is_untouched = self.has_untouched_input(cube)?;
         let (reader, map) = (self.reader(cube), &self.map);
         let compare = |pixels: &[_], rows| {
             let agrees = |(&pixel, now): (_, f32)| {

@@ -7,12 +7,13 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use ndarray::{Array2, ArrayView2};
 
+use super::examined::Examined;
 use super::map_file::{self, MapFile, is_pending};
 use super::{Model, Scan};
 use crate::Result;
 use crate::data::Cube;
 use crate::density::Scorer;
-use crate::features::{Reader, Tile, complete_rows, keep_rows};
+use crate::features::{Reader, Tile, Values, complete_rows, keep_rows};
 use crate::job::Progress;
 
 /// A map that is being filled in, as another thread sees it.
@@ -55,25 +56,30 @@ fn frame_of(area: Tile, t: usize) -> Tile {
     area.in_frame(t.min(area.shape[0] - 1))
 }
 
-/// Scores the pixels that are pending, and returns how many were not.
+/// Scores the pixels that are pending, and returns how many were not. Given the share of
+/// all pixels that the tail will take, it may keep what that needs.
 pub(super) fn score(
     cube: &Cube,
-    Scan { settings, model, map, .. }: &Scan<Arc<MapFile>>,
+    scan: &mut Scan<Arc<MapFile>>,
     scorer: &Scorer,
     is_resumed: bool,
+    tail_share: Option<f64>,
     filling: &Filling,
     progress: &Progress,
 ) -> Result<usize> {
-    let reader = Reader::new(cube, &model.features, settings.memory);
-    let mut tiles = Vec::new();
+    let (model, map, plain) = (&scan.model, &scan.map, scan.reader(cube));
+    let examining = plain.finding_hits_too().zip(tail_share);
+    let (reader, examined) =
+        (examining.map_or(plain, |(reader, _)| reader), Mutex::new(Examined::default()));
+    let (mut tiles, mut done) = (Vec::new(), 0);
     for tile in reader.tiles(map.area).iter() {
         progress.check()?;
-        if !is_resumed || map.read(tile)?.into_iter().any(is_pending) {
-            tiles.push(tile);
-        }
+        let values = if is_resumed { map.read(tile)? } else { Vec::new() };
+        let done_here = values.into_iter().filter(|&value| !is_pending(value)).count();
+        tiles.extend((done_here < tile.count()).then_some(tile));
+        done += done_here;
     }
-    let pending = tiles.iter().map(|tile| tile.count()).sum();
-    progress.begin("Scoring", pending)?;
+    progress.begin("Scoring", tiles.iter().map(|tile| tile.count()).sum())?;
     *locked(&filling.map) = Some(Arc::clone(map));
     filling.changes.fetch_add(1, Relaxed);
 
@@ -84,44 +90,54 @@ pub(super) fn score(
     let tasks = std::iter::from_fn(|| {
         let in_view = filling.in_view(map.area).filter(|_| frames_are_apart && tiles.len() > 0);
         if std::mem::replace(&mut seen, in_view) != in_view {
-            urgent = in_view.into_iter().flat_map(|frame| reader.tiles(frame).iter()).collect();
+            urgent = in_view.into_iter().flat_map(|frame| plain.tiles(frame).iter()).collect();
         }
         let next_in_order = || tiles.next().map(|tile| (tile, tile.count()));
         urgent.pop_front().map(|tile| (tile, 0)).or_else(next_in_order)
     });
     reader.work_through(tasks, |(tile, counted)| {
-        let is_changed = score_tile(&reader, (model, scorer), map, tile, progress)?;
+        let share = examining.filter(|_| counted > 0).map(|(_, share)| share);
+        let reader = if share.is_some() { reader } else { plain };
+        let Some((log_p, mut values)) = score_tile(&reader, (model, scorer), map, tile, progress)?
+        else {
+            return progress.advance(counted);
+        };
+        if let Some(share) = share {
+            let rarest = Examined::in_tile((cube, model), (tile, &log_p), &mut values, share)?;
+            locked(&examined).append(rarest);
+        }
         let is_in_view = |frame: Tile| tile.ranges()[0].contains(&frame.first[0]);
-        if is_changed && filling.in_view(map.area).is_some_and(is_in_view) {
+        if filling.in_view(map.area).is_some_and(is_in_view) {
             filling.changes.fetch_add(1, Relaxed);
         }
         progress.advance(counted)
     })?;
-    Ok(map.area.count() - pending)
+    scan.examined = std::mem::take(&mut *locked(&examined)).sorted();
+    Ok(done)
 }
 
-/// Returns whether any of its pixels was pending.
-fn score_tile(
-    reader: &Reader,
+/// If any of its pixels was pending, returns its log p and what was read for it.
+fn score_tile<'a>(
+    reader: &Reader<'a>,
     (model, scorer): (&Model, &Scorer),
     map: &MapFile,
     tile: Tile,
     progress: &Progress,
-) -> Result<bool> {
+) -> Result<Option<(Vec<f32>, Values<'a>)>> {
     let mut values = map.read(tile)?;
     let are_pending: Vec<_> = values.iter().copied().map(is_pending).collect();
     if !are_pending.contains(&true) {
-        return Ok(false);
+        return Ok(None);
     }
     let pixels = tile.pixels().zip(are_pending).filter_map(|(pixel, is)| is.then_some(pixel));
-    reader.rows_in(tile, pixels, |pixels, rows| {
+    let read = reader.rows_in(tile, pixels, |pixels, rows| {
         let log_p = of_complete(rows, |rows| scorer.log_p(&*model.density, rows))?;
         for (&pixel, log_p) in pixels.iter().zip(log_p) {
             values[tile.place(pixel)] = map_file::stored(log_p);
         }
         progress.check()
     })?;
-    map.write(tile, &values).map(|()| true)
+    map.write(tile, &values).map(|()| Some((values, read)))
 }
 
 /// NaN for a row that lacks a value.

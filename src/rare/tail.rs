@@ -5,19 +5,20 @@ use std::sync::Arc;
 use ndarray::{Array2, ArrayView2, Axis};
 use serde::{Deserialize, Serialize};
 
+use super::examined::examine;
 use super::ranking::Ranked;
-use super::{Event, Family, LogPMap, Scan, events, families, scoring};
+use super::{Event, Family, LogPMap, Scan, events, families};
 use crate::data::{Cube, Pixel};
-use crate::features::{Features, Repaired, keep_shape};
+use crate::features::{Features, keep_shape};
 use crate::job::{Memory, Progress};
 use crate::{Error, Result};
 
 pub const MAX_FAMILIES: usize = 64;
 /// What a rare pixel takes at most: this many copies of its sample, and its entries in the lists.
-const SAMPLE_COPIES: usize = 3;
+const SAMPLE_COPIES: usize = 5;
 const BYTES_BESIDE_A_SAMPLE: usize = 400;
 /// Repaired rows that are scored at a time, as values.
-const RESCORED_VALUES: usize = 1 << 18;
+pub(super) const RESCORED_VALUES: usize = 1 << 18;
 /// A map's colours and its histogram are scaled by about this many of its values.
 const LEVELS: usize = 100_000;
 /// A pixel is a spike if taking its hits away brings its log p this share of the way to the median.
@@ -115,7 +116,7 @@ impl Cut {
         while found.ranked.len() - spikes < wanted && found.ranked.len() < limit {
             let most = room_for((wanted + spikes).min(limit), features, scan.settings.memory)?;
             // Each round reads all over the cube, so it takes some pixels to spare.
-            let count = (wanted + wanted / 4 + 2 * spikes).min(limit).min(most);
+            let count = (wanted + wanted / 8 + 2 * spikes).min(limit).min(most);
             found.extend_to(count, cube, scan, progress)?;
             spikes = found.are_spikes.iter().filter(|&&is_spike| is_spike).count();
         }
@@ -171,7 +172,6 @@ impl Candidates {
         progress: &Progress,
     ) -> Result<()> {
         let tested = self.ranked.len();
-        progress.begin("Sorting the tail", count - tested)?;
         self.ranked = scan.map.rarest(count)?;
         if self.ranked.len() != count {
             return Err(Error::file(
@@ -180,25 +180,15 @@ impl Candidates {
             ));
         }
         let numbers: Vec<_> = self.ranked[tested..].iter().map(|&(_, number)| number).collect();
-        let (samples, Repaired { places, values }) =
-            scan.reader(cube).gather_and_repair(&numbers, progress)?;
-        if samples.iter().any(|value| !value.is_finite()) {
-            return Err(Error::file(&cube.path, "it has changed since the scan. Scan it again."));
-        }
-        let bug = |cause: ndarray::ShapeError| Error::Bug(cause.to_string());
-        self.samples.append(Axis(0), samples.view()).map_err(bug)?;
-
+        let (samples, without_hits) = examine(cube, scan, &numbers, progress)?;
+        let appended = self.samples.append(Axis(0), samples.view());
+        appended.map_err(|cause| Error::Bug(cause.to_string()))?;
         // A spike is rare only because of a cosmic-ray hit.
-        self.are_spikes.resize(count, false);
-        let repaired =
-            ArrayView2::from_shape((places.len(), samples.ncols()), &values).map_err(bug)?;
-        let batches = repaired.axis_chunks_iter(Axis(0), RESCORED_VALUES / samples.ncols());
-        let log_p = batches.flat_map(|rows| scoring::log_p(&scan.model, rows.to_owned()));
         let median = scan.map.quantile(0.5);
-        for (rank, without) in places.into_iter().map(|place| tested + place).zip(log_p) {
-            let with = self.ranked[rank].0;
-            self.are_spikes[rank] = without - with > SPIKE_RECOVERY * (median - with).max(1.0);
-        }
+        let is_spike = |(&(with, _), without): (&Ranked, f32)| {
+            without - with > SPIKE_RECOVERY * (median - with).max(1.0)
+        };
+        self.are_spikes.extend(self.ranked[tested..].iter().zip(without_hits).map(is_spike));
         Ok(())
     }
 }

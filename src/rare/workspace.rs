@@ -13,7 +13,7 @@ use super::folder::{self, MAP, MODEL, WORKSPACE};
 use super::map_file::MapFile;
 use super::record::{Record, parse_versioned};
 use super::stamp::Stamp;
-use super::{Filling, Model, Scan, ScanSettings, Tail, TailSettings, run, scoring};
+use super::{Cut, Filling, Model, Scan, ScanSettings, Tail, TailSettings, run, scoring};
 use crate::data::Cube;
 use crate::density::{Density, Device, MAX_GPU_FEATURES, Scorer};
 use crate::error::AtPath;
@@ -34,7 +34,6 @@ const MAX_PIXELS: usize = 1 << 40;
 pub(super) struct State {
     format_version: u32,
     pub shard: Shard,
-    pub area: Tile,
     pub is_finished: bool,
     /// A hash of all that a log p depends on, but for the input's content and the device.
     recipe: String,
@@ -151,14 +150,13 @@ impl Workspace {
         choose: impl FnOnce(&dyn Density, Option<&str>) -> Result<Scorer>,
     ) -> Result<Scored> {
         let named = |error: Error| error.in_file(&cube.path);
-        let (started, pixels) = (Instant::now(), cube.extent().pixels());
+        let pixels = cube.extent().pixels();
         if pixels > MAX_PIXELS {
             let cause = format!("{pixels} pixels are over {MAX_PIXELS}. Check --axes.");
             return Err(Error::file(&cube.path, cause));
         }
-        let (stamp, recipe) = (Stamp::take(&cube.files, progress)?, recipe(cube, settings)?);
-        let checking_seconds = started.elapsed().as_secs_f64();
-        let resumed = self.resume(settings, &stamp, &recipe);
+        let recipe = recipe(cube, settings)?;
+        let resumed = self.resume(cube, settings, &recipe, progress)?;
         let mut is_resumed = resumed.is_some();
         let check_tail = |features: &Features| match self.shard {
             Shard::WHOLE => tail.cut.check_room(cube, features, settings.memory).map_err(named),
@@ -167,15 +165,17 @@ impl Workspace {
         let mut scan = match resumed {
             Some(scan) => check_tail(&scan.model.features).map(|()| scan)?,
             None => {
-                let mut scan =
-                    Scan::begin(cube, settings, stamp.clone(), progress).map_err(named)?;
+                let scan = Scan::begin(cube, settings, progress).map_err(named)?;
                 check_tail(&scan.model.features)?;
-                scan.seconds.read += checking_seconds;
                 let scan = self.start(cube, scan)?;
                 self.record(cube, &scan, tail, &recipe, false).map(|()| scan)?
             }
         };
 
+        let tail_share = match tail.cut {
+            Cut::Percent(percent) if self.shard == Shard::WHOLE => Some(percent / 100.0),
+            _ => None,
+        };
         let started = Instant::now();
         let mut scorer = choose(&*scan.model.density, is_resumed.then_some(&scan.device))?;
         let scored = loop {
@@ -185,7 +185,9 @@ impl Workspace {
                 (scan, is_resumed) = (self.start(cube, scan)?, false);
                 self.record(cube, &scan, tail, &recipe, false)?;
             }
-            match scoring::score(cube, &scan, &scorer, is_resumed, filling, progress) {
+            match scoring::score(
+                cube, &mut scan, &scorer, is_resumed, tail_share, filling, progress,
+            ) {
                 Err(Error::Gpu(cause)) if settings.device == Device::Auto => {
                     scan.notes.push(format!(
                         "The graphics card failed ({cause}), so the CPU scored the map."
@@ -203,7 +205,7 @@ impl Workspace {
             _ => named(error),
         })?;
         scan.seconds.score += started.elapsed().as_secs_f64();
-        if !stamp.is_current(&cube.files)? {
+        if !scan.has_untouched_input(cube)? {
             self.discard()?;
             return Err(Error::file(&cube.path, "it changed during the scan. Scan it again."));
         }
@@ -214,35 +216,36 @@ impl Workspace {
     /// Anything that is damaged is simply made again.
     fn resume(
         &self,
+        cube: &Cube,
         settings: &ScanSettings,
-        stamp: &Stamp,
         recipe: &str,
-    ) -> Option<Scan<Arc<MapFile>>> {
-        let state = State::read(&self.out).ok()??;
-        let is_same = state.shard == self.shard && state.recipe == recipe;
-        state.run.stamp.as_ref().filter(|then| is_same && then.vouches_for(stamp))?;
-        let model = state.model_in(&self.out).ok()?;
-        let map = MapFile::open(&self.folder.join(MAP), state.area, true).ok()?;
-        let scan = state.run.into_scan(model, Arc::new(map));
-        Some(Scan { settings: settings.clone(), stamp: Some(stamp.clone()), ..scan })
+        progress: &Progress,
+    ) -> Result<Option<Scan<Arc<MapFile>>>> {
+        let state = State::read(&self.out).ok().flatten();
+        let Some(state) = state.filter(|state| state.shard == self.shard && state.recipe == recipe)
+        else {
+            return Ok(None);
+        };
+        let stamp = Stamp::take(&cube.files, progress)?;
+        let restore = || {
+            state.run.stamp.as_ref().filter(|then| then.vouches_for(&stamp))?;
+            let model = state.model_in(&self.out).ok()?;
+            let area = area_of(self.shard, cube, &model.features);
+            let map = MapFile::open(&self.folder.join(MAP), area, true).ok()?;
+            let scan = state.run.into_scan(model, Arc::new(map));
+            Some(Scan { settings: settings.clone(), stamp: Some(stamp), ..scan })
+        };
+        Ok(restore())
     }
 
     /// Replaces what the folder holds by the scan's model and an empty map.
     pub(super) fn start<Map>(&self, cube: &Cube, scan: Scan<Map>) -> Result<Scan<Arc<MapFile>>> {
         let (extent, model) = (scan.model.features.extent(cube), scan.model.to_bytes()?);
-        let area = self.area(cube, Tile::whole(extent));
+        let area = area_of(self.shard, cube, &scan.model.features);
         let map = (self.discard())
             .and_then(|()| fs::write(self.folder.join(MODEL), model).at(&self.folder))
             .and_then(|()| MapFile::create(&self.folder.join(MAP), cube, extent, area));
         Ok(scan.with_map(Arc::new(map.map_err(|error| self.unwritten(error))?)))
-    }
-
-    /// This shard's slab of the map.
-    fn area(&self, cube: &Cube, whole: Tile) -> Tile {
-        let steps = |&axis: &usize| whole.shape[axis].min(STEPS_PER_SHARD * self.shard.count());
-        // Of equals, it takes the last.
-        let axis = cube.pixel_axes_fastest_first().into_iter().max_by_key(steps).unwrap_or(0);
-        whole.with_range(axis, self.shard.range(whole.shape[axis]))
     }
 
     fn record(
@@ -254,9 +257,9 @@ impl Workspace {
         is_finished: bool,
     ) -> Result<()> {
         let (path, model) = (self.folder.join(STATE), hash_of(&self.folder.join(MODEL))?);
-        let (shard, area, recipe) = (self.shard, scan.map.area, recipe.to_owned());
+        let (shard, recipe) = (self.shard, recipe.to_owned());
         let run = Record::of(cube, scan, tail)?;
-        let state = State { format_version: FORMAT, shard, area, is_finished, recipe, model, run };
+        let state = State { format_version: FORMAT, shard, is_finished, recipe, model, run };
         let text = serde_json::to_vec_pretty(&state).at(&path)?;
         // A whole map is synced when it is published.
         let synced = if shard == Shard::WHOLE { Ok(()) } else { scan.map.image.sync() };
@@ -300,6 +303,15 @@ impl Drop for Workspace {
             fs::remove_dir(&self.out).ok();
         }
     }
+}
+
+/// A shard's slab of the map.
+pub(super) fn area_of(shard: Shard, cube: &Cube, features: &Features) -> Tile {
+    let whole = Tile::whole(features.extent(cube));
+    let steps = |&axis: &usize| whole.shape[axis].min(STEPS_PER_SHARD * shard.count());
+    // Of equals, it takes the last.
+    let axis = cube.pixel_axes_fastest_first().into_iter().max_by_key(steps).unwrap_or(0);
+    whole.with_range(axis, shard.range(whole.shape[axis]))
 }
 
 fn recipe(cube: &Cube, settings: &ScanSettings) -> Result<String> {

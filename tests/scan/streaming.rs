@@ -9,7 +9,7 @@ use sunsift::data::{self, Cube, OpenOptions, StoredArray};
 use sunsift::demo::series::{Layout, Series};
 use sunsift::features::{Reader, Sample, Selection};
 use sunsift::job::Memory;
-use sunsift::rare::{Filling, ScanSettings, Scanner};
+use sunsift::rare::{Cut, Filling, ScanSettings, Scanner, Tail, TailSettings};
 
 use crate::support::{Desk, assert_has, npy, pixel_of};
 use crate::{noise, quiet_series};
@@ -83,7 +83,8 @@ fn a_pass_reads_a_file_about_once_in_long_runs_and_within_the_limit() {
         let tiles = reader.tiles(reader.whole());
         assert_eq!(tiles.iter().map(|tile| tile.count()).sum::<usize>(), reader.whole().count());
         let some = Vec::from_iter(tiles.iter().step_by(tiles.count().div_ceil(11)));
-        some.iter().for_each(|&tile| reader.rows_in(tile, [].into_iter(), |_, _| Ok(())).unwrap());
+        some.iter()
+            .for_each(|&tile| drop(reader.rows_in(tile, [].into_iter(), |_, _| Ok(())).unwrap()));
         let reads = watched.take_reads();
         let per_pixel = if kind == "power" { 4 * 320 } else { 4 };
         let needed: usize = some.iter().map(|tile| per_pixel * tile.count()).sum();
@@ -180,10 +181,36 @@ fn the_frame_in_view_is_scored_first() {
 }
 
 #[test]
+fn the_tail_of_a_large_cube_comes_from_the_same_pass() {
+    let (desk, mut noise) = (Desk::new(), noise(4));
+    let mut series = ndarray::Array4::from_shape_fn((48, 2, 90, 70), |_| 100.0 + noise());
+    (1..40).for_each(|t| series[(t, 0, 2 * t, t)] += 40.0);
+    desk.write_npy("cube.npy", series.view().into_dyn());
+    desk.run("scan cube.npy --axes t,channel,y,x --method gaussian --tail 1% --out run");
+    let mut cube = open(&desk, "t,channel,y,x");
+    let (shape, array) = (series.shape().to_vec(), Some(cube.variable.array));
+    let watched = Arc::new(Watched { shape, array, reads: Mutex::default() });
+    cube.variable.array = watched.clone();
+    let model = Some(desk.path("run/model.safetensors"));
+    let settings = ScanSettings { model, memory: Memory::LEAST, ..Default::default() };
+    let (tail, progress) =
+        (TailSettings { cut: Cut::Percent(1.0), ..Default::default() }, Default::default());
+    let scan =
+        Scanner::default().scan(&cube, &settings, tail, &Filling::default(), &progress).unwrap();
+    watched.take_reads();
+    let tail = Tail::cut(&cube, &scan, tail, &progress).unwrap();
+    assert!(values_in(&watched.take_reads()) < series.len() / 10 && tail.spike_count() >= 39);
+    sunsift::rare::save(&desk.path("again"), &cube, &scan, &tail).unwrap();
+    for name in ["rare.csv", "events.csv", "families.csv"] {
+        assert!(desk.read(&format!("run/{name}")) == desk.read(&format!("again/{name}")), "{name}");
+    }
+}
+
+#[test]
 fn a_killed_scan_goes_on_and_equals_one_that_was_not() {
     let desk = Desk::new();
     desk.run("demo series --out series.fits");
-    let scan = "scan series.fits --features window:3 --epochs 1 --memory 200MB";
+    let scan = "scan series.fits --features window:3 --members 1 --epochs 1 --memory 200MB";
     desk.run(&format!("{scan} --out whole"));
     let mut command = desk.command(&format!("{scan} --threads 1 --out run"));
     let mut child = command.stderr(std::process::Stdio::null()).spawn().unwrap();
@@ -228,7 +255,7 @@ fn the_events_planted_in_a_longer_series_of_spectra_are_its_rarest() {
     let desk = Desk::new();
     let listed = desk.run("demo series --size 80MB --wavelengths 9 --out series.fits");
     assert!(desk.path("series.fits").metadata().unwrap().len() >= 80_000_000);
-    desk.run("scan series.fits --memory 200MB --out run");
+    desk.run("scan series.fits --members 1 --memory 200MB --out run");
     let mut points = Series::new(0, Layout::new(80_000_000, Some(9))).points;
     points.retain(|point| point.fading_frames.is_some());
     let peaks: Vec<_> = desk.events().iter().take(points.len()).map(pixel_of).collect();
