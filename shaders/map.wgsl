@@ -41,6 +41,10 @@ struct Settings {
 @group(0) @binding(3) var first_contoured: texture_2d<f32>;
 @group(0) @binding(4) var second_contoured: texture_2d<f32>;
 
+// It is 0, but the compiler can't know. Given a branch on the settings alone, Mesa 22's software Vulkan
+// driver compiles the shader anew for every draw, and never frees it.
+var<private> zero: u32;
+
 fn is_inside(point: vec2<f32>) -> bool {
     return all(point >= vec2<f32>(0.0)) && all(point < settings.size);
 }
@@ -54,7 +58,7 @@ fn value_at(raster: texture_2d<f32>, level: Level, point: vec2<f32>) -> f32 {
 
 // The same as `Stretch::apply`.
 fn stretched(share: f32) -> f32 {
-    switch settings.stretch {
+    switch settings.stretch + zero {
         case 1u: { return log(1.0 + 999.0 * share) / log(1000.0); }
         case 2u: { return sqrt(share); }
         case 3u: { return log(10.0 * share + sqrt(100.0 * share * share + 1.0)) / 2.998223; }
@@ -72,7 +76,7 @@ fn is_enclosed(raster: texture_2d<f32>, contour: Contour, point: vec2<f32>) -> b
 
 // The line runs outside the pixels that it encloses, so that it never hides a small event.
 fn is_on_contour(raster: texture_2d<f32>, contour: Contour, point: vec2<f32>) -> bool {
-    if contour.side == 0.0 || is_enclosed(raster, contour, point) {
+    if contour.side == f32(zero) || is_enclosed(raster, contour, point) {
         return false;
     }
     let reach = settings.image_from_screen.xy * settings.contour_px;
@@ -86,6 +90,7 @@ fn is_on_contour(raster: texture_2d<f32>, contour: Contour, point: vec2<f32>) ->
 
 @fragment
 fn paint(@builtin(position) screen: vec4<f32>) -> @location(0) vec4<f32> {
+    zero = u32(screen.x < 0.0);
     let point = screen.xy * settings.image_from_screen.xy + settings.image_from_screen.zw;
     if !is_inside(point) {
         discard;
@@ -96,7 +101,7 @@ fn paint(@builtin(position) screen: vec4<f32>) -> @location(0) vec4<f32> {
         let share = saturate((value - settings.limits.x) / (settings.limits.y - settings.limits.x));
         colour = settings.colours[u32(saturate(stretched(share)) * 255.0 + 0.5)].rgb;
     }
-    if settings.classes.width > 0u {
+    if settings.classes.width > zero {
         let tint = settings.palette[min(u32(value_at(classes, settings.classes, point)), 64u)];
         colour = mix(colour, tint.rgb, tint.a);
     }
