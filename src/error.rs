@@ -10,6 +10,9 @@ pub enum Error {
     /// A file or folder that can't be read, written or used.
     #[error("{}: {cause}", path.display())]
     File { path: PathBuf, cause: String },
+    /// Writing there would replace something, which `held` names. The window asks in its own words.
+    #[error("{}: it holds {held}. Choose another name, or pass --overwrite.", path.display())]
+    Occupied { path: PathBuf, held: String },
     /// Data or settings that can't be used, where the file is not known or not to blame.
     #[error("{0}")]
     Invalid(String),

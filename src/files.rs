@@ -5,8 +5,8 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::Result;
 use crate::error::AtPath;
+use crate::{Error, Result};
 
 /// Starts the name of every scratch folder, so that one left by a killed process is recognised.
 pub const SCRATCH_PREFIX: &str = ".sunsift-partial-";
@@ -105,9 +105,30 @@ pub fn extension(path: &Path) -> String {
 pub fn refuse_to_replace(path: &Path, kept: &[PathBuf], what: &str) -> Result<()> {
     let Ok(target) = path.canonicalize() else { return Ok(()) };
     if kept.iter().any(|kept| kept.canonicalize().is_ok_and(|kept| kept == target)) {
-        return Err(crate::Error::file(path, format!("this is {what}. Choose another name.")));
+        return Err(Error::file(path, format!("this is {what}. Choose another name.")));
     }
     Ok(())
+}
+
+/// Fails unless a file may be written at `path`: nothing is there, the user said to overwrite it, or
+/// `is_earlier` knows it for Sunsift's own output of the same `kind`, such as "a figure".
+pub fn check_replaceable(
+    path: &Path,
+    overwrite: bool,
+    kind: &str,
+    is_earlier: impl FnOnce(&Path) -> bool,
+) -> Result<()> {
+    match path.metadata() {
+        Err(_) => Ok(()),
+        Ok(found) if found.is_dir() => Err(Error::file(path, "this is a folder. Name a file.")),
+        Ok(found) if !found.is_file() => Err(Error::file(path, "this is not an ordinary file.")),
+        // An empty one is what `mktemp` leaves.
+        Ok(found) if overwrite || found.len() == 0 || is_earlier(path) => Ok(()),
+        Ok(_) => Err(Error::Occupied {
+            path: path.to_owned(),
+            held: format!("something other than {kind} by Sunsift"),
+        }),
+    }
 }
 
 /// A CSV field that a spreadsheet shows as text: an apostrophe goes before what would be a formula.
@@ -119,7 +140,6 @@ pub fn spreadsheet_text(text: &str) -> Cow<'_, str> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Error;
 
     #[test]
     fn a_failed_write_keeps_the_old_file_and_leaves_no_scratch() {
