@@ -13,6 +13,15 @@ pub enum Error {
     /// Writing there would replace something, which `held` names. The window asks in its own words.
     #[error("{}: it holds {held}. Choose another name, or pass --overwrite.", path.display())]
     Occupied { path: PathBuf, held: String },
+    /// Work that needs more of a run's input than the run has stored.
+    #[error("{}: this needs the run's input, {}", path.display(), match has_changed {
+        true => "whose values have changed since the run was made. Scan it again.",
+        false => "which can't be read. Put it back, or name its new place with `sunsift locate RUN PATH`.",
+    })]
+    NoInput { path: PathBuf, has_changed: bool },
+    /// The folder of work that is open.
+    #[error("{}: the folder has been moved or deleted, or holds another scan now.", path.display())]
+    Gone { path: PathBuf },
     /// Data or settings that can't be used, where the file is not known or not to blame.
     #[error("{0}")]
     Invalid(String),
@@ -46,6 +55,12 @@ impl Error {
 impl From<candle_core::Error> for Error {
     fn from(cause: candle_core::Error) -> Self {
         Self::Bug(format!("a network failed: {cause}"))
+    }
+}
+
+impl From<ndarray::ShapeError> for Error {
+    fn from(cause: ndarray::ShapeError) -> Self {
+        Self::Bug(cause.to_string())
     }
 }
 

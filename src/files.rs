@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fs::{self, File};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -31,7 +32,12 @@ impl Scratch {
 pub fn replace(path: &Path, write: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
     let folder = parent(path);
     fs::create_dir_all(folder).at(folder)?;
-    let scratch = scratch_in(folder)?;
+    replace_within(path, write)
+}
+
+/// The same in a folder that must be there: one that has been moved away is not made again.
+pub fn replace_within(path: &Path, write: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+    let scratch = scratch_in(parent(path))?;
     let partial = scratch.path().join(path.file_name().unwrap_or("file".as_ref()));
     write(&partial)?;
     move_into_place(&partial, path)
@@ -129,6 +135,13 @@ pub fn check_replaceable(
             held: format!("something other than {kind} by Sunsift"),
         }),
     }
+}
+
+/// Up to a megabyte from the start of a file, by which to know it; nothing if it can't be read.
+pub fn start_of(path: &Path) -> String {
+    let mut bytes = Vec::new();
+    File::open(path).and_then(|file| file.take(1 << 20).read_to_end(&mut bytes)).ok();
+    String::from_utf8_lossy(&bytes).into_owned()
 }
 
 /// A CSV field that a spreadsheet shows as text: an apostrophe goes before what would be a formula.

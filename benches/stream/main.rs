@@ -52,7 +52,7 @@ fn measure(file: &Path, bytes: usize, options: &[String]) -> Result<f64> {
     fs::remove_dir_all(&out).ok();
     let reading = read_alone(file)?;
     let (seconds, peak_bytes) = scan(file, &out, options)?;
-    let scoring = score_alone(file, &out)?;
+    let scoring = score_alone(&out)?;
     println!("{}: {:.2} GB", file.display(), file.metadata()?.len() as f64 / 1e9);
     println!("  end to end {seconds:.1} s, peak resident memory {} MB", peak_bytes / 1_000_000);
     let ratio = seconds / reading.max(scoring);
@@ -118,8 +118,8 @@ fn scan(file: &Path, out: &Path, options: &[String]) -> Result<(f64, usize)> {
 }
 
 /// By the run's own model, on rows that are in memory: the best of five.
-fn score_alone(file: &Path, out: &Path) -> Result<f64> {
-    let Run { cube, scan, .. } = Run::open(out, file, &Progress::default())?;
+fn score_alone(out: &Path) -> Result<f64> {
+    let Run { cube, scan, .. } = Run::open(out, &Progress::default())?;
     let middle = scan.map.extent.pixels() / 2;
     let pixels = Vec::from_iter(middle..middle + TIMED_ROWS);
     let rows = scan.reader(&cube).gather(&pixels, &Progress::default())?;

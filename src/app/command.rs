@@ -20,6 +20,8 @@ pub enum Command {
     Quit,
     /// The same, after the user agreed to lose unsaved work.
     Discarding(Box<Command>),
+    /// The same, after the user agreed to stop a scan.
+    Stopping(Box<Command>),
     Show(Sheet),
     Dismiss,
     /// Puts a path from the system's dialog into the field of the open one.

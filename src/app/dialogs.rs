@@ -11,6 +11,7 @@ use super::export::{DataForm, FigureForm};
 use super::open_form::OpenForm;
 use super::opening::Source;
 use super::review::Review;
+use super::save_form::SaveForm;
 use super::{View, review, widgets};
 use crate::data::formats::fits::{Card, Header};
 use crate::job::Job;
@@ -27,6 +28,7 @@ pub enum Sheet {
     Header,
     Reading,
     SaveRun,
+    Locate,
     OtherRun,
     Figure,
     Data,
@@ -43,9 +45,7 @@ pub enum Dialog {
         search: String,
     },
     Reading(Box<OpenForm>),
-    SaveRun {
-        typed_path: String,
-    },
+    SaveRun(SaveForm),
     /// A saved run to check the open one against.
     OtherRun {
         typed_path: String,
@@ -55,10 +55,9 @@ pub enum Dialog {
         folder: PathBuf,
         typed_path: String,
     },
-    /// Holds back a command that would lose work.
-    Unsaved {
+    /// Holds back a command that would stop a scan.
+    Scanning {
         then: Box<Command>,
-        typed_path: String,
     },
     /// Stands in for the system's dialog.
     Open {
@@ -71,7 +70,6 @@ pub enum Dialog {
 pub enum Purpose {
     File,
     Folder,
-    SaveRun,
     InputOf(PathBuf),
     /// These three go into the open dialog's field.
     FillFile,
@@ -91,7 +89,6 @@ impl Purpose {
             let picked = match self {
                 Self::File => dialog.set_title("Open a cube or images").pick_files().map(open),
                 Self::Folder => dialog.pick_folder().map(|folder| open(vec![folder])),
-                Self::SaveRun => dialog.pick_folder().map(|folder| Action::SaveTo(folder).into()),
                 Self::FillFile => dialog.pick_file().map(Command::Fill),
                 Self::FillNewFile => dialog.save_file().map(Command::Fill),
                 Self::FillFolder => dialog.pick_folder().map(Command::Fill),
@@ -117,17 +114,21 @@ impl Dialog {
                     .or(view.review().map(Review::figure_settings));
                 Self::Figure(Box::new(FigureForm::new(view.material()?, settings?)))
             }
-            Sheet::Data => Self::Data(Box::new(DataForm::new(
-                explore?.run_parts()?,
-                explore?.export_settings(),
-            ))),
+            Sheet::Data => {
+                Self::Data(Box::new(DataForm::new(explore?.run()?, explore?.export_settings())))
+            }
             Sheet::Header => {
                 Self::Header { header: explore?.header().clone(), search: String::new() }
             }
             Sheet::Reading => Self::Reading(Box::new(explore?.form().clone())),
             Sheet::OtherRun => Self::OtherRun { typed_path: String::new() },
-            Sheet::SaveRun => {
-                Self::SaveRun { typed_path: explore?.run_folder().display().to_string() }
+            Sheet::SaveRun => Self::SaveRun(SaveForm::new(explore?.run_folder(), None)),
+            Sheet::Locate => {
+                let run = explore?.run()?;
+                Self::Locate {
+                    folder: run.folder().to_owned(),
+                    typed_path: run.cube.path.display().to_string(),
+                }
             }
         })
     }
@@ -136,7 +137,8 @@ impl Dialog {
     pub fn typed_path(&mut self) -> Option<&mut String> {
         match self {
             Self::Review(form) => Some(&mut form.typed_path),
-            Self::OtherRun { typed_path } | Self::Unsaved { typed_path, .. } => Some(typed_path),
+            Self::OtherRun { typed_path } => Some(typed_path),
+            Self::SaveRun(form) => Some(&mut form.typed_path),
             Self::Figure(form) => Some(&mut form.destination.typed_path),
             Self::Data(form) => Some(&mut form.destination.typed_path),
             _ => None,
@@ -159,10 +161,10 @@ impl Dialog {
             Self::Data(_) => ("Export pixels", 500.0),
             Self::Header { .. } => ("File header", 680.0),
             Self::Reading(form) => (form.title(), 450.0),
-            Self::SaveRun { .. } => ("Save the run", 480.0),
+            Self::SaveRun(form) => (form.title(), 480.0),
             Self::OtherRun { .. } => ("Check against a saved run", 480.0),
             Self::Locate { .. } => ("Where is the observation?", 480.0),
-            Self::Unsaved { .. } => ("Save this scan first?", 480.0),
+            Self::Scanning { .. } => ("Stop the scan?", 420.0),
             Self::Open { .. } => ("Open", 480.0),
         };
         if sheet(context, title, |ui| self.contents(ui, view, commands)) {
@@ -178,25 +180,20 @@ impl Dialog {
             Self::Data(form) => form.show(ui, commands),
             Self::Header { header, search } => header_cards(ui, header, search, commands),
             Self::Reading(form) => form.show(ui, commands),
-            Self::SaveRun { typed_path } => {
-                ui.label("The folder gets the map as FITS, the lists as CSV, and the model.");
-                if let Some(folder) = path_row(ui, typed_path, Purpose::SaveRun, "Save", commands) {
-                    commands.push(Action::SaveTo(folder).into());
-                }
-            }
+            Self::SaveRun(form) => form.show(ui, commands),
             Self::OtherRun { typed_path } => {
                 ui.label("Give the folder of another run of this observation.");
                 let folder = path_row(ui, typed_path, Purpose::FillFolder, "Check", commands);
                 commands.extend(folder.map(|folder| Action::Check(Against::Run(folder)).into()));
             }
             Self::Locate { folder, typed_path } => {
-                ui.label("The file that this run was made from is no longer at this path.");
+                ui.label("Give the file or the folder that this run was made from.");
                 let purpose = Purpose::InputOf(folder.clone());
                 if let Some(input) = path_row(ui, typed_path, purpose, "Open", commands) {
                     commands.push(Command::Open(Source::Run { folder: folder.clone(), input }));
                 }
             }
-            Self::Unsaved { then, typed_path } => save_or_discard(ui, then, typed_path, commands),
+            Self::Scanning { then } => stop_or_go_on(ui, then, commands),
             Self::Open { typed_path } => {
                 ui.label(NO_DIALOG);
                 let entered = widgets::path_field(ui, typed_path, ["Path", ""], f32::INFINITY);
@@ -208,18 +205,14 @@ impl Dialog {
     }
 }
 
-/// The command goes on by itself once the run is saved.
-fn save_or_discard(ui: &mut Ui, then: &Command, typed: &mut String, commands: &mut Commands) {
-    ui.label("Its map, its events and your marks are lost unless they go into a folder.");
-    let entered = browsed_path(ui, typed, Purpose::FillFolder, commands);
+fn stop_or_go_on(ui: &mut Ui, then: &Command, commands: &mut Commands) {
+    ui.label("The pixels scored so far are kept. Open this observation again, and the scan can go on from there.");
     widgets::button_row(ui, |ui| {
-        let save = widgets::primary_button(ui, "Save").on_hover_text("Save it there, and go on");
-        if let Some(folder) = widgets::typed_path(typed).filter(|_| entered || save.clicked()) {
-            commands.extend([Action::SaveTo(folder).into(), then.clone()]);
-        }
-        widgets::cancel_button(ui, commands);
-        let discard = ui.button("Discard it").on_hover_text("Go on without saving");
-        commands.extend(discard.clicked().then(|| Command::Discarding(Box::new(then.clone()))));
+        let go_on =
+            widgets::primary_button(ui, "Keep scanning").on_hover_text("Stay here (Escape)");
+        commands.extend(go_on.clicked().then_some(Command::Dismiss));
+        let stop = ui.button("Stop it").on_hover_text("Stop the scan, and leave");
+        commands.extend(stop.clicked().then(|| Command::Stopping(Box::new(then.clone()))));
     });
 }
 
@@ -253,7 +246,7 @@ pub fn path_row(
 }
 
 /// Returns whether Enter was pressed in the field.
-fn browsed_path(
+pub fn browsed_path(
     ui: &mut Ui,
     typed: &mut String,
     purpose: Purpose,

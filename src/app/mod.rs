@@ -10,6 +10,7 @@ mod image_frame;
 mod open_form;
 mod opening;
 mod review;
+mod save_form;
 mod start;
 mod theme;
 mod widgets;
@@ -21,11 +22,13 @@ use eframe::egui::{self, ViewportCommand};
 
 use self::command::{Command, Commands};
 use self::dialogs::{Dialog, Purpose};
-use self::explore::Explore;
+use self::explore::{Explore, Saved};
 use self::export::Material;
 use self::opening::{Opened, Source};
 use self::review::Review;
+use self::save_form::SaveForm;
 use crate::job::Job;
+use crate::rare::Draft;
 use crate::{Error, Result};
 
 const RECENT_KEY: &str = "recent";
@@ -42,8 +45,8 @@ pub struct App {
     /// The system's file dialog, which blocks the thread that it runs on.
     picking: Option<Job<Option<Command>>>,
     recent: Vec<PathBuf>,
-    /// Where simulated data is kept, so that a run saved from it still finds its input.
-    demo_folder: PathBuf,
+    /// Where scans are kept until they are saved, and simulated data, so that its runs find their input.
+    own_folder: PathBuf,
 }
 
 enum View {
@@ -70,9 +73,9 @@ pub fn run(paths: Vec<PathBuf>) -> Result<()> {
         .with_inner_size([1280.0, 720.0])
         .with_min_inner_size([1000.0, 600.0]);
     let options = eframe::NativeOptions { viewport, ..Default::default() };
-    let demo_folder = eframe::storage_dir("sunsift").unwrap_or_else(std::env::temp_dir);
+    let own_folder = eframe::storage_dir("sunsift").unwrap_or_else(std::env::temp_dir);
     let create = move |context: &eframe::CreationContext| -> Result<Box<dyn eframe::App>, _> {
-        Ok(Box::new(App::new(context, paths, demo_folder)))
+        Ok(Box::new(App::new(context, paths, own_folder)))
     };
     eframe::run_native("sunsift", options, Box::new(create)).map_err(|cause| {
         let cause = cause.to_string();
@@ -88,13 +91,14 @@ impl App {
     pub fn new(
         context: &eframe::CreationContext,
         paths: Vec<PathBuf>,
-        demo_folder: PathBuf,
+        own_folder: PathBuf,
     ) -> Self {
         theme::install(&context.egui_ctx);
         if let Some(state) = &context.wgpu_render_state {
             crate::render::install(state);
         }
         let recent = context.storage.and_then(|storage| eframe::get_value(storage, RECENT_KEY));
+        let unsaved = Draft::left_in(&own_folder.join(opening::DRAFTS));
         let mut app = Self {
             view: View::start(),
             dialog: None,
@@ -103,8 +107,10 @@ impl App {
             leaving: None,
             picking: None,
             recent: recent.unwrap_or_default(),
-            demo_folder,
+            own_folder,
         };
+        app.recent.retain(|path| !path.starts_with(app.own_folder.join(opening::DRAFTS)));
+        app.recent.splice(..0, unsaved);
         if !paths.is_empty() {
             app.apply(&context.egui_ctx, Command::Open(Source::Paths(paths)));
         }
@@ -132,10 +138,11 @@ impl App {
     /// Asks first if the command would lose work.
     fn apply(&mut self, context: &egui::Context, command: Command) {
         let leaves_view = matches!(command, Command::Open(_) | Command::Close | Command::Quit);
-        if leaves_view && self.explore().is_some_and(Explore::has_unsaved_work) {
-            let folder = self.explore().map(Explore::run_folder).unwrap_or_default();
-            let typed_path = folder.display().to_string();
-            self.dialog = Some(Dialog::Unsaved { then: Box::new(command), typed_path });
+        let left = self.explore().filter(|_| leaves_view);
+        if left.is_some_and(Explore::is_scanning) {
+            self.dialog = Some(Dialog::Scanning { then: Box::new(command) });
+        } else if let Some(explore) = left.filter(|explore| explore.has_unsaved_work()) {
+            self.dialog = Some(Dialog::SaveRun(SaveForm::new(explore.run_folder(), Some(command))));
         } else if leaves_view && self.is_writing() {
             self.leaving = Some(command);
         } else {
@@ -147,10 +154,9 @@ impl App {
         match command {
             Command::Pick(purpose) => self.picking = Some(purpose.pick()),
             Command::Open(source) => {
-                let demo_folder = self.demo_folder.clone();
+                let own_folder = self.own_folder.clone();
                 (self.dialog, self.notice) = (None, None);
-                self.opening =
-                    Some(Job::spawn(move |progress| source.open(&demo_folder, progress)));
+                self.opening = Some(Job::spawn(move |progress| source.open(&own_folder, progress)));
             }
             Command::CancelOpening => self.opening = None,
             Command::Close => (self.view, self.dialog, self.opening) = (View::start(), None, None),
@@ -158,7 +164,15 @@ impl App {
                 self.view = View::start();
                 context.send_viewport_cmd(ViewportCommand::Close);
             }
-            Command::Discarding(command) => self.carry_out(context, *command),
+            Command::Discarding(command) => {
+                self.carry_out(context, explore::Action::Discard.into());
+                self.carry_out(context, *command);
+            }
+            Command::Stopping(command) => {
+                self.dialog = None;
+                self.carry_out(context, explore::Action::CancelScan.into());
+                self.apply(context, *command);
+            }
             Command::Show(sheet) => self.dialog = Dialog::new(sheet, &self.view),
             Command::Dismiss => self.dialog = None,
             Command::Fill(path) => {
@@ -181,7 +195,7 @@ impl App {
             Command::DismissNotice => self.notice = None,
             Command::Theme(theme) => context.set_theme(theme),
             Command::Explore(action) => {
-                if matches!(action, explore::Action::SaveTo(_) | explore::Action::Check(_)) {
+                if matches!(action, explore::Action::SaveTo(..) | explore::Action::Check(_)) {
                     self.dialog = None;
                 }
                 // What went wrong last time is no news once the user tries again.
@@ -200,6 +214,10 @@ impl App {
         commands.extend(Job::take_finished(&mut self.picking).and_then(Result::ok).flatten());
         match Job::take_finished(&mut self.opening) {
             Some(Ok(Opened::Explore(explore, path))) => {
+                let recovered = "This scan was not saved, and is back as you left it.";
+                commands.extend(
+                    explore.has_unsaved_work().then(|| Command::Tell(recovered.to_owned())),
+                );
                 self.view = View::Explore(explore);
                 self.remember(path);
             }
@@ -220,20 +238,31 @@ impl App {
                 (self.notice, self.leaving) = (Some(Notice::fault(&error)), None);
             }
         }
+        if let View::Explore(explore) = &mut self.view {
+            match explore.update() {
+                Ok(Some(saved)) => self.tell_of(saved),
+                Ok(None) => {}
+                Err(error) => match SaveForm::after(&error, &mut self.leaving) {
+                    Some(form) => self.dialog = Some(Dialog::SaveRun(form)),
+                    None => self.notice = Some(Notice::fault(&error)),
+                },
+            }
+        }
         if !self.is_writing() {
             commands.extend(self.leaving.take());
         }
-        if let View::Explore(explore) = &mut self.view {
-            match explore.update() {
-                Ok(Some(folder)) => {
-                    let text = format!("Saved the run in {}", folder.display());
-                    self.notice = Some(Notice { text, is_fault: false });
-                    self.remember(folder);
-                }
-                Ok(None) => {}
-                Err(error) => self.notice = Some(Notice::fault(&error)),
-            }
-        }
+    }
+
+    fn tell_of(&mut self, Saved { folder, marks_set_aside, .. }: Saved) {
+        let mut text = format!("Saved the run in {}", folder.display());
+        text.extend(marks_set_aside.map(|path| {
+            format!(
+                ". The marks that were there are of other data, and are now in {}.",
+                crate::files::name(&path)
+            )
+        }));
+        self.notice = Some(Notice { text, is_fault: false });
+        self.remember(folder);
     }
 
     fn remember(&mut self, path: PathBuf) {
@@ -251,7 +280,11 @@ impl App {
         if !dropped.is_empty() {
             commands.push(Command::Open(Source::Paths(dropped)));
         }
-        if closing && (self.is_writing() || self.explore().is_some_and(Explore::has_unsaved_work)) {
+        if context.input(|input| input.events.contains(&egui::Event::WindowFocused(true))) {
+            commands.push(explore::Action::LookForMarks.into());
+        }
+        let is_at_stake = |explore: &Explore| explore.is_scanning() || explore.has_unsaved_work();
+        if closing && (self.is_writing() || self.explore().is_some_and(is_at_stake)) {
             context.send_viewport_cmd(ViewportCommand::CancelClose);
             commands.push(Command::Quit);
         }
@@ -347,7 +380,7 @@ impl View {
     }
 
     fn material(&self) -> Option<Material> {
-        let run = self.explore().and_then(Explore::run_parts).map(Material::Run);
+        let run = self.explore().and_then(Explore::runs).map(Material::Runs);
         run.or_else(|| self.review().map(Review::material))
     }
 
@@ -358,6 +391,6 @@ impl View {
 
 impl Notice {
     fn fault(error: &Error) -> Self {
-        Self { text: widgets::sentence(&error.to_string()), is_fault: true }
+        Self { text: widgets::fault_text(error), is_fault: true }
     }
 }

@@ -1,19 +1,23 @@
 //! Turns what the user chose or dropped into a view, or into the question that must come first.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::dialogs::Dialog;
 use super::explore::Explore;
 use super::open_form::OpenForm;
 use super::review::{Form, Review};
 use crate::Result;
-use crate::data::{self, OpenOptions};
+use crate::data::{self, Cube, OpenOptions};
 use crate::demo::frames::Frames;
 use crate::demo::series::Series;
 use crate::demo::sunspot::Sunspot;
 use crate::job::Progress;
-use crate::rare::{self, Run};
+use crate::rare::{self, Draft, Input, Run};
 use crate::screen::{self, Contents, Request, Screening};
+
+/// Within the program's own folder, where the scans that are not saved yet are kept.
+pub const DRAFTS: &str = "unsaved";
 
 #[derive(Clone)]
 pub enum Source {
@@ -21,10 +25,13 @@ pub enum Source {
     /// Paths that are not to be screened.
     Data(Vec<PathBuf>),
     Cube(Vec<PathBuf>, OpenOptions),
+    /// A run whose input is now at this path.
     Run {
         folder: PathBuf,
         input: PathBuf,
     },
+    /// The input of this run as it reads today, to be scanned again.
+    InputOf(Box<Run>),
     Demo,
     DemoSeries,
     Screen {
@@ -43,22 +50,25 @@ pub enum Opened {
 }
 
 impl Source {
-    pub fn open(self, demo_folder: &Path, progress: &Progress) -> Result<Opened> {
+    pub fn open(self, own_folder: &Path, progress: &Progress) -> Result<Opened> {
+        let drafts = &own_folder.join(DRAFTS);
+        let open_cube =
+            |paths: &[PathBuf], options: &OpenOptions| open_cube(paths, options, drafts, progress);
         match self {
             Self::Paths(paths) => match &paths[..] {
                 [folder] if Screening::is_folder(folder) => open_screening(folder),
                 [folder] if rare::is_run_folder(folder) => {
-                    Self::Data(paths).open(demo_folder, progress)
+                    Self::Data(paths).open(own_folder, progress)
                 }
                 _ => match screen::recognise(&paths) {
-                    Contents::Other => Self::Data(paths).open(demo_folder, progress),
+                    Contents::Other => Self::Data(paths).open(own_folder, progress),
                     contents => Ok(ask(Form::screen(paths, contents == Contents::Unclear))),
                 },
             },
             Self::Screen { inputs, out } => screen(&inputs, &out, progress)
                 .or_else(|error| Ok(ask(Form::screen(inputs, false).after(&out, &error)))),
             Self::DemoFrames => {
-                let inputs = [demo_folder.join("simulated-frames")];
+                let inputs = [own_folder.join("simulated-frames")];
                 // The table of true classes is written last.
                 if !inputs[0].join("labels.csv").exists() {
                     Frames::default().write(&inputs[0], progress)?;
@@ -67,19 +77,32 @@ impl Source {
             }
             Self::Data(paths) => match &paths[..] {
                 [folder] if rare::is_run_folder(folder) => {
-                    open_run(folder, &Run::find_input(folder)?, progress)
+                    open_run(Run::open(folder, progress)?, drafts, progress)
                 }
                 paths => open_cube(paths, &OpenOptions::default()),
             },
             Self::Cube(paths, options) => open_cube(&paths, &options),
-            Self::Run { folder, input } => open_run(&folder, &input, progress),
+            Self::Run { folder, input } => {
+                let mut run = Run::open_events(&folder, progress)?.locate(&input, progress)?;
+                // A read-only run can be explored with its input all the same.
+                run.save(progress).ok();
+                open_run(run, drafts, progress)
+            }
+            Self::InputOf(run) => {
+                let (files, options) = run.source();
+                let mut opened = open_cube(&files, &options)?;
+                if let Opened::Explore(explore, _) = &mut opened {
+                    explore.follow(&run);
+                }
+                Ok(opened)
+            }
             Self::DemoSeries => {
-                let path = demo_folder.join("simulated-series.fits");
+                let path = own_folder.join("simulated-series.fits");
                 Series::simulate(0).write(&path, progress)?;
                 open_cube(&[path], &OpenOptions::default())
             }
             Self::Demo => {
-                let path = demo_folder.join("simulated-sunspot.fits");
+                let path = own_folder.join("simulated-sunspot.fits");
                 Sunspot::simulate(0).write(&path)?;
                 open_cube(&[path], &OpenOptions::default())
             }
@@ -109,24 +132,44 @@ fn ask(form: Form) -> Opened {
     Opened::Question(Dialog::Review(Box::new(form)))
 }
 
-fn open_cube(paths: &[PathBuf], options: &OpenOptions) -> Result<Opened> {
+fn open_cube(
+    paths: &[PathBuf],
+    options: &OpenOptions,
+    drafts: &Path,
+    progress: &Progress,
+) -> Result<Opened> {
     let form = OpenForm::new(paths, options);
-    match data::open(paths, options) {
-        Ok(cube) => {
-            let path = cube.path.clone();
-            Ok(Opened::Explore(Box::new(Explore::new(cube, form)), path))
-        }
-        Err(error) if !form.has_choices() => Err(error),
-        Err(error) => Ok(Opened::Question(Dialog::Reading(Box::new(form.after(&error))))),
-    }
+    let cube = match data::open(paths, options) {
+        Ok(cube) => cube,
+        Err(error) if !form.has_choices() => return Err(error),
+        Err(error) => return Ok(Opened::Question(Dialog::Reading(Box::new(form.after(&error))))),
+    };
+    let (path, (draft, unsaved)) = (cube.path.clone(), claim_draft(drafts, &cube, progress)?);
+    let explore = match unsaved {
+        Some(run) => Explore::of_run(run, form, draft)?,
+        None => Explore::new(Arc::new(cube), form, draft),
+    };
+    Ok(Opened::Explore(Box::new(explore), path))
 }
 
-fn open_run(folder: &Path, input: &Path, progress: &Progress) -> Result<Opened> {
-    if !input.exists() {
-        let (folder, typed_path) = (folder.to_owned(), input.display().to_string());
-        return Ok(Opened::Question(Dialog::Locate { folder, typed_path }));
+fn open_run(run: Run, drafts: &Path, progress: &Progress) -> Result<Opened> {
+    let (folder, form) =
+        (run.folder().to_owned(), OpenForm::new(&run.cube.files, &run.cube.options));
+    let draft = match run.input {
+        _ if folder.starts_with(drafts) => Draft::at(&folder)?,
+        Input::Same => claim_draft(drafts, &run.cube, progress)?.0,
+        _ => None,
+    };
+    Ok(Opened::Explore(Box::new(Explore::of_run(run, form, draft)?), folder))
+}
+
+fn claim_draft(
+    drafts: &Path,
+    cube: &Cube,
+    progress: &Progress,
+) -> Result<(Option<Draft>, Option<Run>)> {
+    match Draft::claim(drafts, cube, progress) {
+        Ok((draft, unsaved)) => Ok((Some(draft), unsaved)),
+        Err(_) => progress.check().and_then(|()| Ok((Draft::temporary()?, None))),
     }
-    let run = Run::open(folder, input, progress)?;
-    let form = OpenForm::new(&run.cube.files, &run.cube.options);
-    Ok(Opened::Explore(Box::new(Explore::of_run(run, folder, form)?), folder.to_owned()))
 }

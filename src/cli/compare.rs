@@ -9,7 +9,7 @@ use super::terminal;
 use crate::Result;
 use crate::figure::correlation_text;
 use crate::job::Progress;
-use crate::rare::{self, Comparison, Found, Overlap, Run, Subject};
+use crate::rare::{self, Comparison, Found, Overlap, Run};
 
 /// The summary lists this many events; `--json` lists all.
 const LISTED_EVENTS: usize = 20;
@@ -32,46 +32,38 @@ pub fn with_runs<T>(
     first: &Path,
     others: &[PathBuf],
     progress: &Progress,
-    work: impl FnOnce(&[Subject]) -> Result<T>,
+    work: impl FnOnce(&[Run]) -> Result<T>,
 ) -> Result<T> {
     with_run(first, progress, |first| {
         let open = |folder: &PathBuf| {
-            let run = super::explore::open(folder, progress)?;
-            let tail =
-                rare::tail_to_match((first.scan, first.tail), &run.cube, &run.scan, progress);
-            Ok((run, tail.map_err(|error| error.in_file(folder))?))
+            with_run(folder, progress, |other| rare::cut_to_match(first, other, progress))
         };
-        let others = others.iter().map(open).collect::<Result<Vec<_>>>()?;
-        let others = others.iter().map(|(Run { cube, scan, marks, .. }, tail)| Subject {
-            cube,
-            scan,
-            tail,
-            marks,
-        });
-        work(&Vec::from_iter([first].into_iter().chain(others)))
+        work(
+            &[Ok(first.clone())]
+                .into_iter()
+                .chain(others.iter().map(open))
+                .collect::<Result<Vec<_>>>()?,
+        )
     })
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<()> {
     let lines = terminal::watch(move |progress| {
         with_runs(&arguments.first, &arguments.others, progress, |runs| {
-            let compare = |other: &Subject| {
-                Comparison::of([runs[0].scan, other.scan], [runs[0].tail, other.tail], progress)
-            };
+            let compare = |other| Comparison::of([&runs[0], other], progress);
             let comparisons = runs[1..].iter().map(compare).collect::<Result<Vec<_>>>()?;
-            let names =
-                rare::run_names(&Vec::from_iter(runs.iter().map(|run| (run.cube, run.scan))));
+            let names = rare::run_names(runs);
             let folders = [&arguments.first].into_iter().chain(&arguments.others);
             let named: Vec<_> = folders.map(|path| path.display().to_string()).zip(names).collect();
             let write = if arguments.json { as_json } else { summary };
-            Ok(write(runs[0], &named, &comparisons))
+            Ok(write(&runs[0], &named, &comparisons))
         })
     })?;
     terminal::print(&lines)
 }
 
 /// `named` holds each run's folder and name.
-fn summary(first: Subject, named: &[(String, String)], comparisons: &[Comparison]) -> Vec<String> {
+fn summary(first: &Run, named: &[(String, String)], comparisons: &[Comparison]) -> Vec<String> {
     let mut lines = vec![format!("{} ({})", named[0].0, named[0].1)];
     for ((folder, name), comparison) in named[1..].iter().zip(comparisons) {
         let overlap @ Overlap { both, only_first, only_second } = comparison.overlap;
@@ -113,7 +105,7 @@ fn summary(first: Subject, named: &[(String, String)], comparisons: &[Comparison
     lines
 }
 
-fn as_json(first: Subject, named: &[(String, String)], comparisons: &[Comparison]) -> Vec<String> {
+fn as_json(first: &Run, named: &[(String, String)], comparisons: &[Comparison]) -> Vec<String> {
     let against = |((folder, name), comparison): (&(String, String), &Comparison)| {
         let events = first.tail.events.iter().zip(&comparison.findings).enumerate();
         let events = events.map(|(index, (event, finding))| {

@@ -5,16 +5,17 @@ use std::path::{Path, PathBuf};
 use super::terminal;
 use crate::data::Pixel;
 use crate::job::Progress;
-use crate::rare::{self, Ordinary, Run, Tail, Verdict};
-use crate::{Error, Result};
+use crate::look::plain_log_p;
+use crate::rare::{self, Change, Input, Ordinary, Run, Target, Verdict};
+use crate::{Result, files};
 
 #[derive(clap::Args)]
 pub struct Mark {
     /// The run folder
     run: PathBuf,
-    /// The event's number in events.csv
-    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
-    event: u32,
+    /// The event's number in events.csv, or a place
+    #[arg(value_name = "EVENT|X,Y[,T]", value_parser = target)]
+    target: Target,
     #[arg(value_enum, required_unless_present_any = ["note", "clear"])]
     verdict: Option<Verdict>,
     /// A note on the event
@@ -48,32 +49,40 @@ pub struct Locate {
 
 pub fn locate(Locate { run: folder, input }: Locate) -> anyhow::Result<()> {
     let line = terminal::watch(move |progress| {
-        let Run { cube, scan, tail, .. } = Run::open(&folder, &input, progress)?;
-        rare::save_tail(&folder, &cube, &scan, &Tail::cut(&cube, &scan, tail, progress)?)?;
+        let mut run = Run::open_events(&folder, progress)?.locate(&input, progress)?;
+        run.save(progress)?;
+        tell_of_input(&run);
         Ok(format!("{} now reads {}.", folder.display(), input.display()))
     })?;
     terminal::print(&[line])
 }
 
-pub fn mark(Mark { run: folder, event, verdict, note, clear }: Mark) -> anyhow::Result<()> {
+pub fn mark(Mark { run: folder, target, verdict, note, clear }: Mark) -> anyhow::Result<()> {
+    let change = match clear {
+        true => Change { verdict: Some(None), note: Some(String::new()) },
+        false => Change { verdict: verdict.map(Some), note },
+    };
     let line = terminal::watch(move |progress| {
-        let Run { cube, scan, tail, marks: before } = open(&folder, progress)?;
-        let (tail, index) = (Tail::cut(&cube, &scan, tail, progress)?, event as usize - 1);
-        let Some(old) = before.by_event(&scan, &tail).get(index).map(|old| old.filter(|_| !clear))
-        else {
-            let count = tail.events.len();
-            return Err(Error::file(
-                &folder,
-                format!("it has {count} events, so no event {event}."),
-            ));
+        let mut run = match target {
+            Target::Event(_) => Run::open_events(&folder, progress)?,
+            // The run keeps the place's spectra, if the input is at hand.
+            Target::Place(_) => Run::open(&folder, progress)?,
         };
-        let verdict = verdict.or(old.and_then(|old| old.verdict));
-        let note = note.or(old.map(|old| old.note.clone())).unwrap_or_default();
-        let mut marks = before.clone();
-        marks.set(&scan, &tail, index, verdict, &note);
-        marks.write_changes(&before, &folder)?;
-        rare::save_tail(&folder, &cube, &scan, &tail)?;
-        Ok(format!("Event {event} is {}.", verdict.map_or("not marked", Verdict::name)))
+        let pixel @ Pixel { t, y, x } =
+            run.mark(target, change).map_err(|error| error.in_file(&folder))?;
+        run.save(progress)?;
+        let Run { scan, tail, marks, .. } = &run;
+        let (name, marked) = match tail.event_at(&scan.map, pixel) {
+            Some(event) => (format!("Event {}", event + 1), marks.on_event(&scan.map, tail, event)),
+            None => (format!("The place {x},{y},{t}"), marks.at(pixel)),
+        };
+        Ok(match marked.0.len() {
+            2.. => format!(
+                "{name} has several marks: {}. To change one, give its place.",
+                marked.listing()
+            ),
+            _ => format!("{name} is {}.", marked.verdict().map_or("not marked", Verdict::name)),
+        })
     })?;
     terminal::print(&[line])
 }
@@ -82,10 +91,12 @@ pub fn inspect(Inspect { run: folder, pixel, similar }: Inspect) -> anyhow::Resu
     let lines = terminal::watch(move |progress| {
         let Run { cube, scan, .. } = open(&folder, progress)?;
         let explanation = Ordinary::draw(&cube, &scan, progress)?.explain(&cube, &scan, pixel)?;
-        let (map, log_p) = (&scan.map, scan.map.at(pixel));
+        let (map, log_p) = (&scan.map, scan.map.at(pixel)?);
         let mut lines = vec![
             format!(
-                "log p = {log_p:.1}, rarer than {:.3} % of the pixels",
+                "{} = {}, rarer than {:.3} % of the pixels",
+                scan.score_name(),
+                plain_log_p(log_p),
                 100.0 * map.rarer_than(log_p)
             ),
             "Furthest from the ordinary pixels most like it:".to_owned(),
@@ -96,11 +107,11 @@ pub fn inspect(Inspect { run: folder, pixel, similar }: Inspect) -> anyhow::Resu
         lines.push("Most like it (x,y,t,logp,distance):".to_owned());
         for (other, distance) in rare::most_like(&cube, &scan, pixel, similar.into(), progress)? {
             lines.push(format!(
-                "  {},{},{},{:.1},{distance:.4}",
+                "  {},{},{},{},{distance:.4}",
                 other.x,
                 other.y,
                 other.t,
-                map.at(other)
+                plain_log_p(map.at(other)?)
             ));
         }
         Ok(lines)
@@ -109,7 +120,32 @@ pub fn inspect(Inspect { run: folder, pixel, similar }: Inspect) -> anyhow::Resu
 }
 
 pub fn open(folder: &Path, progress: &Progress) -> Result<Run> {
-    Run::open(folder, &Run::find_input(folder)?, progress)
+    Run::open(folder, progress).inspect(tell_of_input)
+}
+
+fn tell_of_input(run: &Run) {
+    let Some(note) = run.input.note(&files::name(&run.cube.path)) else { return };
+    let folder = run.folder().display();
+    terminal::note(&match run.input {
+        Input::Missing | Input::Unreadable(_) => {
+            format!("{note} `sunsift locate {folder} PATH` says where it is.")
+        }
+        _ => format!(
+            "{note} A new scan with `--out {folder} --overwrite` brings the run up to date."
+        ),
+    });
+}
+
+fn target(text: &str) -> Result<Target, &'static str> {
+    match text.trim().parse::<usize>() {
+        Ok(0) => {
+            Err("events count from 1. For a mark that is in none, give its place, such as 79,139")
+        }
+        Ok(number) => Ok(Target::Event(number - 1)),
+        Err(_) => pixel(text)
+            .map(Target::Place)
+            .map_err(|_| "give an event's number, or a place such as 79,139"),
+    }
 }
 
 pub fn pixel(text: &str) -> Result<Pixel, &'static str> {

@@ -7,7 +7,7 @@ use super::terminal;
 use crate::Result;
 use crate::job::Progress;
 use crate::look::counted;
-use crate::rare::{self, Chosen, ExportSettings, QuietArea, Run, Subject, Tail};
+use crate::rare::{self, Chosen, ExportSettings, QuietArea, Run};
 use crate::screen::Screening;
 
 #[derive(clap::Args)]
@@ -17,10 +17,13 @@ pub struct Arguments {
     /// A .fits or .npz file, .csv for a list, or .reg for DS9 regions
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
+    /// Replace a file that is not an earlier export of this kind
+    #[arg(long)]
+    overwrite: bool,
     /// Only this family, counted from 1 [default: the whole tail]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     family: Option<u16>,
-    /// Only the events marked as interesting
+    /// Only the events and places marked as interesting
     #[arg(long, conflicts_with = "family")]
     marked: bool,
     /// Leave out spikes, and the events marked as artefacts
@@ -50,20 +53,17 @@ pub struct Methods {
     folder: PathBuf,
 }
 
-/// Opens a run with its tail. An error that names no file is put down to the folder.
+/// Opens a run. An error that names no file is put down to the folder.
 pub fn with_run<T>(
     folder: &Path,
     progress: &Progress,
-    work: impl FnOnce(Subject) -> Result<T>,
+    work: impl FnOnce(&Run) -> Result<T>,
 ) -> Result<T> {
-    let Run { cube, scan, tail, marks } = super::explore::open(folder, progress)?;
-    let tail = Tail::cut(&cube, &scan, tail, progress)?;
-    work(Subject { cube: &cube, scan: &scan, tail: &tail, marks: &marks })
-        .map_err(|error| error.in_file(folder))
+    work(&super::explore::open(folder, progress)?).map_err(|error| error.in_file(folder))
 }
 
 pub fn run(
-    Arguments { run, out, family, marked, no_artefacts, mask, control, quiet_area }: Arguments,
+    Arguments { run, out, overwrite, family, marked, no_artefacts, mask, control, quiet_area }: Arguments,
 ) -> anyhow::Result<()> {
     let pixels = match family {
         Some(number) => Chosen::Family(usize::from(number) - 1),
@@ -78,12 +78,16 @@ pub fn run(
         quiet_area: quiet_area.unwrap_or_default(),
     };
     let line = terminal::watch(move |progress| {
-        let count =
-            with_run(&run, progress, |subject| rare::export(subject, &settings, &out, progress))?;
+        let exported = with_run(&run, progress, |run| {
+            rare::export(run, &settings, (&out, overwrite), progress)
+        })?;
+        if exported.lacks_series {
+            terminal::note("`series` is left out: so many light curves need the input.");
+        }
         let controls = (control > 0).then(|| format!(" and {}", counted(control, "control pixel")));
         Ok(format!(
             "Wrote {}{} to {}.",
-            counted(count, "rare pixel"),
+            counted(exported.pixels, "rare pixel"),
             controls.unwrap_or_default(),
             out.display()
         ))
@@ -94,7 +98,7 @@ pub fn run(
 pub fn methods(Methods { folder }: Methods) -> anyhow::Result<()> {
     let text = terminal::watch(move |progress| match Screening::is_folder(&folder) {
         true => Ok(Screening::open(&folder)?.methods_text()),
-        false => with_run(&folder, progress, |subject| Ok(rare::methods_text(subject))),
+        false => with_run(&folder, progress, |run| Ok(rare::methods_text(run))),
     })?;
     terminal::print(&[text])
 }

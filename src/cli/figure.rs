@@ -12,7 +12,7 @@ use crate::data::{Cube, WavelengthRange};
 use crate::figure::{self, Figure, FigureSettings, Kind, MAX_PANELS, Maps, Pin, Plot, Width};
 use crate::job::Progress;
 use crate::look::{ColourMap, Stretch, counted};
-use crate::rare::QuietArea;
+use crate::rare::{QuietArea, Run};
 use crate::screen::Screening;
 use crate::{Error, Result, files};
 
@@ -34,6 +34,9 @@ pub struct Arguments {
     /// A .pdf, .svg or .png file
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
+    /// Replace a file that is not an earlier figure by Sunsift
+    #[arg(long)]
+    overwrite: bool,
     /// In mm [default: 180]
     #[arg(long, value_enum)]
     width: Option<Width>,
@@ -126,6 +129,9 @@ struct PlotOptions {
     /// One event of each family
     #[arg(long, conflicts_with = "family")]
     by_family: bool,
+    /// Add each event's note to its name in the legend
+    #[arg(long)]
+    notes: bool,
     /// What to plot of a pixel [default: by what was scanned]
     #[arg(long, value_enum)]
     plot: Option<Plot>,
@@ -167,32 +173,53 @@ impl Arguments {
         }
         let kept = if self.fresh { None } else { FigureSettings::kept(&self.folder, kind)? };
         let source = if kept.is_some() { ", from the settings kept in the folder" } else { "" };
-        let mut settings = kept.unwrap_or(FigureSettings::of(kind));
-        settings.width = self.width.unwrap_or(settings.width);
-        settings.dots_per_inch = self.dpi.unwrap_or(settings.dots_per_inch);
-        self.plots.apply(&mut settings);
-        let written = if kind == Kind::Compare {
+        let start = kept.unwrap_or(FigureSettings::of(kind));
+        let (written, settings) = if kind == Kind::Compare {
             with_runs(&self.folder, &self.others, progress, |runs| {
-                self.maps.apply(&mut settings, runs[0].cube)?;
-                self.write(&Figure::of_comparison(runs, &settings, progress)?)
+                let settings = self.for_run(start, &runs[0])?;
+                Ok((self.write(&Figure::of_comparison(runs, &settings, progress)?)?, settings))
             })?
         } else if is_screening {
-            self.write(&self.of_screening(&mut settings)?)?
+            let mut settings = self.over(start);
+            (self.write(&self.of_screening(&mut settings)?)?, settings)
         } else {
-            with_run(&self.folder, progress, |subject| {
-                self.maps.apply(&mut settings, subject.cube)?;
-                let Some(frames) = self.frames.clone() else {
-                    return self.write(&Figure::of_run(subject, &settings, progress)?);
-                };
-                let frames = frames.unwrap_or(0..subject.cube.extent().frames);
-                let paths = figure::write_frames(subject, &settings, frames, &self.out, progress)?;
-                Ok(format!("{}, {} and on", counted(paths.len(), "frame"), paths[0].display()))
+            with_run(&self.folder, progress, |run| {
+                let settings = self.for_run(start, run)?;
+                Ok((self.of_run(run, &settings, progress)?, settings))
             })?
         };
         if self.keep {
             settings.keep(&self.folder)?;
         }
         Ok(format!("Wrote {written}{source}."))
+    }
+
+    fn over(&self, mut settings: FigureSettings) -> FigureSettings {
+        settings.width = self.width.unwrap_or(settings.width);
+        settings.dots_per_inch = self.dpi.unwrap_or(settings.dots_per_inch);
+        self.plots.apply(&mut settings);
+        settings
+    }
+
+    fn for_run(&self, kept: FigureSettings, run: &Run) -> Result<FigureSettings> {
+        let possible = kept.clone().within(run);
+        if possible != kept {
+            terminal::note(
+                "of the settings kept in the folder, those that need the input are left out.",
+            );
+        }
+        let mut settings = self.over(possible);
+        self.maps.apply(&mut settings, &run.cube).map(|()| settings)
+    }
+
+    fn of_run(&self, run: &Run, settings: &FigureSettings, progress: &Progress) -> Result<String> {
+        let Some(frames) = self.frames.clone() else {
+            return self.write(&Figure::of_run(run, settings, progress)?);
+        };
+        let (frames, out) =
+            (frames.unwrap_or(0..run.cube.extent().frames), (&*self.out, self.overwrite));
+        let paths = figure::write_frames(run, settings, frames, out, progress)?;
+        Ok(format!("{}, {} and on", counted(paths.len(), "frame"), paths[0].display()))
     }
 
     fn of_screening(&self, settings: &mut FigureSettings) -> Result<Figure> {
@@ -216,9 +243,9 @@ impl Arguments {
     }
 
     fn write(&self, figure: &Figure) -> Result<String> {
-        self.csv.iter().try_for_each(|csv| figure.check_destination(csv))?;
-        figure.write(&self.out)?;
-        self.csv.iter().try_for_each(|csv| figure.write_csv(csv))?;
+        self.csv.iter().try_for_each(|csv| figure.check_csv(csv, self.overwrite))?;
+        figure.write(&self.out, self.overwrite)?;
+        self.csv.iter().try_for_each(|csv| figure.write_csv(csv, self.overwrite))?;
         let [width, height] = figure.size_mm();
         let numbers = self.csv.as_ref().map(|csv| format!(" and {}", csv.display()));
         Ok(format!(
@@ -282,6 +309,7 @@ impl PlotOptions {
         set(&mut settings.rest_angstrom, self.rest);
         set(&mut settings.marker_km_s, self.velocity);
         settings.normalised &= !self.raw;
+        settings.notes |= self.notes;
         settings.quiet_area = self.quiet_area.clone().unwrap_or(settings.quiet_area.clone());
     }
 }

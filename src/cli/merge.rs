@@ -37,10 +37,7 @@ pub fn run(
         let merge = move |progress: &_| screen::merge(&parts, &out, overwrite, progress);
         return super::screen::report(&terminal::watch(merge)?);
     }
-    let merge = Merge { parts, out, overwrite, input, memory };
-    let lines = terminal::watch(move |progress| {
-        let (cube, scan, tail) = merge.run(progress)?;
-        Ok(scan::summary(&merge.out, &cube, &scan, &tail))
-    })?;
+    let merge = Merge { parts, out, replace: scan::replacing(overwrite), input, memory };
+    let lines = terminal::watch(move |progress| Ok(scan::summary(&merge.run(progress)?)))?;
     terminal::print(&lines)
 }

@@ -1,16 +1,19 @@
 //! `sunsift scan`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Instant;
 
 use super::input::Input;
 use super::terminal::{self, Threads};
-use crate::data::{Cube, Pixel, WavelengthRange};
+use crate::data::{Pixel, WavelengthRange};
 use crate::density::{Device, FitSettings, MAX_EPOCHS, MAX_MEMBERS, Method, Preset, Scorer};
 use crate::features::{Kind, Normalisation, Selection, Stokes};
 use crate::job::{Memory, Shard};
+use crate::look::plain_log_p;
 use crate::rare::{
-    Cut, Filling, MAX_FAMILIES, Scan, ScanSettings, Seconds, Tail, TailSettings, Workspace,
+    Cut, Filling, MAX_FAMILIES, ModelSource, Replace, Request, Run, ScanSettings, Scanned, Seconds,
+    TailSettings, Workspace,
 };
 
 #[derive(clap::Args)]
@@ -66,7 +69,7 @@ pub struct Arguments {
     #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Model")]
     seed: u64,
     /// Score with a run's model.safetensors, or an Inspectorch .pth, instead of training
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["epochs", "members"], help_heading = "Model")]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["method", "preset", "epochs", "members"], help_heading = "Model")]
     model: Option<PathBuf>,
 
     /// The share of pixels that count as rare
@@ -88,7 +91,8 @@ struct FamilyCount(Option<usize>);
 
 pub fn run(arguments: Arguments) -> anyhow::Result<()> {
     let Arguments { out, overwrite, threads, input, method, preset, epochs, seed, .. } = arguments;
-    let shard = arguments.shard;
+    let (shard, replace) = (arguments.shard, replacing(overwrite));
+    let fit = FitSettings { method, preset, epochs, members: arguments.members, seed };
     threads.apply()?;
     let settings = ScanSettings {
         selection: Selection {
@@ -98,8 +102,9 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
             kind: arguments.features,
             normalisation: arguments.normalise,
         },
-        fit: FitSettings { method, preset, epochs, members: arguments.members, seed },
-        model: arguments.model,
+        model: arguments
+            .model
+            .map_or(ModelSource::Train(fit), |path| ModelSource::Load { path, seed }),
         memory: arguments.memory,
         device: arguments.device,
     };
@@ -108,32 +113,32 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
         TailSettings { cut, families: arguments.families.0, show_spikes: arguments.show_spikes };
     let lines = terminal::watch(move |progress| {
         let started = Instant::now();
-        let cube = input.open(&settings.selection.ranges)?;
-        let opening = started.elapsed().as_secs_f64();
-        let workspace = Workspace::claim(&out, &cube, shard.unwrap_or(Shard::WHOLE), overwrite)?;
-        let scored = workspace.score(&cube, &settings, tail, &Filling::default(), progress)?;
-        let (pixels, resumed) = (scored.pixels(), scored.resumed_pixels);
-        let mut lines = Vec::from_iter(
-            (resumed > 0)
-                .then(|| format!("Resumed  {resumed} of {pixels} pixels had been scored before")),
+        let (cube, filling) = (input.open(&settings.selection.ranges)?, Filling::default());
+        let Some(shard) = shard else {
+            let request = Request { settings, tail, out, replace, opening: started.elapsed() };
+            return Ok(summary(&Run::scan(Arc::new(cube), &request, &filling, progress)?));
+        };
+        let workspace = Workspace::claim(&out, &cube, shard, replace, progress)?;
+        let scored = workspace.score(&cube, &settings, tail, &filling, progress)?;
+        let (pixels, out) = (scored.pixels(), out.display());
+        let wrote = format!(
+            "Wrote shard {shard}, of {pixels} pixels, to {out}. `sunsift merge` joins the shards."
         );
-        if let Some(shard) = shard {
-            lines.push(format!(
-                "Wrote shard {shard}, of {pixels} pixels, to {}. `sunsift merge` joins the shards.",
-                out.display()
-            ));
-            return Ok(lines);
-        }
-        let mut scan = scored.finish(&cube, progress)?;
-        scan.seconds.read += opening;
-        let tail = Tail::cut(&cube, &scan, tail, progress)?;
-        workspace.publish(&cube, &scan, &tail)?;
-        Ok([lines, summary(&out, &cube, &scan, &tail)].concat())
+        Ok(resumed(scored.resumed_pixels, pixels).into_iter().chain([wrote]).collect())
     })?;
     terminal::print(&lines)
 }
 
-pub fn summary(out: &Path, cube: &Cube, scan: &Scan, tail: &Tail) -> Vec<String> {
+pub fn replacing(overwrite: bool) -> Replace {
+    if overwrite { Replace::Anything } else { Replace::SameData }
+}
+
+fn resumed(count: usize, pixels: usize) -> Option<String> {
+    (count > 0).then(|| format!("Resumed  {count} of {pixels} pixels had been scored before"))
+}
+
+pub fn summary(Scanned { run, resumed_pixels, marks_set_aside }: &Scanned) -> Vec<String> {
+    let (Run { cube, scan, tail, marks, .. }, score_name) = (run, run.scan.score_name());
     let Seconds { read, train, score } = scan.seconds;
     let mut lines = vec![
         match cube.extent().wavelengths {
@@ -143,19 +148,23 @@ pub fn summary(out: &Path, cube: &Cube, scan: &Scan, tail: &Tail) -> Vec<String>
         format!("Model    {}", scan.model.density.describe()),
         format!("Time     read {read:.2} s, train {train:.2} s, score {score:.2} s"),
         format!(
-            "Rare     {} of {} pixels, below log p = {:.1}; events: {}; families: {} ({} suggested)",
+            "Rare     {} of {} pixels, below {score_name} = {}; events: {}; families: {} ({} suggested)",
             tail.pixels.len(),
             scan.map.scored(),
-            tail.threshold,
+            plain_log_p(tail.threshold),
             tail.events.len(),
             tail.families.len(),
             tail.suggested_families
         ),
     ];
+    lines.splice(..0, resumed(*resumed_pixels, scan.map.extent.pixels()));
     lines.extend((scan.device != Scorer::CPU).then(|| format!("Device   {}", scan.device)));
     lines.extend(tail.events.first().map(|event| {
         let Pixel { x, y, t } = event.peak.pixel;
-        format!("Rarest   event at x = {x}, y = {y}, t = {t}, log p = {:.1}", event.log_p)
+        format!(
+            "Rarest   event at x = {x}, y = {y}, t = {t}, {score_name} = {}",
+            plain_log_p(event.log_p)
+        )
     }));
     if tail.spike_count() > 0 && !tail.settings.show_spikes {
         let count = tail.spike_count();
@@ -163,8 +172,20 @@ pub fn summary(out: &Path, cube: &Cube, scan: &Scan, tail: &Tail) -> Vec<String>
             "Spikes   {count} of the rare pixels; --show-spikes lists them as events"
         ));
     }
+    if !marks.0.is_empty() {
+        let conflicts =
+            marks.by_event(&scan.map, tail).iter().filter(|marked| marked.is_conflict()).count();
+        let (kept, outside) = (marks.0.len(), marks.outside(&scan.map, tail).len());
+        lines.push(format!("Marks    {kept} kept; places in no event: {outside}; events whose marks conflict: {conflicts}"));
+    }
+    lines.extend(marks_set_aside.iter().map(|path| {
+        format!(
+            "Marks    those of the earlier run were of other data, and are set aside in {}",
+            path.display()
+        )
+    }));
     lines.extend(cube.notes.iter().chain(&scan.notes).cloned());
-    lines.push(format!("Wrote {0}. To explore it: sunsift {0}", out.display()));
+    lines.push(format!("Wrote {0}. To explore it: sunsift {0}", run.folder().display()));
     lines
 }
 

@@ -47,6 +47,12 @@ pub fn watch<T: Send + 'static>(
     Ok(outcome?)
 }
 
+/// Says something beside the result, on standard error.
+pub fn note(text: &str) {
+    // Nothing is lost if nobody reads it.
+    writeln!(io::stderr(), "note: {text}").ok();
+}
+
 /// Prints lines to standard output. A reader that stops early, as `head` does, is no error.
 pub fn print(lines: &[String]) -> anyhow::Result<()> {
     match writeln!(io::stdout(), "{}", lines.join("\n")) {

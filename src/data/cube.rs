@@ -10,7 +10,9 @@ use super::{Axis, AxisOrder, OpenOptions, Sky, StoredArray, Times, Wavelengths};
 use crate::{Error, Result};
 
 /// A position on the input's own grid, counted from 0.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub struct Pixel {
     pub t: usize,
     pub y: usize,
@@ -43,6 +45,14 @@ impl Extent {
 
     pub fn pixels(self) -> usize {
         self.frames * self.frame_pixels()
+    }
+
+    pub fn values(self) -> usize {
+        self.pixels() * self.channels * self.wavelengths
+    }
+
+    pub fn holds(self, Pixel { t, y, x }: Pixel) -> bool {
+        t < self.frames && y < self.height && x < self.width
     }
 
     /// Pixels are numbered in (t, y, x) order.
@@ -239,6 +249,5 @@ fn read_box(
             slots.len() - 1
         }));
     }
-    let values = values.permuted_axes(order).into_dimensionality::<Ix5>();
-    values.map_err(|cause| Error::Bug(cause.to_string()))
+    Ok(values.permuted_axes(order).into_dimensionality::<Ix5>()?)
 }

@@ -7,7 +7,7 @@ use ndarray::ArrayView2;
 use super::emphasis::Emphasis;
 use super::spline::Flow;
 use super::whitening::{Whitened, Whitening};
-use super::{Density, FlowStandIn, MAX_MEMBERS, Tensors};
+use super::{Density, Departures, FlowStandIn, MAX_MEMBERS, Tensors};
 use crate::{Error, Result};
 
 /// A density of whitened rows.
@@ -94,6 +94,13 @@ impl<M: Member> Density for Ensemble<M> {
     fn log_p_by_member(&self, rows: ArrayView2<f32>) -> Vec<Vec<f32>> {
         let data = self.whitening.apply(rows);
         self.members.iter().map(|one| self.finish(&data, one.log_p(data.kept.view()))).collect()
+    }
+
+    fn departures(&self) -> Departures {
+        Departures {
+            takes_roots: self.whitening.takes_roots(),
+            is_reweighted: self.emphasis.is_some(),
+        }
     }
 
     fn tensors(&self) -> Tensors {

@@ -157,7 +157,6 @@ impl Density for Forest {
     }
 
     fn describe(&self) -> String {
-        let forest = super::on_features("an isolation forest", self.features);
-        format!("{forest}; its score stands in for log p")
+        super::on_features("an isolation forest", self.features)
     }
 }

@@ -38,6 +38,14 @@ pub type MatchingDensity = Ensemble<matching::Field>;
 /// Gives the log p of prepared rows under the flow with this index.
 pub type FlowStandIn<'a> = dyn Fn(usize, ArrayView2<f32>) -> Vec<f32> + 'a;
 
+#[derive(Clone, Copy, Default)]
+pub struct Departures {
+    /// It is of the values' square roots.
+    pub takes_roots: bool,
+    /// A Gaussian's weights are multiplied in.
+    pub is_reweighted: bool,
+}
+
 /// A fitted way of scoring samples.
 pub trait Density: Send + Sync {
     fn features(&self) -> usize;
@@ -64,6 +72,11 @@ pub trait Density: Send + Sync {
     /// [`Self::log_p`], with a stand-in for that of each of [`Self::spline_flows`].
     fn log_p_with(&self, rows: ArrayView2<f32>, _: &FlowStandIn) -> Vec<f32> {
         self.log_p(rows)
+    }
+
+    /// How it departs from a plain density of the standardised features.
+    fn departures(&self) -> Departures {
+        Departures::default()
     }
 
     /// What [`Method::restore`] needs.
@@ -151,6 +164,11 @@ impl Method {
             Self::Gaussian => "Gaussian",
             Self::Forest => "Isolation Forest",
         }
+    }
+
+    /// What its scores are called. A forest's are no density.
+    pub fn score_name(self) -> &'static str {
+        if self == Self::Forest { "score" } else { "log p" }
     }
 
     /// Only a flow has a preset, epochs, members and a loss curve.

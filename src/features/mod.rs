@@ -10,6 +10,7 @@ mod spikes;
 mod tiles;
 mod values;
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use ndarray::{Array2, ArrayView2, Axis};
@@ -88,9 +89,27 @@ impl Features {
         self.per_plane() == 1 && self.power.is_none()
     }
 
+    /// The channels that are used, ascending.
+    pub fn channels(&self) -> Vec<usize> {
+        BTreeSet::from_iter(self.planes.iter().map(|plane| plane.channel)).into_iter().collect()
+    }
+
+    /// The same of the wavelengths.
+    pub fn wavelengths(&self) -> Vec<usize> {
+        BTreeSet::from_iter(self.planes.iter().map(|plane| plane.wavelength)).into_iter().collect()
+    }
+
+    /// What spectra are normalised by: these if they are a spectrum, and else the first channel.
+    pub fn sizing(&self, cube: &Cube) -> Self {
+        if self.is_spectrum() { self.clone() } else { Self::whole_spectra(cube, 0..1) }
+    }
+
     /// The grid of the map: the cube's own, with one frame for power spectra.
     pub fn extent(&self, cube: &Cube) -> Extent {
-        let extent = cube.extent();
+        self.on_grid_of(cube.extent())
+    }
+
+    pub fn on_grid_of(&self, extent: Extent) -> Extent {
         Extent { frames: if self.power.is_some() { 1 } else { extent.frames }, ..extent }
     }
 
@@ -176,10 +195,18 @@ impl Features {
     }
 }
 
-/// Leaves of a row only its shape, for comparing it with others.
-pub fn keep_shape(row: &mut [f32]) {
+/// Leaves of a row only its shape, for comparing it with others. Returns what it was divided by.
+pub fn keep_shape(row: &mut [f32]) -> f32 {
     let size = size(row.iter().copied());
     row.iter_mut().for_each(|value| *value /= size);
+    size
+}
+
+/// The same for each row.
+pub fn keep_shapes(rows: &mut Array2<f32>) {
+    for row in rows.outer_iter_mut().filter_map(|row| row.into_slice()) {
+        keep_shape(row);
+    }
 }
 
 /// A row's largest absolute value, or 1 where dividing by that would leave nothing.

@@ -81,6 +81,16 @@ impl Frequencies {
         Ok(Self { bins: self.bins.clone(), ..Self::all(cube)? })
     }
 
+    /// The band that gives these again.
+    pub(super) fn periods(&self) -> Periods {
+        let is_all = self.bins == (1..self.frames() / 2 + 1) || self.step_seconds.is_none();
+        if is_all {
+            Periods::All
+        } else {
+            Periods::Seconds([self.period(self.bins.len() - 1), self.period(0)])
+        }
+    }
+
     /// The length of the series.
     pub(super) fn frames(&self) -> usize {
         self.positions.len()

@@ -62,9 +62,9 @@ impl<'a> Reader<'a> {
         Self { workers, tile_values: most.min(self.room_values / workers), ..self }
     }
 
-    /// For small jobs, which may run beside a scan: it holds about 20 MB of a plain file.
+    /// For small jobs: it holds about 20 MB of a plain file.
     pub fn modest(cube: &'a Cube, features: &'a Features) -> Self {
-        Self::new(cube, features, Memory::from_gigabytes(0.4))
+        Self::new(cube, features, Memory::MODEST)
     }
 
     /// For some of the same features.

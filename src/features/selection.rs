@@ -37,6 +37,29 @@ pub enum Normalisation {
 pub struct Stokes(pub [bool; 4]);
 
 impl Selection {
+    /// The one that gives these features.
+    pub fn of(features: &Features, cube: &Cube) -> Self {
+        let (channels, wavelengths, extent) =
+            (features.channels(), features.wavelengths(), cube.extent());
+        let power = features.power.as_ref().map(Frequencies::periods);
+        let kind = Kind { patch: features.patch, window: features.window, power };
+        let mut selection = Self { kind, normalisation: features.normalisation, ..Self::default() };
+        if wavelengths.len() < extent.wavelengths || selection.takes_continuum(cube) {
+            let range = |run: &[usize]| {
+                let [a, b] =
+                    [run[0], run[run.len() - 1]].map(|index| cube.wavelengths.values[index]);
+                WavelengthRange([a.min(b), a.max(b)])
+            };
+            selection.ranges = wavelengths.chunk_by(|a, b| a + 1 == *b).map(range).collect();
+        }
+        if cube.has_stokes() {
+            selection.stokes = Stokes([0, 1, 2, 3].map(|channel| channels.contains(&channel)));
+        } else if channels.len() < extent.channels {
+            selection.channels = channels.into_iter().map(|at| cube.channel_name(at)).collect();
+        }
+        selection
+    }
+
     pub fn features(&self, cube: &Cube) -> Result<Features> {
         let (Kind { patch, window, power }, extent) = (self.kind, cube.extent());
         if window > extent.frames {

@@ -11,17 +11,28 @@ use crate::{Result, files};
 const NUMBERS: [&str; 6] = ["x", "x_end", "y", "y_low", "y_high", "value"];
 const NONE: f64 = f64::NAN;
 
+fn header() -> Vec<&'static str> {
+    [&["panel", "series"][..], &NUMBERS, &["x_axis", "y_axis", "provenance"]].concat()
+}
+
 impl Figure {
+    /// Fails unless the table of numbers may be written there.
+    pub fn check_csv(&self, path: &Path, overwrite: bool) -> Result<()> {
+        super::output::check_output(path, &self.inputs)?;
+        let is_earlier =
+            |path: &Path| files::start_of(path).lines().next() == Some(&header().join(","));
+        files::check_replaceable(path, overwrite, "a figure's numbers", is_earlier)
+    }
+
     /// A row for each point, bin or pixel, in the units of its panel's axes.
-    pub fn write_csv(&self, path: &Path) -> Result<()> {
-        self.check_destination(path)?;
+    pub fn write_csv(&self, path: &Path, overwrite: bool) -> Result<()> {
+        self.check_csv(path, overwrite)?;
         files::replace(path, |partial| self.write_rows(partial).at(path))
     }
 
     fn write_rows(&self, path: &Path) -> csv::Result<()> {
         let mut table = csv::Writer::from_path(path)?;
-        let texts = ["x_axis", "y_axis", "provenance"];
-        table.write_record([&["panel", "series"][..], &NUMBERS, &texts].concat())?;
+        table.write_record(header())?;
         let mut provenance = self.provenance.as_str();
         let mut panels: Vec<_> = self.blocks.iter().flat_map(Block::panels).collect();
         panels.sort_by_key(|panel| panel.letter);

@@ -1,6 +1,6 @@
 //! A figure as an SVG, PDF or PNG file, or as pixels.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use image::RgbaImage;
 use pdf_writer::{Content, Finish, Name, Pdf, Rect, Ref, TextStr};
@@ -33,27 +33,46 @@ pub fn check_name(path: &Path) -> Result<()> {
     format_of(path).map(drop)
 }
 
+/// Fails if writing there would replace an input, or a file of a run or a screening.
+pub(super) fn check_output(path: &Path, inputs: &[PathBuf]) -> Result<()> {
+    screen::check_output(path)?;
+    rare::check_output(path, inputs)
+}
+
+/// The same and, unless `overwrite` is set, anything but a figure as Sunsift wrote it.
+pub(super) fn check_figure_at(path: &Path, inputs: &[PathBuf], overwrite: bool) -> Result<()> {
+    let format = format_of(path)?;
+    check_output(path, inputs)?;
+    files::check_replaceable(path, overwrite, "a figure", |path| {
+        let start = files::start_of(path);
+        // A program that edits a figure keeps its description, but not the way in which it is written.
+        match format {
+            Format::Pdf => start.contains("\n  /Creator (Sunsift "),
+            Format::Svg => start
+                .lines()
+                .nth(2)
+                .is_some_and(|line| line.starts_with("<desc>{") && line.contains("dots_per_inch")),
+            Format::Png => {
+                start.contains("iTXtDescription\0\0\0\0\0{") && start.contains("dots_per_inch")
+            }
+        }
+    })
+}
+
 fn bug(cause: impl ToString) -> Error {
     Error::Bug(cause.to_string())
 }
 
 impl Figure {
-    /// As PDF, SVG or PNG, by the name's ending.
-    pub fn write(&self, path: &Path) -> Result<()> {
-        let format = format_of(path)?;
-        self.check_destination(path)?;
-        let bytes = match format {
+    /// As PDF, SVG or PNG, by the name's ending. Unless `overwrite` is set, it replaces only a figure.
+    pub fn write(&self, path: &Path, overwrite: bool) -> Result<()> {
+        check_figure_at(path, &self.inputs, overwrite)?;
+        let bytes = match format_of(path)? {
             Format::Pdf => self.pdf()?,
             Format::Svg => self.svg()?.into_bytes(),
             Format::Png => self.png()?,
         };
         files::replace_with_bytes(path, &bytes)
-    }
-
-    /// Fails if writing there would replace an input, or a file of a run or a screening.
-    pub fn check_destination(&self, path: &Path) -> Result<()> {
-        screen::check_output(path)?;
-        rare::check_output(path, &self.inputs)
     }
 
     pub fn svg(&self) -> Result<String> {

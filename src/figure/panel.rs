@@ -33,6 +33,7 @@ pub struct Panel {
     pub layers: Vec<Layer>,
 }
 
+#[derive(Clone)]
 pub struct Layer {
     /// For the legend and the table of numbers.
     pub name: String,
@@ -49,6 +50,7 @@ pub enum Legend {
     Below,
 }
 
+#[derive(Clone)]
 pub enum Shape {
     /// Fills the frame. `values`, if there are any, are those of its pixels, with rows from the top.
     Image {

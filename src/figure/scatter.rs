@@ -4,7 +4,7 @@ use super::axis::{Axis, Spacing, span};
 use super::panel::{Layer, Legend, Panel, Point, Shape};
 use crate::data::Pixel;
 use crate::look::{self, Rgb};
-use crate::rare::{Brightness, Comparison};
+use crate::rare::{Brightness, Comparison, Run};
 
 const COMMON: Rgb = Rgb::hex(0x8a909c);
 /// Of pixels that are rare in both runs, in the first only, and in the second only.
@@ -51,7 +51,8 @@ impl Scatter {
         }
     }
 
-    pub fn of_brightness(brightness: &Brightness, threshold: f32, unit: Option<&str>) -> Self {
+    pub fn of_brightness(brightness: &Brightness, Run { cube, scan, tail, .. }: &Run) -> Self {
+        let (threshold, unit) = (tail.threshold, cube.unit.as_deref());
         let Brightness { common, rare, .. } = brightness;
         let group = |name, colour, points: &[(Pixel, [f32; 2])]| Group {
             name,
@@ -59,7 +60,7 @@ impl Scatter {
             points: points.iter().map(|&(at, pair)| (at, pair.map(f64::from))).collect(),
         };
         let unit = unit.map(|unit| format!(" [{unit}]")).unwrap_or_default();
-        let labels = [format!("Mean brightness{unit}"), "log p".to_owned()];
+        let labels = [format!("Mean brightness{unit}"), scan.score_name().to_owned()];
         let axis = |side: usize| {
             let ends = span(common.iter().chain(rare).map(|(_, pair)| pair[side].into()));
             let usual: [f64; 2] = [0.01, 0.99].map(|share| {

@@ -6,11 +6,11 @@ use std::path::Path;
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-use crate::data::WavelengthRange;
+use crate::data::{Pixel, WavelengthRange};
 use crate::error::AtPath;
 use crate::look::{ColourMap, Display, Stretch};
-use crate::rare::{FIGURES_FILE, QuietArea, parse_versioned};
-use crate::{Error, Result, files};
+use crate::rare::{self, FIGURES_FILE, QuietArea, Run, parse_versioned};
+use crate::{Error, Result};
 
 const FORMAT: u32 = 1;
 /// The most spectra, rows or cells in one figure.
@@ -152,6 +152,8 @@ pub struct FigureSettings {
     pub family: Option<usize>,
     /// Shows one event of each family.
     pub by_family: bool,
+    /// Adds each event's note to its name.
+    pub notes: bool,
     /// How many spectra, event rows or cells, up to [`MAX_PANELS`].
     pub count: Option<usize>,
 
@@ -192,6 +194,7 @@ impl Default for FigureSettings {
             quiet_area: QuietArea::Automatic,
             family: None,
             by_family: false,
+            notes: false,
             count: None,
             image: None,
             cell: None,
@@ -211,12 +214,36 @@ impl FigureSettings {
 
     /// Replaces those kept for this kind.
     pub fn keep(&self, folder: &Path) -> Result<()> {
-        let mut figures = read(folder)?;
-        figures.retain(|settings| settings.kind != self.kind);
-        figures.push(self.clone());
-        let path = folder.join(FIGURES_FILE);
-        let text = serde_json::to_vec_pretty(&Stored { format_version: FORMAT, figures });
-        files::replace_with_bytes(&path, &text.at(&path)?)
+        rare::rewrite(folder, FIGURES_FILE, || {
+            let mut figures = read(folder)?;
+            figures.retain(|settings| settings.kind != self.kind);
+            figures.push(self.clone());
+            serde_json::to_vec_pretty(&Stored { format_version: FORMAT, figures }).at(folder)
+        })
+    }
+
+    /// Less the choices that the run can't follow, as for want of its input.
+    pub fn within(mut self, Run { cube, input, excerpt, .. }: &Run) -> Self {
+        self.channel.take_if(|channel| *channel >= cube.extent().channels);
+        self.wavelength.take_if(|wavelength| *wavelength >= cube.extent().wavelengths);
+        if input.is_at_hand() {
+            return self;
+        }
+        let t = self.frame.unwrap_or(0);
+        let image = excerpt.image_near(t);
+        if self.maps != Maps::LogP && self.kind != Kind::Spectra {
+            self.channel.take_if(|channel| image.is_none_or(|at| at.channel != *channel));
+            self.wavelength
+                .take_if(|wavelength| image.is_none_or(|at| at.wavelength != *wavelength));
+            if self.frame.take_if(|t| image.is_some_and(|at| at.t != *t)).is_some() {
+                self.pins.iter_mut().for_each(|pin| pin.t = pin.t.or(Some(t)));
+            }
+        }
+        self.pins.retain(|&Pin { x, y, t: own, .. }| match self.plot {
+            Some(Plot::LightCurve) => excerpt.has_history([x, y]),
+            _ => excerpt.has_spectra(cube, Pixel { t: own.unwrap_or(t), y, x }),
+        });
+        Self { quiet_area: QuietArea::Automatic, ..self }
     }
 
     pub(super) fn count_or(&self, default: usize) -> Result<usize> {

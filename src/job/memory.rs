@@ -19,6 +19,8 @@ pub struct Memory(usize);
 
 impl Memory {
     pub const LEAST: Self = Self(100 * MB);
+    /// For small jobs, which may run beside a scan.
+    pub const MODEST: Self = Self(400 * MB);
 
     pub fn from_gigabytes(gigabytes: f64) -> Self {
         Self((gigabytes * 1e9).round() as usize).max(Self::LEAST)

@@ -7,7 +7,9 @@ mod scale;
 
 pub use colours::{MAX_PINS, Rgb, family, pin};
 pub use display::{Display, levels};
-pub use numbers::{counted, log_p, marker_km_s, minus, number, sentence, tick_label, ticks};
+pub use numbers::{
+    counted, log_p, marker_km_s, minus, number, plain_log_p, sentence, tick_label, ticks,
+};
 pub use scale::{ColourMap, Scale, Stretch};
 
 /// The application's icon.

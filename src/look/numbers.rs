@@ -34,8 +34,13 @@ pub fn number(value: f64) -> String {
 
 /// To a tenth, which is all that matters of a log p. A forest's scores, all below 1, need more.
 pub fn log_p(value: f32) -> String {
+    if value.abs() < 1e5 { minus(plain_log_p(value)) } else { number(value.into()) }
+}
+
+/// The same, as a program would read it.
+pub fn plain_log_p(value: f32) -> String {
     let decimals = if value.abs() < 1.0 { 3 } else { 1 };
-    if value.abs() < 1e5 { minus(format!("{value:.decimals$}")) } else { number(value.into()) }
+    format!("{value:.decimals$}")
 }
 
 pub fn minus(text: String) -> String {

@@ -1,8 +1,8 @@
 //! log p against brightness, which shows when "rare" only means "bright".
 
-use super::{RarePixel, Scan, Tail, spread};
+use super::{RarePixel, Run, spread};
 use crate::Result;
-use crate::data::{Cube, Pixel};
+use crate::data::Pixel;
 use crate::features::{Features, known_mean, quantile};
 use crate::job::Progress;
 use crate::look;
@@ -27,7 +27,7 @@ pub struct Brightness {
 }
 
 impl Brightness {
-    pub fn of(cube: &Cube, scan: &Scan, tail: &Tail, progress: &Progress) -> Result<Self> {
+    pub fn of(Run { cube, scan, tail, .. }: &Run, progress: &Progress) -> Result<Self> {
         let (map, extent) = (&scan.map, scan.map.extent);
         let mut planes = scan.model.features.planes.clone();
         planes.iter_mut().filter(|_| cube.has_stokes()).for_each(|plane| plane.channel = 0);
@@ -42,9 +42,8 @@ impl Brightness {
             let indices: Vec<_> = pixels.iter().map(in_cube).collect();
             let rows = features.gather(cube, &indices, progress)?;
             let means = rows.outer_iter().map(|row| known_mean(row.iter().copied()));
-            let points =
-                pixels.iter().zip(means).map(|(&pixel, mean)| (pixel, [mean, map.at(pixel)]));
-            Ok(points.filter(|(_, [mean, _])| mean.is_finite()).collect())
+            let known = pixels.iter().zip(means).filter(|(_, mean)| mean.is_finite());
+            known.map(|(&pixel, mean)| Ok((pixel, [mean, map.at(pixel)?]))).collect()
         };
 
         let frame = extent.frame_pixels();
@@ -54,7 +53,8 @@ impl Brightness {
             Pixel { t, ..extent.pixel(index % frame) }
         };
         let sampled = spread::evenly(frames * frame, SAMPLED_PIXELS).into_iter().map(in_map);
-        let mut common = measure(sampled.filter(|&pixel| !map.at(pixel).is_nan()).collect())?;
+        let mut common = measure(sampled.collect())?;
+        common.retain(|(_, [_, log_p])| !log_p.is_nan());
         let real: Vec<&RarePixel> = tail.pixels.iter().filter(|rare| !rare.is_spike).collect();
         let some = spread::evenly(real.len(), MAX_RARE_PIXELS).into_iter();
         let rare = measure(some.map(|index| real[index].pixel).collect())?;

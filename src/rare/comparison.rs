@@ -1,11 +1,13 @@
 //! Two runs on one grid: how far they agree on what is rare.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use clap::ValueEnum;
 use serde::Serialize;
 
-use super::{Cut, LogPMap, Scan, Tail, TailSettings, spread};
+use super::rarest::tail_length;
+use super::{Cut, LogPMap, RarePixel, Run, Scan, Tail, TailSettings, events, spread};
 use crate::data::{Cube, Extent, Pixel};
 use crate::density::Preset;
 use crate::features::Normalisation;
@@ -102,25 +104,44 @@ pub fn check_same_grid(first: &LogPMap, second: &LogPMap) -> Result<()> {
     )))
 }
 
-/// The tail of a second run, cut to as many pixels as the first run's has.
-pub fn tail_to_match(
-    (first, tail): (&Scan, &Tail),
-    cube: &Cube,
-    second: &Scan,
-    progress: &Progress,
-) -> Result<Tail> {
-    check_same_grid(&first.map, &second.map)?;
-    let share = (tail.pixels.len() - tail.spike_count()) as f64 / second.map.scored() as f64;
-    let cut = match tail.settings.cut {
-        cut @ Cut::Percent(_) if first.map.scored() == second.map.scored() => cut,
-        _ => Cut::Percent(100.0 * share.min(1.0)),
+/// A second run, cut to as many pixels as the first has.
+pub fn cut_to_match(first: &Run, second: &Run, progress: &Progress) -> Result<Run> {
+    check_same_grid(&first.scan.map, &second.scan.map)?;
+    let [ours, theirs] =
+        [first, second].map(|Run { tail, .. }| tail.pixels.len() - tail.spike_count());
+    let cut = match ours == theirs {
+        true => second.tail.settings.cut,
+        false => Cut::Percent((100.0 * ours as f64 / second.scan.map.scored() as f64).min(100.0)),
     };
-    Tail::cut(cube, second, TailSettings { cut, ..tail.settings }, progress)
+    let show_spikes = first.tail.settings.show_spikes;
+    let settings = TailSettings { cut, show_spikes, ..second.tail.settings };
+    if second.can_cut(settings) {
+        return second.cut(settings, progress);
+    }
+    // Without its input, only the spikes that either run has stored are known.
+    let map = &second.scan.map;
+    let is_spike = |pixel| {
+        [second, first]
+            .iter()
+            .find_map(|run| run.tail.find(map, pixel))
+            .is_some_and(|rare| rare.is_spike)
+    };
+    let ranked = map.rarest(ours + first.tail.spike_count() + second.tail.spike_count())?;
+    let are_spikes = ranked.iter().map(|&(_, number)| is_spike(map.extent.pixel(number)));
+    let rare_pixel = |(log_p, number)| {
+        let rare = RarePixel::at(&second.cube, &second.scan, map.extent.pixel(number), log_p);
+        RarePixel { is_spike: is_spike(rare.pixel), ..rare }
+    };
+    let length = tail_length(map, &ranked, are_spikes, ours)?;
+    let mut pixels = Vec::from_iter(map.rarest(length)?.into_iter().map(rare_pixel));
+    let events = events::join(&mut pixels, show_spikes, |_| 0.0);
+    Ok(second
+        .with_tail(Arc::new(Tail { events, ..Tail::of_pixels(map, settings, pixels, Vec::new()) })))
 }
 
 impl Comparison {
-    pub fn of(scans: [&Scan; 2], tails: [&Tail; 2], progress: &Progress) -> Result<Self> {
-        let maps = scans.map(|scan| &scan.map);
+    pub fn of(runs: [&Run; 2], progress: &Progress) -> Result<Self> {
+        let (maps, tails) = (runs.map(|run| &run.scan.map), runs.map(|run| &*run.tail));
         check_same_grid(maps[0], maps[1])?;
         let rare = tails.map(|tail| {
             let real = tail.pixels.iter().filter(|rare| !rare.is_spike);
@@ -130,20 +151,29 @@ impl Comparison {
         let [only_first, only_second] = rare.each_ref().map(|pixels| pixels.len() - both);
 
         let even = spread::evenly(maps[0].extent.pixels(), CORRELATED_PIXELS).into_iter();
-        let pairs = even.map(|index| maps.map(|map| map.at(maps[0].extent.pixel(index))));
-        let pairs: Vec<_> = pairs.filter(|[a, b]| !a.is_nan() && !b.is_nan()).collect();
-        let ranked = |pixel| Ranked {
-            pixel,
-            ranks: maps.map(|map| map.count_below(map.at(pixel)) + 1),
-            is_rare: rare.each_ref().map(|pixels| pixels.contains(&pixel)),
+        let in_both = |pixel| Ok([maps[0].at(pixel)?, maps[1].at(pixel)?]);
+        let mut pairs =
+            even.map(|index| in_both(maps[0].extent.pixel(index))).collect::<Result<Vec<_>>>()?;
+        pairs.retain(|[a, b]| !a.is_nan() && !b.is_nan());
+        let ranked = |pixel| {
+            let log_p = in_both(pixel)?;
+            let ranks = [0, 1].map(|side| maps[side].count_below(log_p[side]) + 1);
+            Ok(Ranked {
+                pixel,
+                ranks,
+                is_rare: rare.each_ref().map(|pixels| pixels.contains(&pixel)),
+            })
         };
-        let reversed = findings(tails[1], maps[0], tails[0]);
+        let reversed = findings(tails[1], maps[0], tails[0])?;
         Ok(Self {
             overlap: Overlap { both, only_first, only_second },
             rank_correlation: spread::rank_correlation(&pairs),
-            findings: findings(tails[0], maps[1], tails[1]),
+            findings: findings(tails[0], maps[1], tails[1])?,
             events_only_in_second: reversed.iter().filter(|one| one.found != Found::Yes).count(),
-            points: spread::by_rank(maps, progress)?.into_iter().map(ranked).collect(),
+            points: spread::by_rank(maps, progress)?
+                .into_iter()
+                .map(ranked)
+                .collect::<Result<_>>()?,
             tail_ranks: tails.map(|tail| tail.pixels.len()),
             last_ranks: maps.map(LogPMap::scored),
         })
@@ -155,12 +185,12 @@ impl Comparison {
 }
 
 /// What the other map and its tail make of each event of `tail`.
-fn findings(tail: &Tail, other_map: &LogPMap, other: &Tail) -> Vec<Finding> {
+fn findings(tail: &Tail, other_map: &LogPMap, other: &Tail) -> Result<Vec<Finding>> {
     let in_other: HashSet<_> = other.pixels.iter().map(|rare| rare.pixel).collect();
     let mut events = vec![(f32::NAN, false); tail.events.len()];
     for rare in &tail.pixels {
         if let Some((lowest, is_found)) = rare.event.map(|event| &mut events[event]) {
-            *lowest = lowest.min(other_map.at(rare.pixel));
+            *lowest = lowest.min(other_map.at(rare.pixel)?);
             *is_found |= in_other.contains(&rare.pixel);
         }
     }
@@ -176,12 +206,12 @@ fn findings(tail: &Tail, other_map: &LogPMap, other: &Tail) -> Vec<Finding> {
         };
         Finding { found, rank }
     };
-    events.into_iter().map(finding).collect()
+    Ok(events.into_iter().map(finding).collect())
 }
 
 /// A name for each run: what sets it apart from the others or, failing that, its method.
-pub fn run_names(runs: &[(&Cube, &Scan)]) -> Vec<String> {
-    let traits: Vec<_> = runs.iter().map(|&(cube, scan)| traits(cube, scan)).collect();
+pub fn run_names<'a>(runs: impl IntoIterator<Item = &'a Run>) -> Vec<String> {
+    let traits: Vec<_> = runs.into_iter().map(|run| traits(&run.cube, &run.scan)).collect();
     let differs = |index: usize| traits.iter().any(|other| other[index] != traits[0][index]);
     let name = |own: &[String; 7]| {
         let shown = own.iter().enumerate().filter(|&(index, _)| differs(index));
@@ -198,9 +228,9 @@ pub fn run_names(runs: &[(&Cube, &Scan)]) -> Vec<String> {
 }
 
 fn traits(cube: &Cube, scan: &Scan) -> [String; 7] {
-    let (features, fit) = (&scan.model.features, &scan.settings.fit);
-    let mut channels: Vec<_> = features.planes.iter().map(|plane| plane.channel).collect();
-    channels.dedup();
+    let (features, source) = (&scan.model.features, &scan.settings.model);
+    let (channels, preset) =
+        (features.channels(), source.flow_training().unwrap_or_default().preset);
     let names: Vec<_> = channels.iter().map(|&channel| cube.channel_name(channel)).collect();
     let when = |applies: bool, text: String| if applies { text } else { String::new() };
     [
@@ -209,8 +239,8 @@ fn traits(cube: &Cube, scan: &Scan) -> [String; 7] {
         counted(features.planes.len() / channels.len().max(1), "wavelength"),
         when(!features.is_spectrum(), scan.settings.selection.kind.into()),
         when(features.normalisation == Normalisation::Shape, "shape only".to_owned()),
-        when(fit.preset != Preset::Default, format!("{:?} preset", fit.preset).to_lowercase()),
-        format!("seed {}", fit.seed),
+        when(preset != Preset::Default, format!("{preset:?} preset").to_lowercase()),
+        format!("seed {}", source.seed()),
     ]
 }
 
@@ -220,7 +250,7 @@ pub fn check_folder_name(scan: &Scan) -> String {
     format!(
         "{}-seed{}-features{}",
         method.as_ref().map_or("", |value| value.get_name()),
-        scan.settings.fit.seed,
+        scan.settings.model.seed(),
         scan.model.features.count()
     )
 }

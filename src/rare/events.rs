@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use ndarray::ArrayView1;
 
 use super::RarePixel;
-use crate::data::{Cube, Pixel};
+use crate::data::{Pixel, Times};
 use crate::features::{Features, quantile};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -20,6 +20,8 @@ pub struct Event {
     /// Different (x, y) among its pixels.
     pub area_px: usize,
     pub frames: RangeInclusive<usize>,
+    /// From its first frame to one step after its last.
+    pub lifetime_seconds: Option<f64>,
     /// Bit n is set if one of its pixels is in family n.
     pub families: u64,
     /// How many members of the ensemble, each alone, put one of its pixels in the tail.
@@ -29,13 +31,6 @@ pub struct Event {
 impl Event {
     pub fn frame_count(&self) -> usize {
         self.frames.end() - self.frames.start() + 1
-    }
-
-    /// From its first frame to one step after its last.
-    pub fn lifetime_seconds(&self, cube: &Cube) -> Option<f64> {
-        let times = cube.times.as_ref()?;
-        let seconds = &times.frame_seconds;
-        Some(seconds.get(*self.frames.end())? - seconds[*self.frames.start()] + times.cadence()?)
     }
 
     fn of(members: &[RarePixel], prominence: impl Fn(&RarePixel) -> f32) -> Self {
@@ -54,6 +49,7 @@ impl Event {
                 .collect::<HashSet<_>>()
                 .len(),
             frames: frames().min().unwrap_or(0)..=frames().max().unwrap_or(0),
+            lifetime_seconds: None,
             families: members
                 .iter()
                 .filter_map(|rare| rare.family)
@@ -96,6 +92,14 @@ pub(super) fn join(
         events.extend((!members.is_empty()).then(|| Event::of(&members, &prominence)));
     }
     events
+}
+
+pub(super) fn time(events: &mut [Event], times: &Times) {
+    let (seconds, cadence) = (&times.frame_seconds, times.cadence());
+    for Event { frames, lifetime_seconds, .. } in events {
+        *lifetime_seconds =
+            cadence.map(|step| seconds[*frames.end()] - seconds[*frames.start()] + step);
+    }
 }
 
 /// `votes` has, for each pixel, bit n set if member n puts it in the tail.
@@ -141,6 +145,7 @@ mod tests {
             is_spike: t == 2,
             family: None,
             event: None,
+            utc: None,
         };
         let mut pixels = places.map(rare);
         let events = join(&mut pixels, false, |rare| rare.pixel.t as f32);

@@ -100,8 +100,7 @@ fn score_repaired(
     pixels: usize,
 ) -> Result<Vec<f32>> {
     let (count, mut log_p) = (model.features.count(), vec![f32::NAN; pixels]);
-    let rows = ArrayView2::from_shape((places.len(), count), &values);
-    let rows = rows.map_err(|cause| Error::Bug(cause.to_string()))?;
+    let rows = ArrayView2::from_shape((places.len(), count), &values)?;
     let batches = rows.axis_chunks_iter(Axis(0), RESCORED_VALUES / count);
     let scored = batches.flat_map(|rows| scoring::log_p(model, rows.to_owned()));
     places.into_iter().zip(scored).for_each(|(place, value)| log_p[place] = value);

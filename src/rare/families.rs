@@ -16,6 +16,7 @@ const MAX_FITTED_VALUES: usize = 200_000;
 const MAX_COMPARED_ROWS: usize = 250;
 const MOST_SUGGESTED: usize = 8;
 
+#[derive(Clone)]
 pub struct Family {
     pub pixels: usize,
     /// Of the samples as they were scored.

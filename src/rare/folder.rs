@@ -1,7 +1,7 @@
 //! The files of a run folder, and how they are replaced: all together, whenever a kill comes.
 
 use std::fs::{self, File};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::error::AtPath;
 use crate::{Error, Result, files};
@@ -10,6 +10,7 @@ pub const RECORD: &str = "run.json";
 pub const MAP: &str = "logp.fits";
 pub const MODEL: &str = "model.safetensors";
 pub const TABLES: [&str; 3] = ["rare.csv", "events.csv", "families.csv"];
+pub const EXCERPT: &str = "sunsift-excerpt.npz";
 pub const MARKS: &str = "marks.json";
 pub const VIEW_FILE: &str = "view.json";
 /// The settings of the last figure of each kind.
@@ -21,9 +22,26 @@ pub const ARRIVING: &str = ".sunsift-arriving";
 /// Among those, it says that the run before was of other data.
 const NEW_DATA: &str = "new-data";
 
+/// It may hold only part of a run so far.
+pub fn is_run_folder(path: &Path) -> bool {
+    path.join(RECORD).is_file() || [ARRIVING, WORKSPACE].iter().any(|name| path.join(name).is_dir())
+}
+
+/// Replaces one file of settings in a folder of stored work. `make` may read the old one: no other
+/// process writes it meanwhile.
+pub fn rewrite(folder: &Path, name: &str, make: impl FnOnce() -> Result<Vec<u8>>) -> Result<()> {
+    if !folder.is_dir() {
+        return Err(Error::Gone { path: folder.to_owned() });
+    }
+    let (_alone, path) = (Locked::new(folder)?, folder.join(name));
+    let bytes = make()?;
+    files::replace_within(&path, |partial| fs::write(partial, bytes).at(&path))
+        .map_err(|error| unwritten(folder, error))
+}
+
 /// While it lasts, nobody else reads or changes the run, on file systems that have locks.
 pub struct Locked<'a> {
-    folder: &'a Path,
+    pub folder: &'a Path,
     _lock: Option<File>,
 }
 
@@ -33,16 +51,17 @@ impl<'a> Locked<'a> {
         // Opening a pipe would wait for ever.
         let handle = folder.is_dir().then(|| File::open(folder).ok()).flatten();
         let locked = Self { folder, _lock: handle.filter(|handle| handle.lock().is_ok()) };
-        locked.settle().map_err(|error| unwritten(folder, error)).map(|()| locked)
+        locked.settle().map_err(|error| unwritten(folder, error)).map(|_| locked)
     }
 
     /// Has `write` make files in a scratch folder, and then puts them in the place of the run's. With
-    /// `is_new_data`, the marks and the view of the run before are taken away.
+    /// `is_new_data`, the marks and the view of the run before are taken away. Returns where those
+    /// marks are now.
     pub fn replace(
         &self,
         is_new_data: bool,
         write: impl FnOnce(&Path) -> Result<()>,
-    ) -> Result<()> {
+    ) -> Result<Option<PathBuf>> {
         let attempt = || {
             let scratch = files::scratch_in(self.folder)?;
             let new = scratch.path().join("run");
@@ -66,35 +85,37 @@ impl<'a> Locked<'a> {
         self.settle()
     }
 
-    fn settle(&self) -> Result<()> {
-        let arriving = self.folder.join(ARRIVING);
+    fn settle(&self) -> Result<Option<PathBuf>> {
+        let (arriving, mut set_aside) = (self.folder.join(ARRIVING), None);
         if !arriving.exists() {
-            return Ok(());
+            return Ok(None);
         }
         if arriving.join(NEW_DATA).exists() {
-            self.set_marks_aside()?;
+            set_aside = self.set_marks_aside()?;
             let stale = [VIEW_FILE, FIGURES_FILE].map(|name| self.folder.join(name));
             for path in stale.iter().chain([&arriving.join(NEW_DATA)]).filter(|path| path.exists())
             {
                 fs::remove_file(path).at(path)?;
             }
         }
-        for name in [MAP, MODEL].into_iter().chain(TABLES).chain([RECORD]) {
+        for name in [MAP, MODEL, EXCERPT, MARKS].into_iter().chain(TABLES).chain([RECORD]) {
             let (finished, path) = (arriving.join(name), self.folder.join(name));
             if finished.exists() {
                 fs::rename(finished, &path).at(&path)?;
             }
         }
-        fs::remove_dir_all(&arriving).at(&arriving)
+        fs::remove_dir_all(&arriving).at(&arriving).map(|()| set_aside)
     }
 
     /// Marks can't be made again, so none are ever overwritten.
-    fn set_marks_aside(&self) -> Result<()> {
+    fn set_marks_aside(&self) -> Result<Option<PathBuf>> {
         let later = (2..usize::MAX).map(|number| format!("earlier-marks-{number}.json"));
         let names = ["earlier-marks.json".to_owned()].into_iter().chain(later);
         let free = names.map(|name| self.folder.join(name)).find(|path| !path.exists());
         let marks = self.folder.join(MARKS);
-        free.filter(|_| marks.exists()).map_or(Ok(()), |free| fs::rename(&marks, free).at(&marks))
+        let moved =
+            free.filter(|_| marks.exists()).map(|free| fs::rename(&marks, &free).map(|()| free));
+        moved.transpose().at(&marks)
     }
 }
 

@@ -4,8 +4,8 @@ use std::sync::{Mutex, PoisonError};
 
 use ndarray::{Array2, ArrayView1};
 
-use super::Scan;
 use super::families::{Profile, distance, thinned};
+use super::{Scan, Typical};
 use crate::data::{Cube, Pixel};
 use crate::features::{Reader, keep_shape};
 use crate::job::Progress;
@@ -18,6 +18,8 @@ const MOST_DRAWN_PER_KEPT: usize = 32;
 /// Everything but this rarest share is ordinary.
 const NOT_ORDINARY: f64 = 0.02;
 const NEIGHBOURS: usize = 40;
+/// From a Gaussian's 5th percentile to its 95th.
+const DEVIATIONS_IN_90_PERCENT: f32 = 3.29;
 
 /// Samples that the model finds common, drawn from all over the map.
 pub struct Ordinary {
@@ -37,9 +39,11 @@ impl Ordinary {
         let wanted = ORDINARY_ROWS.min(ORDINARY_VALUES / features.count());
         // Where few pixels are scored, more are drawn to find as many.
         let drawn = wanted * (map.extent.pixels() / map.scored()).min(MOST_DRAWN_PER_KEPT);
-        let (reader, mut pixels) = Reader::modest(cube, features).spread(drawn, 0);
-        let least = map.quantile(NOT_ORDINARY);
-        pixels.retain(|&number| map.at(map.extent.pixel(number)) >= least);
+        let (reader, numbers) = Reader::modest(cube, features).spread(drawn, 0);
+        let (least, mut pixels) = (map.quantile(NOT_ORDINARY), Vec::new());
+        for number in numbers {
+            pixels.extend((map.at(map.extent.pixel(number))? >= least).then_some(number));
+        }
         if pixels.is_empty() {
             return Err(Error::invalid("too few pixels are scored to say what is ordinary."));
         }
@@ -70,6 +74,12 @@ impl Ordinary {
 }
 
 impl Explanation {
+    /// Beside all pixels, where the closest can't be searched for.
+    pub fn beside(sample: Vec<f32>, Typical { raw, .. }: &Typical) -> Self {
+        let spread = (&raw.row(2) - &raw.row(0)) / DEVIATIONS_IN_90_PERCENT;
+        Self { sample, expected: Profile { mean: raw.row(1).to_vec(), spread: spread.to_vec() } }
+    }
+
     /// For each feature, how many of the neighbours' standard deviations it is from their mean.
     pub fn deviations(&self) -> Vec<f32> {
         let Profile { mean, spread } = &self.expected;
@@ -122,10 +132,10 @@ pub fn most_like(
 }
 
 fn sample_at(cube: &Cube, scan: &Scan, pixel: Pixel) -> Result<Vec<f32>> {
-    if pixel.t >= cube.extent().frames || scan.map.at(pixel).is_nan() {
+    if pixel.t >= cube.extent().frames || scan.map.at(pixel)?.is_nan() {
         let Pixel { x, y, t } = pixel;
         return Err(Error::invalid(format!(
-            "x {x}, y {y}, t {t} has no log p: it is outside the map, on its border, or lacks a value."
+            "x {x}, y {y}, t {t} was not scored: it is outside the map, on its border, or lacks a value."
         )));
     }
     let index = scan.map.extent.index(scan.map.on_grid(pixel));

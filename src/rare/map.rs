@@ -68,18 +68,17 @@ impl LogPMap {
         Pixel { t: if self.extent.frames == 1 { 0 } else { pixel.t }, ..pixel }
     }
 
-    /// NaN outside the map, and if its file can no longer be read. For many pixels, use
-    /// [`Self::frame`].
-    pub fn at(&self, pixel: Pixel) -> f32 {
-        let (pixel, Extent { frames, height, width, .. }) = (self.on_grid(pixel), self.extent);
-        if pixel.t >= frames || pixel.y >= height || pixel.x >= width {
-            return f32::NAN;
+    /// NaN outside the map. For many pixels, use [`Self::frame`].
+    pub fn at(&self, pixel: Pixel) -> Result<f32> {
+        let pixel = self.on_grid(pixel);
+        if !self.extent.holds(pixel) {
+            return Ok(f32::NAN);
         }
         let number = self.extent.index(pixel);
         let first = number - number % PAGE_PIXELS;
         let read = || self.file.read_run(first..self.extent.pixels().min(first + PAGE_PIXELS));
         let mut pages = self.pages.lock().unwrap_or_else(PoisonError::into_inner);
-        pages.try_get_or_insert(first, read).map_or(f32::NAN, |page| page[number - first])
+        pages.try_get_or_insert(first, read).map(|page| page[number - first])
     }
 
     /// In (y, x) order.

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use jiff::Timestamp;
 
+use super::Model;
 use crate::Result;
 use crate::data::formats::fits::{FloatImage, Value};
 use crate::data::formats::{Elements, Output};
@@ -29,7 +30,9 @@ fn date_cards([date, mjd]: [&str; 2], time: Timestamp) -> [(String, Value); 2] {
 
 /// What was observed, when, and by what it was written.
 pub fn source_cards(cube: &Cube) -> Vec<(String, Value)> {
-    let name = cube.path.file_name().unwrap_or_default().to_string_lossy();
+    // An input may be a folder, whose name is the user's own business.
+    let first = cube.files.first().map(|path| crate::files::name(path));
+    let name = first.or(cube.header().text("INPUT").map(str::to_owned)).unwrap_or_default();
     let creator = format!("Sunsift {}", crate::VERSION);
     let mut cards = vec![Value::text_card("CREATOR", &creator), Value::text_card("INPUT", &name)];
     cards.extend(cube.header().text("OBJECT").map(|object| Value::text_card("OBJECT", object)));
@@ -88,12 +91,13 @@ pub fn stored(log_p: f32) -> f32 {
 
 impl MapFile {
     /// Only a whole map is placed on the Sun.
-    pub fn create(path: &Path, cube: &Cube, extent: Extent, area: Tile) -> Result<Self> {
+    pub fn create(path: &Path, cube: &Cube, model: &Model, area: Tile) -> Result<Self> {
+        let extent = model.features.extent(cube);
         let Output { mut shape, mut cards, .. } = output("", cube, extent, Elements::None);
         if area != Tile::whole(extent) {
             (shape, cards) = (area.shape.to_vec(), source_cards(cube));
         }
-        cards.insert(0, Value::text_card("BTYPE", "log p"));
+        cards.insert(0, Value::text_card("BTYPE", model.method().score_name()));
         Ok(Self { image: FloatImage::create(path, &shape, &cards)?, area })
     }
 

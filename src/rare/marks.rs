@@ -1,23 +1,19 @@
-//! The user's verdicts on events, and the order that they put the other events in.
+//! The user's verdicts and notes. They belong to places, whatever becomes of the tail.
 
 use std::fs;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::families::{distance, thinned};
-use super::folder::{Locked, MARKS, unwritten};
+use super::folder::MARKS;
 use super::record::parse_versioned;
-use super::{Scan, Tail};
-use crate::data::{Cube, Pixel};
+use super::{LogPMap, Tail};
+use crate::data::Pixel;
 use crate::error::AtPath;
-use crate::features::{keep_shape, quantile};
-use crate::job::Progress;
-use crate::{Result, files};
+use crate::{Error, Result};
 
 const FORMAT: u32 = 1;
-/// An event just like a marked one moves this many times up or down the ranks.
-const PULL: f32 = 30.0;
+const BETWEEN_NOTES: &str = " | ";
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
@@ -27,7 +23,6 @@ pub enum Verdict {
     Artefact,
 }
 
-/// It belongs to a pixel, so it stays with its event when the threshold or the model changes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Mark {
     #[serde(flatten)]
@@ -37,8 +32,27 @@ pub struct Mark {
     pub note: String,
 }
 
+/// Oldest first. A place has several only where two sets of marks were joined.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Marks(pub Vec<Mark>);
+
+/// The marks of one event or one place, and what they say together.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Marked<'a>(pub Vec<&'a Mark>);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Target {
+    /// An index into the tail's events.
+    Event(usize),
+    Place(Pixel),
+}
+
+/// What is `None` stays as it is.
+#[derive(Clone, Debug, Default)]
+pub struct Change {
+    pub verdict: Option<Option<Verdict>>,
+    pub note: Option<String>,
+}
 
 #[derive(Serialize, Deserialize)]
 struct Stored {
@@ -55,9 +69,41 @@ impl Verdict {
     }
 }
 
+impl Marked<'_> {
+    fn has(&self, verdict: Verdict) -> bool {
+        self.0.iter().any(|mark| mark.verdict == Some(verdict))
+    }
+
+    /// A conflict never hides what is interesting.
+    pub fn verdict(&self) -> Option<Verdict> {
+        [Verdict::Interesting, Verdict::Artefact].into_iter().find(|&verdict| self.has(verdict))
+    }
+
+    pub fn is_conflict(&self) -> bool {
+        self.has(Verdict::Interesting) && self.has(Verdict::Artefact)
+    }
+
+    /// All their notes, each once.
+    pub fn note(&self) -> String {
+        let mut notes: Vec<&str> = Vec::new();
+        for Mark { note, .. } in &self.0 {
+            notes.extend((!note.is_empty() && !notes.contains(&&**note)).then_some(&**note));
+        }
+        notes.join(BETWEEN_NOTES)
+    }
+
+    /// Such as `interesting at 79,139,0; artefact at 80,141,0`.
+    pub fn listing(&self) -> String {
+        let entry = |&&Mark { pixel: Pixel { t, y, x }, verdict, .. }: &&Mark| {
+            format!("{} at {x},{y},{t}", verdict.map_or("a note", Verdict::name))
+        };
+        self.0.iter().map(entry).collect::<Vec<_>>().join("; ")
+    }
+}
+
 impl Marks {
     /// Those of a run folder; none if it has no file of them.
-    pub fn read(folder: &Path) -> Result<Self> {
+    pub(super) fn read(folder: &Path) -> Result<Self> {
         let path = folder.join(MARKS);
         if !path.exists() {
             return Ok(Self::default());
@@ -66,79 +112,166 @@ impl Marks {
         Ok(Self(stored.map_err(|error| error.in_file(path))?.marks))
     }
 
-    /// Stores the changes from `before` to these marks. What another window or command has marked
-    /// since is kept.
-    pub fn write_changes(&self, before: &Self, folder: &Path) -> Result<()> {
-        let _alone = Locked::new(folder)?;
-        let mut stored = Self::read(folder)?;
-        let added: Vec<_> = self.0.iter().filter(|mark| !before.0.contains(mark)).collect();
-        let is_gone = |mark: &Mark| before.0.contains(mark) && !self.0.contains(mark);
-        stored.0.retain(|mark| !is_gone(mark) && added.iter().all(|new| new.pixel != mark.pixel));
-        stored.0.extend(added.into_iter().cloned());
-        let path = folder.join(MARKS);
-        let text = serde_json::to_vec_pretty(&Stored { format_version: FORMAT, marks: stored.0 });
-        files::replace_with_bytes(&path, &text.at(&path)?).map_err(|error| unwritten(folder, error))
+    pub(super) fn write(&self, folder: &Path) -> Result<()> {
+        let (path, stored) =
+            (folder.join(MARKS), Stored { format_version: FORMAT, marks: self.0.clone() });
+        fs::write(&path, serde_json::to_vec_pretty(&stored).at(&path)?).at(path)
     }
 
-    /// For each event, the latest mark on one of its pixels.
-    pub fn by_event(&self, scan: &Scan, tail: &Tail) -> Vec<Option<&Mark>> {
-        let mut marks = vec![None; tail.events.len()];
+    pub fn at(&self, pixel: Pixel) -> Marked<'_> {
+        Marked(self.0.iter().filter(|mark| mark.pixel == pixel).collect())
+    }
+
+    pub fn on_event(&self, map: &LogPMap, tail: &Tail, event: usize) -> Marked<'_> {
+        Marked(self.0.iter().filter(|mark| tail.event_at(map, mark.pixel) == Some(event)).collect())
+    }
+
+    /// The same for all events.
+    pub fn by_event(&self, map: &LogPMap, tail: &Tail) -> Vec<Marked<'_>> {
+        let mut marked = vec![Marked::default(); tail.events.len()];
         for mark in &self.0 {
-            if let Some(event) = event_of(scan, tail, mark) {
-                marks[event] = Some(mark);
+            if let Some(event) = tail.event_at(map, mark.pixel) {
+                marked[event].0.push(mark);
             }
         }
-        marks
+        marked
     }
 
-    /// Replaces the event's latest mark. With no verdict and no note, it takes that off.
-    pub fn set(
-        &mut self,
-        scan: &Scan,
-        tail: &Tail,
-        event: usize,
-        verdict: Option<Verdict>,
-        note: &str,
-    ) {
-        let latest = self.0.iter().rposition(|mark| event_of(scan, tail, mark) == Some(event));
-        let pixel =
-            latest.map_or(tail.events[event].peak.pixel, |index| self.0.remove(index).pixel);
-        if verdict.is_some() || !note.is_empty() {
-            self.0.push(Mark { pixel, verdict, note: note.to_owned() });
+    /// The marked places that are in no event.
+    pub fn outside(&self, map: &LogPMap, tail: &Tail) -> Vec<Pixel> {
+        let mut places: Vec<_> = self.0.iter().map(|mark| mark.pixel).collect();
+        places.retain(|&pixel| tail.event_at(map, pixel).is_none());
+        places.sort_unstable();
+        places.dedup();
+        places
+    }
+
+    /// The place that a mark on an event goes to. Where several marks have come together in one event,
+    /// none of them is the one that is meant, so it is a place that has none.
+    pub fn place_for(&self, map: &LogPMap, tail: &Tail, event: usize) -> Result<Pixel> {
+        let marked = self.on_event(map, tail, event);
+        let members = tail.pixels.iter().filter(|rare| rare.event == Some(event));
+        let mut free = members.map(|rare| rare.pixel).filter(|&pixel| self.at(pixel).0.is_empty());
+        match marked.0[..] {
+            [] => Ok(tail.events[event].peak.pixel),
+            [only] => Ok(only.pixel),
+            _ => free.next().ok_or_else(|| several_marks(event, &marked)),
         }
     }
 
-    /// The events' indices: interesting ones first and artefacts last, and between them the rest by
-    /// rarity, moved up or down by their likeness to those.
-    pub fn order(&self, cube: &Cube, scan: &Scan, tail: &Tail) -> Result<Vec<usize>> {
-        let (shapes, mut order) = (&tail.event_shapes, Vec::from_iter(0..tail.events.len()));
-        let some = thinned(&order, 60);
-        let pairs =
-            some.iter().flat_map(|&a| some.iter().filter(move |&&b| b < a).map(move |&b| (a, b)));
-        let alike =
-            quantile(pairs.map(|(a, b)| distance(shapes.row(a), shapes.row(b))), 0.25).max(1e-6);
-        let mut likeness = [(); 2].map(|()| vec![0f32; order.len()]);
-        for mark in self.0.iter().filter(|mark| scan.map.at(mark.pixel).is_finite()) {
-            let Some(verdict) = mark.verdict else { continue };
-            let index = scan.map.extent.index(scan.map.on_grid(mark.pixel));
-            let mut marked = scan.model.features.gather(cube, &[index], &Progress::default())?;
-            marked.as_slice_mut().into_iter().for_each(keep_shape);
-            for (likeness, shape) in likeness[verdict as usize].iter_mut().zip(shapes.outer_iter())
-            {
-                *likeness = likeness.max((-(distance(shape, marked.row(0)) / alike).powi(2)).exp());
-            }
-        }
-        let marks = self.by_event(scan, tail);
-        let key = |event: usize| match marks[event].and_then(|mark| mark.verdict) {
-            Some(Verdict::Interesting) => f32::NEG_INFINITY,
-            Some(Verdict::Artefact) => f32::INFINITY,
-            None => (event as f32 + 1.0) * PULL.powf(likeness[1][event] - likeness[0][event]),
+    /// With no verdict and no note left, the mark is taken off.
+    pub fn change(&mut self, pixel: Pixel, Change { verdict, note }: Change) {
+        let old = self.at(pixel);
+        let new = Mark {
+            pixel,
+            verdict: verdict.unwrap_or(old.verdict()),
+            note: note.unwrap_or_else(|| old.note()),
         };
-        order.sort_by(|&a, &b| key(a).total_cmp(&key(b)));
-        Ok(order)
+        let place = self.0.iter().position(|mark| mark.pixel == pixel);
+        self.0.retain(|mark| mark.pixel != pixel);
+        if new.verdict.is_some() || !new.note.is_empty() {
+            self.0.insert(place.unwrap_or(self.0.len()), new);
+        }
+    }
+
+    /// `theirs`, with the changes that led from `before` to these. A verdict and a note are changed
+    /// apart, and a note that was not seen is never written over.
+    pub fn rebased(&self, before: &Self, theirs: &Self) -> Self {
+        let mut merged = theirs.clone();
+        let is_change = |mark: &&Mark| !(self.0.contains(mark) && before.0.contains(mark));
+        let mut done = Vec::new();
+        for &Mark { pixel, .. } in self.0.iter().chain(&before.0).filter(is_change) {
+            if done.contains(&pixel) {
+                continue;
+            }
+            done.push(pixel);
+            let [old, ours, other] = [before, self, theirs].map(|marks| marks.at(pixel));
+            if ours.0.len() > 1 && old == other {
+                merged.0.retain(|mark| mark.pixel != pixel);
+                merged.0.extend(ours.0.into_iter().cloned());
+                continue;
+            }
+            let verdict = (ours.verdict() != old.verdict()).then(|| ours.verdict());
+            let [old, ours, other] = [old, ours, other].map(|marked| marked.note());
+            let unseen = other.strip_suffix(&old).unwrap_or(&other).trim_end_matches(BETWEEN_NOTES);
+            let notes = [unseen, &ours].into_iter().filter(|note| !note.is_empty());
+            let note =
+                (ours != old && ours != other).then(|| Vec::from_iter(notes).join(BETWEEN_NOTES));
+            merged.change(pixel, Change { verdict, note });
+        }
+        merged
+    }
+
+    /// These, and those of `theirs` that are not among `seen`, which these have superseded.
+    pub fn joined(&self, theirs: &Self, seen: &Self) -> Self {
+        let unseen =
+            theirs.0.iter().filter(|mark| !seen.0.contains(mark) && !self.0.contains(mark));
+        Self(unseen.chain(&self.0).cloned().collect())
     }
 }
 
-fn event_of(scan: &Scan, tail: &Tail, mark: &Mark) -> Option<usize> {
-    tail.find(&scan.map, mark.pixel)?.event
+pub(super) fn several_marks(event: usize, marked: &Marked) -> Error {
+    Error::invalid(format!(
+        "event {} has several marks: {}. Choose one by its place.",
+        event + 1,
+        marked.listing()
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Verdict::{Artefact, Interesting};
+    use super::*;
+
+    fn marks(entries: &[(usize, Option<Verdict>, &str)]) -> Marks {
+        let mark = |&(x, verdict, note): &(_, _, &str)| Mark {
+            pixel: Pixel { x, ..Pixel::default() },
+            verdict,
+            note: note.to_owned(),
+        };
+        Marks(entries.iter().map(mark).collect())
+    }
+
+    #[test]
+    fn changes_made_apart_are_all_kept() {
+        let cases: [[&[_]; 4]; 6] = [
+            // Before, ours, theirs, and the outcome.
+            [
+                &[],
+                &[(1, Some(Artefact), "")],
+                &[(1, Some(Interesting), "X")],
+                &[(1, Some(Artefact), "X")],
+            ],
+            [
+                &[],
+                &[(1, None, "a")],
+                &[(1, Some(Interesting), "X")],
+                &[(1, Some(Interesting), "X | a")],
+            ],
+            [&[(1, None, "a")], &[(1, None, "ab")], &[(1, None, "X | a")], &[(1, None, "X | ab")]],
+            [
+                &[(1, None, "a")],
+                &[],
+                &[(1, None, "X"), (2, None, "b")],
+                &[(1, None, "X"), (2, None, "b")],
+            ],
+            [&[(1, None, "a")], &[], &[(1, None, "a"), (2, None, "b")], &[(2, None, "b")]],
+            [&[(1, None, "a")], &[(1, None, "a"), (2, None, "b")], &[], &[(2, None, "b")]],
+        ];
+        for case in cases {
+            let [before, ours, theirs, outcome] = case.map(marks);
+            assert_eq!(ours.rebased(&before, &theirs), outcome);
+        }
+    }
+
+    #[test]
+    fn joining_drops_only_what_was_seen_and_changed() {
+        let seen = marks(&[(1, Some(Artefact), "")]);
+        let ours = marks(&[(1, Some(Interesting), ""), (2, Some(Artefact), "ours")]);
+        let theirs = marks(&[(1, Some(Artefact), ""), (2, Some(Interesting), "theirs")]);
+        let joined = ours.joined(&theirs, &seen);
+        let [first, second] = [1, 2].map(|x| joined.at(Pixel { x, ..Pixel::default() }));
+        assert!(!first.is_conflict() && second.is_conflict());
+        assert_eq!((second.verdict(), &*second.note()), (Some(Interesting), "theirs | ours"));
+    }
 }

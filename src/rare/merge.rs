@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::folder::{MAP, WORKSPACE};
 use super::map_file::{MapFile, is_pending};
+use super::record::Record;
 use super::workspace::{State, area_of};
-use super::{Run, Scan, Tail, Workspace};
-use crate::data::Cube;
+use super::{Replace, Run, Scanned, Workspace, input, probes};
 use crate::features::{Reader, Tile};
 use crate::job::{Memory, Part, Progress, Shard};
 use crate::{Error, Result, files};
@@ -16,7 +17,7 @@ pub struct Merge {
     /// The folders that the shards were written to.
     pub parts: Vec<PathBuf>,
     pub out: PathBuf,
-    pub overwrite: bool,
+    pub replace: Replace,
     /// Where the input is, if not where the first shard found it.
     pub input: Option<PathBuf>,
     pub memory: Memory,
@@ -24,21 +25,30 @@ pub struct Merge {
 
 impl Merge {
     /// Writes the run.
-    pub fn run(&self, progress: &Progress) -> Result<(Cube, Scan, Tail)> {
+    pub fn run(&self, progress: &Progress) -> Result<Scanned> {
         files::refuse_to_replace(&self.out, &self.parts, "one of the shards")?;
         let mut shards = self.shards()?;
         let folders: Vec<_> =
             shards.iter().map(|(folder, state)| (folder.clone(), state.shard)).collect();
         let score_seconds = shards.iter().map(|(_, state)| state.run.seconds.score).sum();
         let (first, state) = shards.swap_remove(0);
-        let input = self.input.clone().unwrap_or_else(|| Run::look_for(state.run.input(), &first));
-        let cube = state.run.open_cube(&input, "give its path with --input")?;
-        let (model, tail) = (state.model_in(&first)?, state.run.settings.tail);
-        let mut scan = state.run.into_scan(model.adapted_to(&cube)?, ());
+        let (model, record) = (state.model_in(&first)?, state.run);
+        let Some(path) = self.input.clone().or(input::places(&record, &first).into_iter().next())
+        else {
+            let cause = "the merge needs this input. Put it back, or give its path with --input.";
+            return Err(Error::file(record.input(), cause));
+        };
+        let changed =
+            || Error::file(&path, "these are not the values that the shards were made from.");
+        let cube =
+            Some(input::open(&record, &path)?).filter(|cube| cube.extent() == record.cube.extent);
+        let (cube, tail) = (record.cube.apply_to(cube.ok_or_else(changed)?), record.settings.tail);
+        model.check_fits(cube.extent())?;
+        let mut scan = record.scan(&cube, model, ());
         (scan.settings.memory, scan.seconds.score) = (self.memory, score_seconds);
         tail.cut.check_room(&cube, &scan.model.features, self.memory)?;
 
-        let workspace = Workspace::claim(&self.out, &cube, Shard::WHOLE, self.overwrite)?;
+        let workspace = Workspace::claim(&self.out, &cube, Shard::WHOLE, self.replace, progress)?;
         let scan = workspace.start(&cube, scan)?;
         progress.begin("Merging", scan.map.area.count())?;
         for (folder, shard) in folders {
@@ -54,10 +64,16 @@ impl Merge {
             )?;
         }
         let mut scan = scan.finish(&cube, progress).map_err(|error| error.in_file(&cube.path))?;
-        scan.check_against(&cube, progress)?;
-        let tail = Tail::cut(&cube, &scan, tail, progress)?;
-        workspace.publish(&cube, &scan, &tail)?;
-        Ok((cube, scan, tail))
+        if !probes::agree(&scan, &cube, probes::PROBES, progress)? {
+            return Err(changed());
+        } else if let Some(then) = scan.stamp.take() {
+            scan.stamp = Some(probes::restamp(&scan, &cube, &then, progress)?.ok_or_else(changed)?);
+        }
+        let mut whole = Record::of(&cube, &scan, tail)?;
+        whole.sunsift_version = record.sunsift_version;
+        let mut run = Run::of_scan(Arc::new(cube), scan, whole, progress)?;
+        let marks_set_aside = workspace.publish(&mut run, progress)?;
+        Ok(Scanned { run, resumed_pixels: 0, marks_set_aside })
     }
 
     /// In order, and at least one.

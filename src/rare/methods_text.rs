@@ -1,51 +1,37 @@
 //! A paragraph for a paper's methods section.
 
-use super::{Cut, Subject, Verdict};
-use crate::density::{Method, Preset};
+use super::{Cut, ModelSource, Run, Verdict};
+use crate::density::{Departures, Method, Preset};
 use crate::features::{Features, Normalisation};
+use crate::files;
 use crate::look::{self, counted};
 
 const INSPECTORCH: &str =
     "Díaz Baso et al., “Inspectorch: Efficient rare event exploration in solar observations”";
 
-pub fn methods_text(subject: Subject) -> String {
-    let Subject { scan, tail, marks, .. } = subject;
-    let (map, fit, model) = (&scan.map, scan.settings.fit, scan.model.density.describe());
-    let model =
-        model.split_once("; ").map_or(model.clone(), |(kind, rest)| format!("{kind} ({rest})"));
-    let trained = match (&scan.settings.model, fit.preset) {
-        (Some(path), _) => {
-            format!("trained earlier ({})", path.file_name().unwrap_or_default().display())
-        }
-        (None, _) if fit.method == Method::Gaussian => "fitted to the samples".to_owned(),
-        (None, _) if fit.method == Method::Forest => format!("grown with seed {}", fit.seed),
-        (None, Preset::Paper) => {
-            format!("trained with that paper's settings and seed {}", fit.seed)
-        }
-        (None, preset) => {
-            let name = if preset == Preset::Full { "full" } else { "default" };
-            format!("trained with Sunsift's {name} preset and seed {}", fit.seed)
-        }
-    };
-    let epochs = fit.epochs.map(|epochs| format!(", for {}", counted(epochs as usize, "epoch")));
+pub fn methods_text(run: &Run) -> String {
+    let Run { scan, tail, marks, .. } = run;
+    let (map, is_forest) = (&scan.map, scan.model.method() == Method::Forest);
+    let share = 100.0 * tail.pixels.len() as f64 / map.scored() as f64;
     let percent = match tail.settings.cut {
-        Cut::Percent(percent) if tail.spike_count() == 0 => percent.to_string(),
-        _ => look::number(100.0 * tail.pixels.len() as f64 / map.scored() as f64),
+        Cut::Percent(percent) if (share - percent).abs() < 100.0 / map.scored() as f64 => {
+            percent.to_string()
+        }
+        _ => look::number(share),
     };
     let mut sentences = vec![
         format!(
-            "We searched for rare events with Sunsift {}, by the density method of {INSPECTORCH}.",
-            crate::VERSION
+            "We searched for rare events with Sunsift {}, by the {}method of {INSPECTORCH}.",
+            run.version(),
+            if is_forest { "" } else { "density " },
         ),
-        sample_sentence(subject),
+        sample_sentence(run),
+        model_sentences(run),
         format!(
-            "Their density p was modelled by {model}, {trained}{}.",
-            epochs.unwrap_or_default()
-        ),
-        format!(
-            "Of {} scored samples, the {} ({percent} %) with ln p < {} were taken as rare.",
+            "Of {} scored samples, the {} ({percent} %) with {} < {} were taken as rare.",
             map.scored(),
             tail.pixels.len(),
+            if is_forest { "a score" } else { "ln p" },
             look::log_p(tail.threshold),
         ),
     ];
@@ -65,9 +51,8 @@ pub fn methods_text(subject: Subject) -> String {
         );
     }
     sentences.push(grouped + ".");
-    let marked = marks.by_event(scan, tail);
-    let count =
-        |verdict| marked.iter().flatten().filter(|mark| mark.verdict == Some(verdict)).count();
+    let marked = marks.by_event(map, tail);
+    let count = |verdict| marked.iter().filter(|marked| marked.verdict() == Some(verdict)).count();
     let counts = [Verdict::Interesting, Verdict::Artefact].map(count);
     if counts != [0, 0] {
         sentences.push(format!(
@@ -79,15 +64,50 @@ pub fn methods_text(subject: Subject) -> String {
     sentences.join(" ")
 }
 
-fn sample_sentence(Subject { cube, scan, .. }: Subject) -> String {
-    let Features { planes, patch, window, power, normalisation } = &scan.model.features;
-    let distinct = |mut indices: Vec<usize>| {
-        indices.sort_unstable();
-        indices.dedup();
-        indices
+fn model_sentences(Run { scan, .. }: &Run) -> String {
+    let (model, method) = (scan.model.density.describe(), scan.model.method());
+    let model =
+        model.split_once("; ").map_or(model.clone(), |(kind, rest)| format!("{kind} ({rest})"));
+    let mut trained = match &scan.settings.model {
+        ModelSource::Load { path, .. } => format!("trained earlier ({})", files::name(path)),
+        ModelSource::Train(fit) => match (method, fit.preset) {
+            (Method::Gaussian, _) => "fitted to the samples".to_owned(),
+            (Method::Forest, _) => format!("grown with seed {}", fit.seed),
+            (_, Preset::Paper) => {
+                format!("trained with that paper's settings and seed {}", fit.seed)
+            }
+            (_, Preset::Full) => {
+                format!("trained with Sunsift's full preset and seed {}", fit.seed)
+            }
+            (_, Preset::Default) => {
+                format!("trained with Sunsift's default preset and seed {}", fit.seed)
+            }
+        },
     };
-    let channels = distinct(planes.iter().map(|plane| plane.channel).collect());
-    let wavelengths = distinct(planes.iter().map(|plane| plane.wavelength).collect());
+    let epochs = scan.settings.model.flow_training().and_then(|fit| fit.epochs);
+    trained.extend(epochs.map(|epochs| format!(", for {}", counted(epochs as usize, "epoch"))));
+    if method == Method::Forest {
+        return format!(
+            "They were scored by {model}, {trained}; the score is minus its anomaly score."
+        );
+    }
+    let Departures { takes_roots, is_reweighted } = scan.model.density.departures();
+    let sentences = [
+        takes_roots.then(|| "The values were taken as their square roots, to even out photon noise.".to_owned()),
+        Some(format!("Their density p was modelled by {model}, {trained}.")),
+        is_reweighted.then(|| {
+            "The rarest samples were left out of training, and p was reweighted by a Gaussian of the \
+             principal components, so that the usual variation counts for less and what lies far out \
+             for more."
+                .to_owned()
+        }),
+    ];
+    Vec::from_iter(sentences.into_iter().flatten()).join(" ")
+}
+
+fn sample_sentence(Run { cube, scan, .. }: &Run) -> String {
+    let features @ Features { patch, window, power, normalisation, .. } = &scan.model.features;
+    let (channels, wavelengths) = (features.channels(), features.wavelengths());
     let names =
         channels.iter().map(|&channel| cube.channel_name(channel)).collect::<Vec<_>>().join(", ");
     let mut what = match cube.extent().channels {

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::record::parse_versioned;
 use crate::data::formats::Format;
-use crate::data::{Cube, Times};
-use crate::density::{Density, Method, Tensor, Tensors};
+use crate::data::{Cube, Extent, Times};
+use crate::density::{Density, Departures, Method, Tensor, Tensors};
 use crate::error::AtPath;
 use crate::features::Features;
 use crate::{Error, Result};
@@ -69,6 +69,36 @@ impl Model {
 
     pub fn method(&self) -> Method {
         self.method
+    }
+
+    /// Of the cube that it was last used on.
+    pub(super) fn channel_names(&self) -> &[String] {
+        &self.trained_on.channels
+    }
+
+    /// What its scores are, in words.
+    pub fn meaning(&self) -> String {
+        if self.method == Method::Forest {
+            return "minus an isolation forest's anomaly score, from −1 to 0; no density"
+                .to_owned();
+        }
+        let Departures { takes_roots, is_reweighted } = self.density.departures();
+        let roots = "taken as its square root, which turns linear below 1 / whitening.gain, and ";
+        let weights = ", reweighted by the whitening's Gaussian so that the usual variation counts for \
+                       less and what lies far out for more";
+        format!(
+            "natural log of the density of the features, each {}standardised by the model's \
+             whitening.mean and whitening.spread{}",
+            if takes_roots { roots } else { "" },
+            if is_reweighted { weights } else { "" },
+        )
+    }
+
+    /// Fails unless it was last used on a cube of this extent.
+    pub(super) fn check_fits(&self, extent: Extent) -> Result<()> {
+        let Axes { channels, wavelengths, .. } = &self.trained_on;
+        let fits = (channels.len(), wavelengths.len()) == (extent.channels, extent.wavelengths);
+        if fits { Ok(()) } else { Err(Error::invalid("it is another run's. Copy it again.")) }
     }
 
     /// PyTorch saves a zip archive, as `.npz` is.
@@ -179,7 +209,10 @@ impl Model {
             let values = view.data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes));
             tensors.insert(name, Tensor { shape: view.shape().to_vec(), values: values.collect() });
         }
-        let density = method.restore(&tensors)?;
+        // Release 0.2 stored an Inspectorch flow under whichever method was named beside it.
+        let as_spline = Method::Spline.restore(&tensors).map(|density| (Method::Spline, density));
+        let (method, density) =
+            as_spline.or_else(|_| method.restore(&tensors).map(|it| (method, it)))?;
         let on_axes = features.planes.iter().all(|feature| {
             feature.channel < axes.channels.len() && feature.wavelength < axes.wavelengths.len()
         });

@@ -91,12 +91,18 @@ impl QuietSun {
         let pixels = quiet.iter().step_by(step).map(|index| t * extent.frame_pixels() + index);
         let rows = features.gather(cube, &pixels.collect::<Vec<_>>(), progress)?;
         let shape = (rows.nrows(), extent.channels, extent.wavelengths);
-        let mut spectra: Array3<f32> =
-            rows.into_shape_with_order(shape).map_err(|cause| Error::Bug(cause.to_string()))?;
+        let mut spectra: Array3<f32> = rows.into_shape_with_order(shape)?;
 
         let raw = Reference::of(&spectra, cube.has_stokes());
         spectra.outer_iter_mut().for_each(|mut pixel| pixel /= sized_by.size_of(pixel.view()));
         Ok(Self { mask, raw, normalised: Reference::of(&spectra, cube.has_stokes()) })
+    }
+
+    /// Of the features' wavelengths: the continuum, or the core of an emission line.
+    pub fn brightest(&self, channel: usize, features: &Features) -> usize {
+        let strength = |&index: &usize| self.raw.profile[(channel, index)].abs().max(0.0);
+        let scanned = features.planes.iter().map(|plane| plane.wavelength);
+        scanned.max_by(|a, b| strength(a).total_cmp(&strength(b))).unwrap_or(0)
     }
 
     /// The centre of the strongest line in a range, in absorption or emission, between the samples.

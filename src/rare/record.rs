@@ -3,32 +3,36 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use positioned_io::ReadAt;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use super::folder::{RECORD, WORKSPACE};
-use super::stamp::Stamp;
-use super::{Model, Scan, ScanSettings, Seconds, Tail, TailSettings};
-use crate::data::{self, Cube, Extent, OpenOptions, Sky, Wavelengths};
+use super::reading::Reading;
+use super::settings::StoredSettings;
+use super::stamp::{Stamp, fingerprint};
+use super::{Model, Scan, ScanSettings, Seconds, TailSettings};
+use crate::data::{Cube, OpenOptions};
 use crate::density::Scorer;
 use crate::error::AtPath;
 use crate::job::LossPoint;
 use crate::{Error, Result, files};
 
-const FORMAT: u32 = 1;
+/// 2 has null for the settings that had no part in the scan, and goes with an excerpt.
+const FORMAT: u32 = 2;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Record {
     format_version: u32,
-    sunsift_version: String,
+    /// The one that scanned.
+    pub sunsift_version: String,
     /// The file or folder that was opened.
     input: String,
-    inputs: Vec<Input>,
+    inputs: Vec<InputFile>,
     /// Of bytes from all through the inputs, to tell them from others of their size.
-    fingerprint: String,
+    pub fingerprint: String,
     pub stamp: Option<Stamp>,
-    cube: Interpretation,
+    pub cube: Reading,
     pub settings: Settings,
     seed: u64,
     model: String,
@@ -46,101 +50,104 @@ fn cpu() -> String {
     Scorer::default().name()
 }
 
-#[derive(Serialize, Deserialize)]
-struct Input {
+#[derive(Clone, Serialize, Deserialize)]
+struct InputFile {
     path: String,
     bytes: u64,
 }
 
-/// How the input was read, so that it opens alike whatever a later version would guess.
-#[derive(Serialize, Deserialize)]
-struct Interpretation {
-    options: OpenOptions,
-    extent: Extent,
-    wavelengths_angstrom: Option<Vec<f64>>,
-    sky: Option<Sky>,
-    notes: Vec<String>,
-}
-
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Settings {
-    open: OpenOptions,
+    pub open: OpenOptions,
     #[serde(flatten)]
-    pub scan: ScanSettings,
+    scan: StoredSettings,
     #[serde(flatten)]
     pub tail: TailSettings,
 }
 
+impl Settings {
+    pub fn scan(&self) -> ScanSettings {
+        self.scan.restore()
+    }
+}
+
 impl Record {
     pub fn of<Map>(cube: &Cube, scan: &Scan<Map>, tail: TailSettings) -> Result<Self> {
-        let input = |path: &PathBuf| {
-            Ok(Input { path: absolute(path)?, bytes: path.metadata().at(path)?.len() })
-        };
-        let wavelengths = &cube.wavelengths;
-        let model = scan.settings.model.as_ref().and_then(|path| std::path::absolute(path).ok());
-        let model = model.map(|path| PathBuf::from(&*path.to_string_lossy()));
-        Ok(Self {
+        let wavelengths = cube.resolved_options().wavelengths;
+        let record = Self {
             format_version: FORMAT,
             sunsift_version: crate::VERSION.to_owned(),
-            input: absolute(&cube.path)?,
-            inputs: cube.files.iter().map(input).collect::<Result<_>>()?,
-            fingerprint: fingerprint(&cube.files)?,
+            input: String::new(),
+            inputs: Vec::new(),
+            fingerprint: String::new(),
             stamp: scan.stamp.clone(),
-            cube: Interpretation {
-                options: cube.resolved_options(),
-                extent: cube.extent(),
-                wavelengths_angstrom: wavelengths.in_angstrom.then(|| wavelengths.values.clone()),
-                sky: cube.sky,
-                notes: cube.notes.clone(),
-            },
+            cube: Reading::of(cube),
             settings: Settings {
-                open: OpenOptions {
-                    wavelengths: cube.resolved_options().wavelengths,
-                    ..cube.options.clone()
-                },
-                scan: ScanSettings { model, ..scan.settings.clone() },
+                open: OpenOptions { wavelengths, ..cube.options.clone() },
+                scan: StoredSettings::of(&scan.settings, scan.model.method()),
                 tail,
             },
-            seed: scan.settings.fit.seed,
+            seed: scan.settings.model.seed(),
             model: scan.model.density.describe(),
-            logp: "natural log of the density of the features, each standardised by the model's \
-                   whitening.mean and whitening.spread"
-                .to_owned(),
+            logp: scan.model.meaning(),
             logp_checksum: None,
             notes: scan.notes.clone(),
             loss: scan.losses.clone(),
             seconds: scan.seconds,
             device: scan.device.clone(),
+        };
+        record.with_files_of(cube)
+    }
+
+    /// With the input where this cube is.
+    pub fn with_files_of(self, cube: &Cube) -> Result<Self> {
+        let file = |path: &PathBuf| {
+            Ok(InputFile { path: absolute(path)?, bytes: path.metadata().at(path)?.len() })
+        };
+        Ok(Self {
+            input: absolute(&cube.path)?,
+            inputs: cube.files.iter().map(file).collect::<Result<_>>()?,
+            fingerprint: fingerprint(&cube.files)?,
+            ..self
         })
     }
 
-    pub fn into_scan<Map>(self, model: Model, map: Map) -> Scan<Map> {
-        let Self { settings, notes, loss, seconds, device, stamp, .. } = self;
-        Scan {
-            settings: settings.scan,
+    /// In today's format, and saying what the scan itself says: format 1 gave a loaded model's method
+    /// and features wrongly.
+    pub fn brought_up_to(mut self, scan: &Scan, tail: TailSettings) -> Self {
+        self.settings.scan = StoredSettings::of(&scan.settings, scan.model.method());
+        self.settings.tail = tail;
+        let (logp, logp_checksum) = (scan.model.meaning(), Some(scan.map.checksum.clone()));
+        Self { format_version: FORMAT, logp, logp_checksum, ..self }
+    }
+
+    pub fn scan<Map>(&self, cube: &Cube, model: Model, map: Map) -> Scan<Map> {
+        let scan = Scan {
+            settings: self.settings.scan(),
             model,
             map,
-            losses: loss,
-            seconds,
-            device,
-            notes,
-            stamp,
+            losses: self.loss.clone(),
+            seconds: self.seconds,
+            device: self.device.clone(),
+            notes: self.notes.clone(),
+            stamp: self.stamp.clone(),
             examined: Default::default(),
-        }
+        };
+        scan.with_selection_of_model(cube)
     }
 
     /// What the shards of one scan have in common, wherever each found its files.
     pub fn made_with(&self) -> Vec<(&'static str, String)> {
         let checksum = self.stamp.as_ref().map(|stamp| &stamp.checksum);
-        let Interpretation { options, extent, wavelengths_angstrom, sky, .. } = &self.cube;
+        let Reading { options, extent, wavelengths_angstrom, sky, .. } = &self.cube;
         let options = OpenOptions { wavelengths: None, ..options.clone() };
-        let reading = serde_json::json!([options, extent, wavelengths_angstrom, sky]);
+        let reading = json!([options, extent, wavelengths_angstrom, sky]);
         vec![
             ("version of Sunsift", self.sunsift_version.clone()),
-            ("input", serde_json::json!([self.fingerprint, checksum]).to_string()),
+            ("input", json!([self.fingerprint, checksum]).to_string()),
             ("axes, wavelengths or scale", reading.to_string()),
             ("device", self.device.clone()),
-            ("tail or families", serde_json::json!(self.settings.tail).to_string()),
+            ("tail or families", json!(self.settings.tail).to_string()),
         ]
     }
 
@@ -160,102 +167,46 @@ impl Record {
             .map_err(|error| error.in_file(path))
     }
 
+    pub fn write(&self, folder: &Path) -> Result<()> {
+        let path = folder.join(RECORD);
+        fs::write(&path, serde_json::to_vec_pretty(self).at(&path)?).at(path)
+    }
+
     pub fn input(&self) -> &Path {
         Path::new(&self.input)
     }
 
-    /// Whether the cube is the one recorded, on the same grid, wherever it is now.
-    pub fn is_of(&self, cube: &Cube) -> bool {
-        let grid = |extent: Extent| (extent.frames, extent.height, extent.width);
-        grid(self.cube.extent) == grid(cube.extent())
-            && self.cube.options.variable == cube.resolved_options().variable
-            && self.is_turned_round() == cube.options.turned_round
-            && fingerprint(&cube.files).is_ok_and(|print| print == self.fingerprint)
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.inputs.iter().map(|file| Path::new(&file.path))
     }
 
-    fn is_turned_round(&self) -> bool {
-        self.cube.notes.iter().any(|note| note == data::TURNED_ROUND)
-    }
-
-    /// Opens the cube as it was read for the run. `input` is where [`Self::input`] is now, and
-    /// `if_moved` what the user can do if it is not.
-    pub fn open_cube(&self, input: &Path, if_moved: &str) -> Result<Cube> {
-        let mut paths = Vec::new();
-        for Input { path, bytes } in &self.inputs {
-            let (old, beside) = (Path::new(path), files::parent(self.input()));
-            let path = match (old.strip_prefix(self.input()), old.strip_prefix(beside)) {
-                (Ok(inside), _) if inside.as_os_str().is_empty() => input.to_owned(),
-                (Ok(inside), _) => input.join(inside),
-                (_, Ok(sibling)) => files::parent(input).join(sibling),
-                _ => old.to_owned(),
-            };
-            let path = files::as_on_disk(&path);
-            let lost = |cause| {
-                Error::file(
-                    &path,
-                    format!("the run needs this file ({cause}). Put it back, or {if_moved}."),
-                )
-            };
-            if path.metadata().map_err(lost)?.len() != *bytes {
-                return Err(Error::file(
-                    path,
-                    "it has changed, or is not the file that the run was made from.",
-                ));
+    /// The part of the record that a repeated scan repeats, with no folder's name in it.
+    pub fn provenance(&self) -> Value {
+        let name = |path: &str| files::name(Path::new(path));
+        let file = |file: &InputFile| json!({"path": name(&file.path), "bytes": file.bytes});
+        let mut settings = json!(self.settings);
+        for key in ["/model", "/open/wavelengths"] {
+            // Wavelengths may be an array's name instead.
+            if let Some(Value::String(path)) = settings.pointer_mut(key)
+                && Path::new(path).has_root()
+            {
+                *path = name(path);
             }
-            paths.push(path);
         }
-        let turned_round = self.is_turned_round();
-        let options = OpenOptions { turned_round, ..self.cube.options.clone() };
-        // The wavelengths themselves are kept, so their file need not be.
-        let without_list = OpenOptions { wavelengths: None, ..options.clone() };
-        let mut cube =
-            data::open(&paths, &options).or_else(|_| data::open(&paths, &without_list))?;
-        let extent = cube.extent();
-        let wavelengths = self.cube.wavelengths_angstrom.clone().map(Wavelengths::angstrom);
-        cube.wavelengths = wavelengths.unwrap_or_else(|| Wavelengths::indices(extent.wavelengths));
-        if extent != self.cube.extent || cube.wavelengths.values.len() != extent.wavelengths {
-            return Err(Error::file(input, "its shape has changed since the run was made."));
-        }
-        (cube.path, cube.sky) = (input.to_owned(), self.cube.sky);
-        cube.options = OpenOptions { turned_round, ..self.settings.open.clone() };
-        cube.notes.clone_from(&self.cube.notes);
-        Ok(cube)
+        json!({
+            "sunsift_version": self.sunsift_version,
+            "input": self.inputs.first().map(|first| name(&first.path)),
+            "inputs": Vec::from_iter(self.inputs.iter().map(file)),
+            "reading": self.cube.notes,
+            "settings": settings,
+            "seed": self.seed,
+            "model": self.model,
+        })
     }
-}
-
-/// What every figure and export records: the version, inputs, settings and seed. It is the part of
-/// `run.json` that a repeated scan repeats.
-pub fn provenance(cube: &Cube, scan: &Scan, tail: &Tail) -> Result<serde_json::Value> {
-    let Record { sunsift_version, input, inputs, settings, seed, model, .. } =
-        Record::of(cube, scan, tail.settings)?;
-    Ok(serde_json::json!({
-        "sunsift_version": sunsift_version,
-        "input": input,
-        "inputs": inputs,
-        "reading": cube.notes,
-        "settings": settings,
-        "seed": seed,
-        "model": model,
-    }))
-}
-
-/// Hashes the sizes of up to 16 of the files, and 32 pieces of each.
-fn fingerprint(paths: &[PathBuf]) -> Result<String> {
-    let mut hash = xxhash_rust::xxh3::Xxh3::with_seed(paths.len() as u64);
-    for path in paths.iter().step_by(paths.len().div_ceil(16).max(1)) {
-        let (file, size) = (fs::File::open(path).at(path)?, path.metadata().at(path)?.len());
-        hash.update(&size.to_le_bytes());
-        let mut piece = vec![0; size.min(4096) as usize];
-        for part in 0..32 {
-            file.read_exact_at((size - piece.len() as u64) / 31 * part, &mut piece).at(path)?;
-            hash.update(&piece);
-        }
-    }
-    Ok(format!("{:016x}", hash.digest()))
 }
 
 /// Links in the folders are resolved, but the file keeps the name that readers may go by.
-fn absolute(path: &Path) -> Result<String> {
+pub fn absolute(path: &Path) -> Result<String> {
     let whole = match path.file_name() {
         Some(name) => files::parent(path).canonicalize().map(|folder| folder.join(name)),
         None => path.canonicalize(),

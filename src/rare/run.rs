@@ -1,196 +1,314 @@
-//! The run folder: what a scan leaves on disk, and what the window opens.
+//! A run: the one object that scans, opens, cuts, marks and saves, for the window and the commands.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
-use super::folder::{
-    self, ARRIVING, FIGURES_FILE, Locked, MAP, MARKS, MODEL, RECORD, TABLES, VIEW_FILE, WORKSPACE,
-};
-use super::map_file::MapFile;
+use super::folder::Locked;
+use super::marks::several_marks;
 use super::record::Record;
-use super::{LogPMap, Marks, Model, Scan, Tail, TailSettings, tables};
-use crate::data::{Cube, Extent};
-use crate::error::AtPath;
-use crate::features::Tile;
-use crate::job::Progress;
+use super::store::{self, Home};
+use super::{
+    Change, Excerpt, Filling, Input, Mark, Marks, RarePixel, Replace, Scan, ScanSettings, Tail,
+    TailSettings, Target, Workspace, excerpt, input,
+};
+use crate::data::{Cube, OpenOptions, Pixel};
+use crate::job::{Progress, Shard};
 use crate::{Error, Result, files};
 
-/// A run folder, read back.
+/// A clone shares all but its marks. Changes reach the folder when it is saved.
+#[derive(Clone)]
 pub struct Run {
-    pub cube: Cube,
-    pub scan: Scan,
-    pub tail: TailSettings,
+    /// Unless the input is at hand, it has only its axes, and any reading of it fails.
+    pub cube: Arc<Cube>,
+    pub input: Input,
+    pub excerpt: Arc<Excerpt>,
+    pub scan: Arc<Scan>,
+    pub tail: Arc<Tail>,
     pub marks: Marks,
+    pub(super) record: Arc<Record>,
+    pub(super) home: Home,
 }
 
-/// It may hold only part of a run so far.
-pub fn is_run_folder(path: &Path) -> bool {
-    path.join(RECORD).is_file() || [ARRIVING, WORKSPACE].iter().any(|name| path.join(name).is_dir())
+/// A scan to make, and where.
+#[derive(Clone)]
+pub struct Request {
+    pub settings: ScanSettings,
+    pub tail: TailSettings,
+    pub out: PathBuf,
+    pub replace: Replace,
+    /// What it took to open the cube, for the record.
+    pub opening: Duration,
 }
 
-/// Fails unless a run of the cube may be written to `folder`: it is new or empty, it holds an earlier
-/// run of that cube, or the user said to overwrite it.
-pub fn check_destination(folder: &Path, cube: &Cube, overwrite: bool) -> Result<()> {
-    if !folder.exists() {
-        return Ok(());
-    }
-    if !folder.is_dir() {
-        return Err(Error::file(folder, "this is a file, and a run needs a folder."));
-    }
-    let inputs: Vec<_> = cube.files.iter().filter_map(|path| path.canonicalize().ok()).collect();
-    let is_input = |name: &&str| {
-        let replaced = folder.join(name).canonicalize();
-        replaced.is_ok_and(|path| inputs.iter().any(|input| input.starts_with(&path)))
-    };
-    if [RECORD, MAP, MODEL, WORKSPACE].iter().chain(&TABLES).any(is_input) {
-        return Err(Error::file(
-            folder,
-            "the run would replace its own input. Choose another folder.",
-        ));
-    }
-    let is_in_progress = |entry: fs::DirEntry| {
-        entry.file_name() == WORKSPACE || folder::is_scratch(entry.file_name().as_ref())
-    };
-    let _alone = Locked::new(folder)?;
-    let earlier = Record::read(folder);
-    if earlier.as_ref().is_ok_and(|record| record.is_of(cube)) {
-        // They will be carried over, so a damaged file must not wait for the end of a scan to show.
-        return Marks::read(folder).map(drop);
-    } else if overwrite || fs::read_dir(folder).at(folder)?.flatten().all(is_in_progress) {
-        return Ok(());
-    }
-    let held = match earlier {
-        Ok(record) => {
-            format!("a run of other data, or of other axes ({})", record.input().display())
-        }
-        Err(_) if folder.join(RECORD).exists() => format!("a {RECORD} that can't be read"),
-        Err(_) => "other files".to_owned(),
-    };
-    Err(holds_other_work(folder, &held))
-}
-
-pub(super) fn holds_other_work(folder: &Path, held: &str) -> Error {
-    Error::file(folder, format!("it holds {held}. Choose another folder, or pass --overwrite."))
-}
-
-/// Writes a whole run. The marks of an earlier run of the same cube are kept.
-pub fn save(folder: &Path, cube: &Cube, scan: &Scan, tail: &Tail) -> Result<()> {
-    save_with(folder, cube, scan, tail, |scratch| {
-        scan.map.file.image.copy_to(&scratch.join(MAP))?;
-        fs::write(scratch.join(MODEL), scan.model.to_bytes()?).at(scratch)
-    })
-}
-
-/// `bring` puts the map and the model in a scratch folder.
-pub(super) fn save_with(
-    folder: &Path,
-    cube: &Cube,
-    scan: &Scan,
-    tail: &Tail,
-    bring: impl FnOnce(&Path) -> Result<()>,
-) -> Result<()> {
-    fs::create_dir_all(folder).at(folder).map_err(|error| folder::unwritten(folder, error))?;
-    let locked = Locked::new(folder)?;
-    let (is_new_data, marks) = match Record::read(folder) {
-        Ok(earlier) if earlier.is_of(cube) => (false, Marks::read(folder)?),
-        Ok(_) => (true, Marks::default()),
-        // Whose marks these are is not known, so they are set aside.
-        Err(_) => (folder.join(MARKS).exists(), Marks::default()),
-    };
-    locked.replace(is_new_data, |scratch| {
-        bring(scratch)?;
-        write_tail(scratch, cube, scan, tail, &marks)
-    })
-}
-
-/// Every file that a scan was made from.
-pub fn inputs(cube: &Cube, scan: &Scan) -> Vec<PathBuf> {
-    let wavelengths = cube.options.wavelengths.iter().map(PathBuf::from);
-    cube.files.iter().cloned().chain(wavelengths).chain(scan.settings.model.clone()).collect()
-}
-
-/// Fails if a figure or an export at `path` would replace an input, or a file of any run.
-pub fn check_output(path: &Path, inputs: &[PathBuf]) -> Result<()> {
-    let folder = files::parent(path);
-    if path.is_dir() {
-        return Err(Error::file(path, "this is a folder. Give a file's name."));
-    } else if is_run_folder(folder) || folder.ends_with(WORKSPACE) {
-        let own = [RECORD, MAP, MODEL, MARKS, VIEW_FILE, FIGURES_FILE].into_iter().chain(TABLES);
-        let own: Vec<_> = own.map(|name| folder.join(name)).collect();
-        files::refuse_to_replace(path, &own, "one of the run's own files")?;
-    }
-    files::refuse_to_replace(path, inputs, "an input")
-}
-
-/// Brings the lists of a saved run up to date with its tail and its stored marks.
-pub fn save_tail(folder: &Path, cube: &Cube, scan: &Scan, tail: &Tail) -> Result<()> {
-    let locked = Locked::new(folder)?;
-    let of_file = || {
-        let map = open_map(folder, scan.map.extent)?;
-        LogPMap::of(scan.map.extent, map, &Progress::default()).map(|map| map.checksum)
-    };
-    if Record::read(folder)?.logp_checksum.map_or_else(of_file, Ok)? != scan.map.checksum {
-        return Err(Error::file(
-            folder,
-            "another scan has replaced this run. Save it to a new folder.",
-        ));
-    }
-    locked.replace(false, |scratch| write_tail(scratch, cube, scan, tail, &Marks::read(folder)?))
-}
-
-fn write_tail(folder: &Path, cube: &Cube, scan: &Scan, tail: &Tail, marks: &Marks) -> Result<()> {
-    let events = tables::events(cube, scan, tail, marks)?;
-    let tables = [tables::rare(cube, scan, tail), events, tables::families(cube, scan, tail)];
-    for (path, mut table) in TABLES.map(|name| folder.join(name)).iter().zip(tables) {
-        let mut writer = csv::Writer::from_path(path).at(path)?;
-        table.try_for_each(|row| writer.write_record(row)).at(path)?;
-        writer.flush().at(path)?;
-    }
-    let (path, mut record) = (folder.join(RECORD), Record::of(cube, scan, tail.settings)?);
-    record.logp_checksum = Some(scan.map.checksum.clone());
-    fs::write(&path, serde_json::to_vec_pretty(&record).at(&path)?).at(path)
-}
-
-fn open_map(folder: &Path, extent: Extent) -> Result<Arc<MapFile>> {
-    MapFile::open(&folder.join(MAP), Tile::whole(extent), false).map(Arc::new)
+pub struct Scanned {
+    pub run: Run,
+    /// How many pixels a scan that was stopped had scored.
+    pub resumed_pixels: usize,
+    /// Where the marks of an earlier run of other data are now.
+    pub marks_set_aside: Option<PathBuf>,
 }
 
 impl Run {
-    /// The run's input: where it was, unless it is now in or beside the run folder instead.
-    pub fn find_input(folder: &Path) -> Result<PathBuf> {
-        let _alone = Locked::new(folder)?;
-        Ok(Self::look_for(Record::read(folder)?.input(), folder))
+    /// Goes on from a scan that was stopped in that folder, and takes over the marks of an earlier
+    /// run of the same observation.
+    pub fn scan(
+        cube: Arc<Cube>,
+        request: &Request,
+        filling: &Filling,
+        progress: &Progress,
+    ) -> Result<Scanned> {
+        let workspace =
+            Workspace::claim(&request.out, &cube, Shard::WHOLE, request.replace, progress)?;
+        let scored = workspace.score(&cube, &request.settings, request.tail, filling, progress)?;
+        let resumed_pixels = scored.resumed_pixels;
+        let mut scan = scored.finish(&cube, progress)?;
+        scan.seconds.read += request.opening.as_secs_f64();
+        let record = Record::of(&cube, &scan, request.tail)?;
+        let mut run = Self::of_scan(cube, scan, record, progress)?;
+        let marks_set_aside = workspace.publish(&mut run, progress)?;
+        Ok(Scanned { run, resumed_pixels, marks_set_aside })
     }
 
-    pub(super) fn look_for(recorded: &Path, folder: &Path) -> PathBuf {
-        let name = recorded.file_name().unwrap_or_default();
-        let places = [recorded.to_owned(), folder.join(name), folder.join("..").join(name)];
-        places
-            .iter()
-            .map(|place| files::as_on_disk(place))
-            .find(|place| place.exists())
-            .unwrap_or_else(|| recorded.to_owned())
+    /// A scan whose folder is gone at once. Its map lasts as long as the run does, and it can be saved.
+    pub fn scan_in_passing(
+        cube: Arc<Cube>,
+        settings: ScanSettings,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let scratch = files::scratch_in(&std::env::temp_dir())?;
+        let (tail, out) = (TailSettings::default(), scratch.path().join("run"));
+        let request =
+            Request { settings, tail, out, replace: Replace::Nothing, opening: Duration::ZERO };
+        Ok(Self::scan(cube, &request, &Filling::default(), progress)?.run)
     }
 
-    pub fn open(folder: &Path, input: &Path, progress: &Progress) -> Result<Self> {
-        let locked = Locked::new(folder)?;
-        let mut record = Record::read(folder)?;
-        let cube = record.open_cube(input, "name its new place with `sunsift locate RUN PATH`")?;
-        let model = Model::read(&folder.join(MODEL))?;
-        let model = model.adapted_to(&cube).map_err(|error| error.in_file(folder.join(MODEL)))?;
-        let extent = model.features.extent(&cube);
-        let (file, marks) = (open_map(folder, extent)?, Marks::read(folder)?);
-        drop(locked);
+    /// It is in no folder yet.
+    pub(super) fn of_scan(
+        cube: Arc<Cube>,
+        scan: Scan,
+        record: Record,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let tail = Tail::cut(&cube, &scan, record.settings.tail, None, progress)?;
+        Ok(Self {
+            cube,
+            input: Input::Same,
+            excerpt: Arc::default(),
+            scan: Arc::new(scan),
+            tail: Arc::new(tail),
+            marks: Marks::default(),
+            record: Arc::new(record),
+            home: Home::none(),
+        })
+    }
 
-        let map = LogPMap::of(extent, file, progress).map_err(|e| e.in_file(folder.join(MAP)))?;
-        if record.logp_checksum.take().is_some_and(|checksum| checksum != map.checksum) {
-            let cause = "it is damaged, or another run's. Copy it again, or scan again.";
-            return Err(Error::file(folder.join(MAP), cause));
+    /// With its input, if that can be found.
+    pub fn open(folder: &Path, progress: &Progress) -> Result<Self> {
+        let (run, damage) = store::read(&Locked::new(folder)?, progress)?;
+        let run = input::find(run, progress)?;
+        match damage {
+            // The tables of a run without an excerpt are all that it has of its tail.
+            Some(_) if run.input.has_scanned_values() => {
+                let tail = Tail::cut(&run.cube, &run.scan, run.tail.settings, None, progress)?;
+                Ok(run.with_tail(Arc::new(tail)))
+            }
+            Some(damage) => Err(damage),
+            None => Ok(run),
         }
-        let tail = record.settings.tail;
-        let mut scan = record.into_scan(model, map);
-        scan.check_against(&cube, progress)?;
-        Ok(Self { cube, scan, tail, marks })
+    }
+
+    /// For work that needs only the events: the input is not looked for if the run has their samples.
+    pub fn open_events(folder: &Path, progress: &Progress) -> Result<Self> {
+        let (run, _) = store::read(&Locked::new(folder)?, progress)?;
+        if run.tail.rarest.is_some() { Ok(run) } else { Self::open(folder, progress) }
+    }
+
+    /// With the input at this path, which must have the run's values or its very bytes.
+    pub fn locate(&self, path: &Path, progress: &Progress) -> Result<Self> {
+        input::locate(self, path, progress)
+    }
+
+    /// The error of work that needs the values that were scanned, if they are not at hand.
+    pub fn require_input(&self) -> Result<()> {
+        let (path, has_changed) = (self.cube.path.clone(), self.input.reads_differently());
+        if self.input.has_scanned_values() {
+            Ok(())
+        } else {
+            Err(Error::NoInput { path, has_changed })
+        }
+    }
+
+    /// Fails if the input was written to since it was checked, so that no new value joins the old.
+    fn check_untouched(&self) -> Result<()> {
+        let stamp = self.record.stamp.as_ref().filter(|_| self.input.has_scanned_values());
+        if stamp.map_or(Ok(true), |stamp| stamp.is_current(&self.cube.files))? {
+            return Ok(());
+        }
+        Err(Error::file(&self.cube.path, "it has been written to. Open the run again."))
+    }
+
+    /// Whether this tail is within what can be had without reading the input, or that is at hand.
+    pub fn can_cut(&self, settings: TailSettings) -> bool {
+        self.input.has_scanned_values() || self.tail.holds(&self.scan.map, settings)
+    }
+
+    /// With another tail.
+    pub fn cut(&self, settings: TailSettings, progress: &Progress) -> Result<Self> {
+        if settings == self.tail.settings {
+            return Ok(self.clone());
+        } else if !self.tail.holds(&self.scan.map, settings) {
+            self.require_input()?;
+            self.check_untouched()?;
+        }
+        let tail = Tail::cut(&self.cube, &self.scan, settings, Some(&self.tail), progress)?;
+        Ok(self.with_tail(Arc::new(tail)))
+    }
+
+    /// With a tail that was cut from this run's scan.
+    pub fn with_tail(&self, tail: Arc<Tail>) -> Self {
+        let mut run = self.clone();
+        run.home.is_behind |= !Arc::ptr_eq(&tail, &self.tail);
+        Self { tail, ..run }
+    }
+
+    pub fn with_marks(self, marks: Marks) -> Self {
+        Self { marks, ..self }
+    }
+
+    /// Returns the place of the mark. Of an event's several marks, none is changed.
+    pub fn mark(&mut self, target: Target, change: Change) -> Result<Pixel> {
+        let (map, count) = (&self.scan.map, self.tail.events.len());
+        let pixel = match target {
+            Target::Event(event) if event >= count => {
+                return Err(Error::invalid(format!(
+                    "it has {count} events, so no event {}.",
+                    event + 1
+                )));
+            }
+            Target::Event(event) => {
+                let marked = self.marks.on_event(map, &self.tail, event);
+                let says_so = |mark: &&&Mark| {
+                    change.verdict.is_none_or(|verdict| verdict == mark.verdict)
+                        && change.note.as_ref().is_none_or(|note| *note == mark.note)
+                };
+                if let Some(same) = marked.0.iter().find(says_so) {
+                    return Ok(same.pixel);
+                } else if marked.0.len() > 1 && change.verdict == Some(None) {
+                    return Err(several_marks(event, &marked));
+                }
+                self.marks.place_for(map, &self.tail, event)?
+            }
+            Target::Place(pixel)
+                if self.cube.extent().holds(pixel) || !self.marks.at(pixel).0.is_empty() =>
+            {
+                pixel
+            }
+            Target::Place(Pixel { t, y, x }) => {
+                return Err(Error::invalid(format!("x {x}, y {y}, t {t} is outside its map.")));
+            }
+        };
+        self.marks.change(pixel, change);
+        Ok(pixel)
+    }
+
+    /// The marked places that are in no event.
+    pub fn marked_outside(&self) -> Result<Vec<RarePixel>> {
+        let Self { cube, scan, tail, marks, .. } = self;
+        let entry = |pixel| match tail.find(&scan.map, pixel) {
+            Some(&spike) => Ok(RarePixel { pixel, ..spike }),
+            None => Ok(RarePixel::at(cube, scan, pixel, scan.map.at(pixel)?)),
+        };
+        marks.outside(&scan.map, tail).into_iter().map(entry).collect()
+    }
+
+    /// The folder that it was opened from or last saved to.
+    pub fn folder(&self) -> &Path {
+        &self.home.folder
+    }
+
+    /// Stores the changes to its tail and its marks, and takes in those that others made to the marks.
+    pub fn save(&mut self, progress: &Progress) -> Result<()> {
+        self.renew_excerpt(progress)?;
+        store::update(self)
+    }
+
+    /// The second half of that, which writes nothing.
+    pub fn take_in_marks(&mut self) -> Result<()> {
+        store::take_in_marks(self)
+    }
+
+    /// Stores all of it in a folder, which becomes its own. Marks of the same observation that are
+    /// there are joined to its own. Returns where those of other data were set aside.
+    pub fn save_as(
+        &mut self,
+        folder: &Path,
+        replace: Replace,
+        progress: &Progress,
+    ) -> Result<Option<PathBuf>> {
+        self.renew_excerpt(progress)?;
+        store::create(self, folder, replace, None, progress)
+    }
+
+    /// Takes over the marks of a run of the same cube, as a new scan does in the window.
+    pub fn succeed(&mut self, earlier: &Self) {
+        self.home.seen = self.home.seen.joined(&earlier.home.seen, &Marks::default());
+        self.marks = earlier.marks.joined(&self.marks, &earlier.home.seen);
+    }
+
+    pub(super) fn renew_excerpt(&mut self, progress: &Progress) -> Result<()> {
+        let is_lacking =
+            |pixel| self.cube.extent().holds(pixel) && !self.excerpt.has_spectra(&self.cube, pixel);
+        let is_due = self.home.is_behind || self.marks.0.iter().any(|mark| is_lacking(mark.pixel));
+        if !is_due || !self.input.has_scanned_values() {
+            return Ok(());
+        }
+        let lacks_events = self.excerpt.image_near(0).is_none()
+            || self.tail.pixels.iter().any(|rare| is_lacking(rare.pixel));
+        match self.check_untouched().and_then(|()| excerpt::take(self, progress)) {
+            Ok(excerpt) => (self.excerpt, self.home.is_behind) = (Arc::new(excerpt), true),
+            Err(error) if lacks_events => return Err(error),
+            // The one that it has will do, if the input has gone since.
+            Err(_) => progress.check()?,
+        }
+        Ok(())
+    }
+
+    /// Every file that it was made from, where it is and where it was.
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        let wavelengths = self.record.settings.open.wavelengths.iter().map(Path::new);
+        let recorded =
+            self.record.files().chain(wavelengths).chain(self.scan.settings.model.path());
+        recorded
+            .chain([&*self.cube.path])
+            .map(Path::to_owned)
+            .chain(self.cube.files.clone())
+            .collect()
+    }
+
+    /// What every figure and export records: the version, the inputs' names, the settings and the seed.
+    pub fn provenance(&self) -> serde_json::Value {
+        let record = Record::clone(&self.record).brought_up_to(&self.scan, self.tail.settings);
+        let mut provenance = record.provenance();
+        if self.input == (Input::OtherValues { are_shown: true }) {
+            provenance["input_has_changed"] = true.into();
+        }
+        provenance
+    }
+
+    /// The version of Sunsift that scanned.
+    pub fn version(&self) -> &str {
+        &self.record.sunsift_version
+    }
+
+    /// The files to open for a new scan, and how.
+    pub fn source(&self) -> (Vec<PathBuf>, OpenOptions) {
+        let files = input::open(&self.record, &self.cube.path).map(|cube| cube.files);
+        let options = OpenOptions {
+            variable: self.record.cube.options.variable.clone(),
+            turned_round: false,
+            ..self.record.settings.open.clone()
+        };
+        (files.unwrap_or_else(|_| vec![self.cube.path.clone()]), options)
     }
 }

@@ -1,6 +1,6 @@
-//! A scan: its settings, the model that it fits or loads, and what it says of its map.
+//! A scan: the model that it fits or loads, and what it says of its map.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -8,13 +8,14 @@ use serde::{Deserialize, Serialize};
 
 use super::examined::Examined;
 use super::map_file::MapFile;
+use super::probes::PROBES;
 use super::stamp::Stamp;
-use super::{LogPMap, Model, scoring};
+use super::{LogPMap, Model, ModelSource, ScanSettings, scoring};
 use crate::data::Cube;
 use crate::density::spline::SplineDensity;
-use crate::density::{Device, FitSettings, MAX_FEATURES, Preset, Scorer};
+use crate::density::{MAX_FEATURES, Method, Preset, Scorer};
 use crate::features::{Reader, Sample, Selection, quantile};
-use crate::job::{Job, LossPoint, Memory, Progress};
+use crate::job::{Job, LossPoint, Progress};
 use crate::{Error, Result};
 
 /// More rows than this don't change the default's tail; the paper trains on all there are.
@@ -22,27 +23,6 @@ const DEFAULT_SAMPLE_ROWS: usize = 200_000;
 const PAPER_SAMPLE_ROWS: usize = 1_000_000;
 /// A median this low puts the usual pixel 45 standard deviations out in every direction.
 const FOREIGN_LOG_P_PER_FEATURE: f32 = -1000.0;
-/// Pixels that are scored to tell whether a model, a map and a cube go together.
-const PROBES: usize = 64;
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct ScanSettings {
-    #[serde(flatten)]
-    pub selection: Selection,
-    #[serde(flatten)]
-    pub fit: FitSettings,
-    /// Score with this file instead of training.
-    pub model: Option<PathBuf>,
-    #[serde(default = "unstated_memory")]
-    pub memory: Memory,
-    #[serde(default)]
-    pub device: Device,
-}
-
-/// A run that states no limit may have a tail of up to 2²⁸ values.
-fn unstated_memory() -> Memory {
-    Memory::from_gigabytes(16.0)
-}
 
 /// Wall time of each step.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -74,6 +54,19 @@ impl<Map> Scan<Map> {
         Scan { settings, model, map, losses, seconds, device, notes, stamp, examined }
     }
 
+    /// A saved model brings its own features, so those are what was selected.
+    pub(super) fn with_selection_of_model(mut self, cube: &Cube) -> Self {
+        if self.settings.model.path().is_some() && self.settings.selection == Selection::default() {
+            self.settings.selection = Selection::of(&self.model.features, cube);
+        }
+        self
+    }
+
+    /// What its scores are called.
+    pub fn score_name(&self) -> &'static str {
+        self.model.method().score_name()
+    }
+
     pub fn reader<'a>(&'a self, cube: &'a Cube) -> Reader<'a> {
         Reader::new(cube, &self.model.features, self.settings.memory)
     }
@@ -88,7 +81,7 @@ impl<Map> Scan<Map> {
         let least = FOREIGN_LOG_P_PER_FEATURE * self.model.features.count() as f32;
         let cause = "even ordinary pixels are far from all that this model knows. Are the data in \
                      the same unit? If so, train a new model.";
-        let foreign = self.settings.model.as_ref().filter(|_| median < least);
+        let foreign = self.settings.model.path().filter(|_| median < least);
         foreign.map_or(Ok(()), |path| Err(Error::file(path, cause)))
     }
 }
@@ -100,26 +93,25 @@ impl Scan<()> {
         let files = cube.files.clone();
         let stamping = Job::spawn(move |progress| Stamp::take(&files, progress));
         let (started, mut train, mut notes) = (Instant::now(), 0.0, Vec::new());
+        let mut draw = || {
+            let sample = draw_sample(cube, settings, progress)?;
+            notes = [settings.selection.notes(cube, &sample.features), sample.notes()].concat();
+            Ok::<_, Error>(sample)
+        };
         let model = match &settings.model {
-            Some(path) if !Model::is_pytorch(path)? => {
-                saved_model(cube, path, &settings.selection)?
+            ModelSource::Train(fit) => {
+                let (sample, started) = (draw()?, Instant::now());
+                let density = fit.fit(sample.rows.view(), progress);
+                let density = density.map_err(|error| with_missing_count(error, &sample))?;
+                train = started.elapsed().as_secs_f64();
+                Model::new(cube, sample.features, fit.method, density)
             }
-            pytorch => {
-                let sample = draw_sample(cube, settings, progress)?;
-                notes = [settings.selection.notes(cube, &sample.features), sample.notes()].concat();
-                let density = match pytorch {
-                    Some(path) => {
-                        Box::new(SplineDensity::from_inspectorch(path, sample.rows.view())?)
-                    }
-                    None => {
-                        let started = Instant::now();
-                        let fitted = settings.fit.fit(sample.rows.view(), progress);
-                        train = started.elapsed().as_secs_f64();
-                        fitted.map_err(|error| with_missing_count(error, &sample))?
-                    }
-                };
-                Model::new(cube, sample.features, settings.fit.method, density)
+            ModelSource::Load { path, .. } if Model::is_pytorch(path)? => {
+                let sample = draw()?;
+                let density = SplineDensity::from_inspectorch(path, sample.rows.view())?;
+                Model::new(cube, sample.features, Method::Spline, Box::new(density))
             }
+            ModelSource::Load { path, .. } => saved_model(cube, path, &settings.selection)?,
         };
         let stamp = loop {
             progress.check()?;
@@ -132,7 +124,7 @@ impl Scan<()> {
         let (device, examined) = (Scorer::default().name(), Examined::default());
         let scan =
             Self { settings, model, map: (), losses, seconds, device, notes, stamp, examined };
-        if scan.settings.model.is_some() {
+        if scan.settings.model.path().is_some() {
             // Rather now than after hours of scoring.
             let (_, probes) = scan.reader(cube).spread(PROBES, 0);
             let rows = scan.reader(cube).gather(&probes, &Progress::default())?;
@@ -141,7 +133,7 @@ impl Scan<()> {
                 scan.check_median(quantile(log_p.into_iter(), 0.75))?;
             }
         }
-        Ok(scan)
+        Ok(scan.with_selection_of_model(cube))
     }
 }
 
@@ -163,46 +155,6 @@ impl Scan<Arc<MapFile>> {
     }
 }
 
-impl Scan {
-    /// Fails if the cube's values are no longer those that were scanned. The rarest pixels and a spread
-    /// of others are scored again, and all are if the files' bytes differ: a new header does no harm.
-    pub(super) fn check_against(&mut self, cube: &Cube, progress: &Progress) -> Result<()> {
-        let is_untouched = self.has_untouched_input(cube)?;
-        let (reader, map) = (self.reader(cube), &self.map);
-        let compare = |pixels: &[_], rows| {
-            let agrees = |(&pixel, now): (_, f32)| {
-                let then = map.at(pixel);
-                (then - now).abs() < 0.5 + 0.01 * then.abs() || then.is_nan() && now.is_nan()
-            };
-            let cause = match pixels.iter().zip(scoring::log_p(&self.model, rows)).all(agrees) {
-                true => return progress.advance(pixels.len()),
-                false if is_untouched => {
-                    "the run's model doesn't give its map for this file, so one of the three is \
-                     damaged. Scan it again."
-                }
-                false => "its values have changed since the run was made. Scan it again.",
-            };
-            Err(Error::file(&cube.path, cause))
-        };
-        let mut numbers = reader.spread(PROBES, 0).1;
-        numbers.extend(map.rarest(PROBES)?.into_iter().map(|(_, number)| number));
-        let mut pixels: Vec<_> = numbers.iter().map(|&number| map.extent.pixel(number)).collect();
-        // What a reader sets aside may differ between releases.
-        pixels.retain(|&pixel| !map.at(pixel).is_nan());
-        let numbers: Vec<_> = pixels.iter().map(|&pixel| map.extent.index(pixel)).collect();
-        compare(&pixels, reader.gather(&numbers, progress)?)?;
-        if let Some(then) = self.stamp.as_ref().filter(|_| !is_untouched) {
-            let now = Stamp::take(&cube.files, progress)?;
-            if now.checksum != then.checksum {
-                progress.begin("Checking the input", map.extent.pixels())?;
-                reader.sweep(reader.whole(), compare)?;
-            }
-            self.stamp = Some(now);
-        }
-        Ok(())
-    }
-}
-
 fn saved_model(cube: &Cube, path: &Path, selection: &Selection) -> Result<Model> {
     let model = Model::read(path)?.adapted_to(cube).map_err(|error| error.in_file(path))?;
     if *selection != Selection::default() && selection.features(cube)? != model.features {
@@ -221,12 +173,13 @@ fn draw_sample(cube: &Cube, settings: &ScanSettings, progress: &Progress) -> Res
             features.count()
         )));
     }
-    let as_in_paper = settings.fit.preset == Preset::Paper || settings.model.is_some();
+    let as_in_paper = settings.model.flow_training().is_some_and(|fit| fit.preset == Preset::Paper)
+        || settings.model.path().is_some();
     let rows = if as_in_paper { PAPER_SAMPLE_ROWS } else { DEFAULT_SAMPLE_ROWS };
     let reader = Reader::new(cube, &features, settings.memory);
     let training = format!("training on {} features", features.count());
     settings.memory.check(Sample::bytes_to_fit(&reader, rows), &training, "choose fewer")?;
-    let sample = Sample::draw(reader, rows, settings.fit.seed, progress)?;
+    let sample = Sample::draw(reader, rows, settings.model.seed(), progress)?;
     if sample.rows.is_empty() {
         let cause = "every pixel has a missing value (NaN or infinite). Choose wavelengths that \
                      are complete with --range.";

@@ -72,3 +72,18 @@ fn times(files: &[PathBuf]) -> Result<String> {
     }
     Ok(format!("{:016x}", hash.digest()))
 }
+
+/// Hashes the sizes of up to 16 of the files, and 32 pieces of each.
+pub fn fingerprint(paths: &[PathBuf]) -> Result<String> {
+    let mut hash = Xxh3::with_seed(paths.len() as u64);
+    for path in paths.iter().step_by(paths.len().div_ceil(16).max(1)) {
+        let (file, size) = (File::open(path).at(path)?, path.metadata().at(path)?.len());
+        hash.update(&size.to_le_bytes());
+        let mut piece = vec![0; size.min(4096) as usize];
+        for part in 0..32 {
+            file.read_exact_at((size - piece.len() as u64) / 31 * part, &mut piece).at(path)?;
+            hash.update(&piece);
+        }
+    }
+    Ok(format!("{:016x}", hash.digest()))
+}

@@ -2,35 +2,30 @@
 
 use std::sync::Arc;
 
-use ndarray::{Array2, ArrayView2, Axis};
+use jiff::Timestamp;
+use ndarray::{ArrayView1, ArrayView2, Axis};
 use serde::{Deserialize, Serialize};
 
-use super::examined::examine;
 use super::ranking::Ranked;
-use super::{Event, Family, LogPMap, Scan, events, families};
+use super::rarest::Rarest;
+use super::{Event, Family, LogPMap, Profile, Scan, events, families};
 use crate::data::{Cube, Pixel};
-use crate::features::{Features, keep_shape};
-use crate::job::{Memory, Progress};
+use crate::features::keep_shapes;
+use crate::job::Progress;
 use crate::{Error, Result};
 
 pub const MAX_FAMILIES: usize = 64;
-/// What a rare pixel takes at most: this many copies of its sample, and its entries in the lists.
-const SAMPLE_COPIES: usize = 5;
-const BYTES_BESIDE_A_SAMPLE: usize = 400;
 /// Repaired rows that are scored at a time, as values.
 pub(super) const RESCORED_VALUES: usize = 1 << 18;
 /// A map's colours and its histogram are scaled by about this many of its values.
 const LEVELS: usize = 100_000;
-/// A pixel is a spike if taking its hits away brings its log p this share of the way to the median.
-const SPIKE_RECOVERY: f32 = 0.75;
-/// Spikes alone could fill a tail, so it grows by them, up to one in this many of all pixels.
-const SPIKE_ROOM: usize = 5;
 
 /// Where the tail ends.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Cut {
-    /// This percentage of the scored pixels, rounded up, and the spikes among them besides.
+    /// This percentage of the scored pixels, rounded up, and the spikes among them besides. Pixels
+    /// of one score are all in it or all outside.
     Percent(f64),
     /// Pixels with a lower log p than this.
     Below(f32),
@@ -56,8 +51,11 @@ pub struct RarePixel {
     pub family: Option<usize>,
     /// A hidden spike has none.
     pub event: Option<usize>,
+    /// A power spectrum belongs to no time.
+    pub utc: Option<Timestamp>,
 }
 
+#[derive(Clone)]
 pub struct Tail {
     pub settings: TailSettings,
     /// The log p that it is below.
@@ -69,9 +67,13 @@ pub struct Tail {
     /// Largest first.
     pub families: Vec<Family>,
     pub suggested_families: usize,
-    spikes: usize,
-    /// The shape of each event's peak, as `features::keep_shape` leaves it.
-    pub(super) event_shapes: Array2<f32>,
+    pub(super) spikes: usize,
+    /// The ranks, in the order of their pixels.
+    pub(super) by_place: Vec<usize>,
+    /// Begins with these pixels. A run that stored no samples has none until its input is read.
+    pub(super) rarest: Option<Arc<Rarest>>,
+    /// The events as their table listed them, which stands in for their likeness if there are no samples.
+    pub(super) listed: Vec<usize>,
 }
 
 impl Default for TailSettings {
@@ -80,54 +82,11 @@ impl Default for TailSettings {
     }
 }
 
-/// The rarest pixels so far, rarest first.
-struct Candidates {
-    ranked: Vec<Ranked>,
-    are_spikes: Vec<bool>,
-    samples: Array2<f32>,
-}
-
-impl Cut {
-    /// Fails if this is known, before any pixel is scored, to take too much memory.
-    pub(super) fn check_room(self, cube: &Cube, features: &Features, memory: Memory) -> Result<()> {
-        let Self::Percent(percent) = self else { return Ok(()) };
-        let inner = features.extent(cube).pixels() - features.border_pixels(cube);
-        room_for(percentage(inner, percent), features, memory).map(drop)
-    }
-
-    /// Ranks at least the tail, and returns how many pixels that is.
-    fn candidates(
-        self,
-        cube: &Cube,
-        scan: &Scan,
-        progress: &Progress,
-    ) -> Result<(Candidates, usize)> {
-        let (map, features) = (&scan.map, &scan.model.features);
-        let (wanted, spare) = match self {
-            Self::Below(log_p) => (map.count_exactly_below(log_p)?, 0),
-            Self::Percent(percent) => {
-                (percentage(map.scored(), percent), map.scored() / SPIKE_ROOM)
-            }
-        };
-        let limit = wanted.saturating_add(spare).min(map.scored());
-        let samples = Array2::zeros((0, features.count()));
-        let mut found = Candidates { ranked: Vec::new(), are_spikes: Vec::new(), samples };
-        let mut spikes = 0;
-        while found.ranked.len() - spikes < wanted && found.ranked.len() < limit {
-            let most = room_for((wanted + spikes).min(limit), features, scan.settings.memory)?;
-            // Each round reads all over the cube, so it takes some pixels to spare.
-            let count = (wanted + wanted / 8 + 2 * spikes).min(limit).min(most);
-            found.extend_to(count, cube, scan, progress)?;
-            spikes = found.are_spikes.iter().filter(|&&is_spike| is_spike).count();
-        }
-        let mut real = 0;
-        let is_needed = |&&is_spike: &&bool| {
-            let is_needed = real < wanted;
-            real += usize::from(!is_spike);
-            is_needed
-        };
-        let length = found.are_spikes.iter().take_while(is_needed).count();
-        Ok((found, length))
+impl RarePixel {
+    /// In no family and no event.
+    pub(super) fn at(cube: &Cube, scan: &Scan, pixel: Pixel, log_p: f32) -> Self {
+        let utc = cube.utc(pixel).filter(|_| scan.model.features.power.is_none());
+        Self { pixel, log_p, is_spike: false, family: None, event: None, utc }
     }
 }
 
@@ -150,100 +109,60 @@ fn votes(
     Ok(votes)
 }
 
-fn percentage(pixels: usize, percent: f64) -> usize {
-    // Without the small term, 0.1 % of 7000 would round up to 8.
-    ((pixels as f64 * percent / 100.0 - 1e-9).ceil() as usize).min(pixels)
-}
-
-/// How many rare pixels fit in memory, which must be at least `pixels`.
-fn room_for(pixels: usize, features: &Features, memory: Memory) -> Result<usize> {
-    let each = 4 * SAMPLE_COPIES * features.count() + BYTES_BESIDE_A_SAMPLE;
-    let most = memory.holding_bytes() / each;
-    let instead = format!("choose a tail of at most {most}");
-    memory.check(pixels * each, &format!("a tail of {pixels} pixels"), &instead).map(|()| most)
-}
-
-impl Candidates {
-    fn extend_to(
-        &mut self,
-        count: usize,
-        cube: &Cube,
-        scan: &Scan,
-        progress: &Progress,
-    ) -> Result<()> {
-        let tested = self.ranked.len();
-        self.ranked = scan.map.rarest(count)?;
-        if self.ranked.len() != count {
-            return Err(Error::file(
-                scan.map.file.image.path(),
-                "it has changed. Open the run again.",
-            ));
-        }
-        let numbers: Vec<_> = self.ranked[tested..].iter().map(|&(_, number)| number).collect();
-        let (samples, without_hits) = examine(cube, scan, &numbers, progress)?;
-        let appended = self.samples.append(Axis(0), samples.view());
-        appended.map_err(|cause| Error::Bug(cause.to_string()))?;
-        // A spike is rare only because of a cosmic-ray hit.
-        let median = scan.map.quantile(0.5);
-        let is_spike = |(&(with, _), without): (&Ranked, f32)| {
-            without - with > SPIKE_RECOVERY * (median - with).max(1.0)
-        };
-        self.are_spikes.extend(self.ranked[tested..].iter().zip(without_hits).map(is_spike));
-        Ok(())
-    }
-}
-
 impl Tail {
+    /// What `known` holds of the rarest pixels is not read again.
     pub fn cut(
         cube: &Cube,
         scan: &Scan,
         settings: TailSettings,
+        known: Option<&Self>,
         progress: &Progress,
     ) -> Result<Self> {
         let (map, features) = (&scan.map, &scan.model.features);
-        let (Candidates { mut ranked, are_spikes, samples: by_rank }, length) =
-            settings.cut.candidates(cube, scan, progress)?;
-        ranked.truncate(length);
-        let threshold = match (settings.cut, ranked.last()) {
-            (Cut::Below(log_p), _) => log_p,
-            (_, Some(&(last, _))) => last.next_up(),
-            (_, None) => map.quantile(0.0),
+        let (rarest, length) = match known.and_then(|known| Some((known, known.rarest.clone()?))) {
+            Some((known, rarest)) if known.settings.cut == settings.cut => {
+                (rarest, known.pixels.len())
+            }
+            other => Rarest::reaching(
+                settings.cut,
+                other.map(|(_, rarest)| rarest),
+                cube,
+                scan,
+                progress,
+            )?,
         };
+        let Rarest { ranked, are_spikes, .. } = &*rarest;
+        let rare_pixel = |(&(log_p, number), &is_spike): (&Ranked, &bool)| RarePixel {
+            is_spike,
+            ..RarePixel::at(cube, scan, map.extent.pixel(number), log_p)
+        };
+        progress.begin("Finding events", 0)?;
+        let pixels = ranked[..length].iter().zip(are_spikes).map(rare_pixel).collect();
+        let Self { mut pixels, by_place, threshold, spikes, .. } =
+            Self::of_pixels(map, settings, pixels, Vec::new());
 
         // Families are fitted to rows from all over the map, so the rows go in the map's order.
-        progress.begin("Finding events", 0)?;
-        let mut in_order = Vec::from_iter(0..length);
-        in_order.sort_unstable_by_key(|&rank| ranked[rank].1);
-        let row_of = |pixel: Pixel| {
-            in_order.partition_point(|&rank| ranked[rank].1 < map.extent.index(pixel))
-        };
-        let samples = Array2::from_shape_fn((length, features.count()), |(row, column)| {
-            by_rank[(in_order[row], column)]
-        });
-        drop(by_rank);
+        let samples = rarest.samples.select(Axis(0), &by_place);
         let mut shapes = samples.clone();
-        shapes.outer_iter_mut().filter_map(|row| row.into_slice()).for_each(keep_shape);
-        let real: Vec<_> = (0..length).filter(|&row| !are_spikes[in_order[row]]).collect();
+        keep_shapes(&mut shapes);
+        let real: Vec<_> = (0..length).filter(|&row| !are_spikes[by_place[row]]).collect();
         let sorted = families::cluster(&samples, &shapes, &real, settings.families)?;
+        by_place
+            .iter()
+            .zip(sorted.family_of)
+            .for_each(|(&rank, family)| pixels[rank].family = family);
         progress.check()?;
 
-        let rare_pixel = |(&(log_p, number), is_spike): (&Ranked, bool)| {
-            let pixel = map.extent.pixel(number);
-            RarePixel {
-                pixel,
-                log_p,
-                is_spike,
-                family: sorted.family_of[row_of(pixel)],
-                event: None,
-            }
+        let row_of = |rare: &RarePixel| {
+            by_place.partition_point(|&rank| ranked[rank].1 < map.extent.index(rare.pixel))
         };
-        let mut pixels: Vec<_> = ranked.iter().zip(are_spikes).map(rare_pixel).collect();
-        let prominence =
-            |rare: &RarePixel| events::prominence(features, samples.row(row_of(rare.pixel)));
+        let prominence = |rare: &RarePixel| events::prominence(features, samples.row(row_of(rare)));
         let mut events = events::join(&mut pixels, settings.show_spikes, prominence);
         let votes = votes(scan, samples.view(), threshold, progress)?;
-        events::count_agreement(&mut events, &pixels, |rare| votes[row_of(rare.pixel)]);
-        let peaks: Vec<_> = events.iter().map(|event| row_of(event.peak.pixel)).collect();
+        events::count_agreement(&mut events, &pixels, |rare| votes[row_of(rare)]);
+        if let Some(times) = cube.times.as_ref().filter(|_| features.power.is_none()) {
+            events::time(&mut events, times);
+        }
         Ok(Self {
             settings,
             threshold,
@@ -251,9 +170,79 @@ impl Tail {
             events,
             families: sorted.families,
             suggested_families: sorted.suggested,
-            spikes: length - real.len(),
-            event_shapes: shapes.select(Axis(0), &peaks),
+            spikes,
+            by_place,
+            rarest: Some(rarest),
+            listed: Vec::new(),
         })
+    }
+
+    /// With no events yet, and no samples.
+    pub(super) fn of_pixels(
+        map: &LogPMap,
+        settings: TailSettings,
+        pixels: Vec<RarePixel>,
+        families: Vec<Family>,
+    ) -> Self {
+        let threshold = match (settings.cut, pixels.last()) {
+            (Cut::Below(log_p), _) => log_p,
+            (_, Some(last)) => last.log_p.next_up(),
+            (_, None) => map.quantile(0.0),
+        };
+        let mut by_place = Vec::from_iter(0..pixels.len());
+        by_place.sort_unstable_by_key(|&rank| pixels[rank].pixel);
+        Self {
+            settings,
+            threshold,
+            spikes: pixels.iter().filter(|rare| rare.is_spike).count(),
+            pixels,
+            events: Vec::new(),
+            suggested_families: families.len().max(1),
+            families,
+            by_place,
+            rarest: None,
+            listed: Vec::new(),
+        }
+    }
+
+    /// A tail that was read back, with the samples that were stored beside it.
+    pub(super) fn with_samples(mut self, scan: &Scan, rarest: Option<Rarest>) -> Result<Self> {
+        let Some(rarest) = rarest else { return Ok(self) };
+        let numbers = self.pixels.iter().map(|rare| scan.map.extent.index(rare.pixel));
+        if !numbers.eq(rarest.ranked.iter().map(|&(_, number)| number).take(self.pixels.len())) {
+            return Err(Error::invalid("it is damaged: its samples are not those of its tail."));
+        }
+        let mut shapes = rarest.samples.clone();
+        keep_shapes(&mut shapes);
+        for (index, family) in self.families.iter_mut().enumerate() {
+            let mut ranks = self.by_place.clone();
+            ranks.retain(|&rank| self.pixels[rank].family == Some(index));
+            family.normalised = Profile::of(&shapes, &ranks);
+        }
+        Ok(Self { rarest: Some(Arc::new(rarest)), ..self })
+    }
+
+    /// The same, with samples from the input.
+    pub(super) fn with_samples_from(
+        &self,
+        cube: &Cube,
+        scan: &Scan,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let ranked = |rare: &RarePixel| (rare.log_p, scan.map.extent.index(rare.pixel));
+        let ranked: Vec<_> = self.pixels.iter().map(ranked).collect();
+        let numbers: Vec<_> = ranked.iter().map(|&(_, number)| number).collect();
+        let are_spikes = self.pixels.iter().map(|rare| rare.is_spike).collect();
+        let samples = scan.reader(cube).gather(&numbers, progress)?;
+        self.clone().with_samples(scan, Some(Rarest { ranked, are_spikes, samples }))
+    }
+
+    /// Whether it has the samples of all the pixels of another tail.
+    pub(super) fn holds(&self, map: &LogPMap, settings: TailSettings) -> bool {
+        let reaches = |rarest: &Arc<Rarest>| {
+            settings.cut == self.settings.cut || rarest.reaches(map, settings.cut)
+        };
+        settings == self.settings || self.rarest.as_ref().is_some_and(reaches)
     }
 
     pub fn family(&self, index: usize) -> Result<&Family> {
@@ -279,13 +268,25 @@ impl Tail {
         ranks.step_by(step).map(|rank| map.value_at_rank(rank)).collect()
     }
 
+    /// A pixel's index among the rare ones.
+    pub fn rank_of(&self, map: &LogPMap, pixel: Pixel) -> Option<usize> {
+        let place = self
+            .by_place
+            .binary_search_by_key(&map.on_grid(pixel), |&rank| self.pixels[rank].pixel);
+        Some(self.by_place[place.ok()?])
+    }
+
     /// The entry of a pixel of the map, if it is rare.
     pub fn find(&self, map: &LogPMap, pixel: Pixel) -> Option<&RarePixel> {
-        let (pixel, log_p) = (map.on_grid(pixel), map.at(pixel));
-        let from = self.pixels.partition_point(|rare| rare.log_p < log_p);
-        self.pixels[from..]
-            .iter()
-            .take_while(|rare| rare.log_p == log_p)
-            .find(|rare| rare.pixel == pixel)
+        Some(&self.pixels[self.rank_of(map, pixel)?])
+    }
+
+    pub fn event_at(&self, map: &LogPMap, pixel: Pixel) -> Option<usize> {
+        self.find(map, pixel)?.event
+    }
+
+    /// What was scored of a pixel, if it is rare and that is known.
+    pub fn sample_at(&self, map: &LogPMap, pixel: Pixel) -> Option<ArrayView1<'_, f32>> {
+        Some(self.rarest.as_ref()?.samples.row(self.rank_of(map, pixel)?))
     }
 }

@@ -9,16 +9,20 @@ use std::time::Instant;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::folder::{self, MAP, MODEL, WORKSPACE};
+use super::destination::{self, Earlier};
+use super::folder::{self, Locked, MAP, MODEL, WORKSPACE};
 use super::map_file::MapFile;
 use super::record::{Record, parse_versioned};
-use super::stamp::Stamp;
-use super::{Cut, Filling, Model, Scan, ScanSettings, Tail, TailSettings, run, scoring};
+use super::stamp::{Stamp, fingerprint};
+use super::{
+    Cut, Filling, Model, ModelSource, Replace, Run, Scan, ScanSettings, TailSettings, scoring,
+    store,
+};
 use crate::data::Cube;
 use crate::density::{Density, Device, MAX_GPU_FEATURES, Scorer};
 use crate::error::AtPath;
 use crate::features::{Features, Tile};
-use crate::job::{Memory, Progress, Shard};
+use crate::job::{Progress, Shard};
 use crate::{Error, Result, files};
 
 const STATE: &str = "state.json";
@@ -47,6 +51,7 @@ pub struct Workspace {
     out: PathBuf,
     folder: PathBuf,
     shard: Shard,
+    replace: Replace,
     has_made_out: bool,
     _lock: File,
 }
@@ -88,9 +93,19 @@ impl State {
 }
 
 impl Workspace {
-    /// Fails if `out` holds other work and `overwrite` is not set, or another scan is writing to it.
-    pub fn claim(out: &Path, cube: &Cube, shard: Shard, overwrite: bool) -> Result<Self> {
-        run::check_destination(out, cube, overwrite)?;
+    /// Fails if `out` holds what may not be replaced, or another scan is writing to it.
+    pub fn claim(
+        out: &Path,
+        cube: &Cube,
+        shard: Shard,
+        replace: Replace,
+        progress: &Progress,
+    ) -> Result<Self> {
+        destination::check_folder(out, &cube.files)?;
+        let print = fingerprint(&cube.files)?;
+        if out.exists() {
+            Earlier::in_folder(&Locked::new(out)?, cube, &print, progress)?.check(out, replace)?;
+        }
         let (has_made_out, folder) = (!out.exists(), out.join(WORKSPACE));
         let open = || File::options().append(true).create(true).open(folder.join(LOCK));
         let lock = fs::create_dir_all(&folder).and_then(|()| open());
@@ -106,16 +121,19 @@ impl Workspace {
                 Shard::WHOLE => "an unfinished scan".to_owned(),
                 other => format!("shard {other}, and each shard needs a folder of its own"),
             }),
-            Ok(Some(state)) if !state.run.is_of(cube) => {
+            Ok(Some(state))
+                if state.run.fingerprint != print
+                    || state.run.cube.options.variable.as_ref() != Some(&cube.variable.name) =>
+            {
                 Some(format!("part of a scan of other data ({})", state.run.input().display()))
             }
             Ok(_) => None,
             Err(error) => Some(format!("part of a scan that can't be read ({error})")),
         };
-        if let Some(held) = held.filter(|_| !overwrite) {
-            return Err(run::holds_other_work(out, &held));
+        if let Some(held) = held.filter(|_| replace != Replace::Anything) {
+            return Err(Error::Occupied { path: out.to_owned(), held });
         }
-        Ok(Self { out: out.to_owned(), folder, shard, has_made_out, _lock: lock })
+        Ok(Self { out: out.to_owned(), folder, shard, replace, has_made_out, _lock: lock })
     }
 
     /// Trains or loads a model and scores this shard's pixels, going on from where a scan of the same
@@ -232,19 +250,20 @@ impl Workspace {
             let model = state.model_in(&self.out).ok()?;
             let area = area_of(self.shard, cube, &model.features);
             let map = MapFile::open(&self.folder.join(MAP), area, true).ok()?;
-            let scan = state.run.into_scan(model, Arc::new(map));
-            Some(Scan { settings: settings.clone(), stamp: Some(stamp), ..scan })
+            let scan = state.run.scan(cube, model, Arc::new(map));
+            let scan = Scan { settings: settings.clone(), stamp: Some(stamp), ..scan };
+            Some(scan.with_selection_of_model(cube))
         };
         Ok(restore())
     }
 
     /// Replaces what the folder holds by the scan's model and an empty map.
     pub(super) fn start<Map>(&self, cube: &Cube, scan: Scan<Map>) -> Result<Scan<Arc<MapFile>>> {
-        let (extent, model) = (scan.model.features.extent(cube), scan.model.to_bytes()?);
+        let model = scan.model.to_bytes()?;
         let area = area_of(self.shard, cube, &scan.model.features);
         let map = (self.discard())
             .and_then(|()| fs::write(self.folder.join(MODEL), model).at(&self.folder))
-            .and_then(|()| MapFile::create(&self.folder.join(MAP), cube, extent, area));
+            .and_then(|()| MapFile::create(&self.folder.join(MAP), cube, &scan.model, area));
         Ok(scan.with_map(Arc::new(map.map_err(|error| self.unwritten(error))?)))
     }
 
@@ -263,20 +282,16 @@ impl Workspace {
         let text = serde_json::to_vec_pretty(&state).at(&path)?;
         // A whole map is synced when it is published.
         let synced = if shard == Shard::WHOLE { Ok(()) } else { scan.map.image.sync() };
-        let written = synced.and_then(|()| files::replace_with_bytes(&path, &text));
+        let written =
+            synced.and_then(|()| files::replace_within(&path, |to| fs::write(to, text).at(&path)));
         written.map_err(|error| self.unwritten(error))
     }
 
-    /// Makes the scan the run of `out`.
-    pub fn publish(self, cube: &Cube, scan: &Scan, tail: &Tail) -> Result<()> {
-        run::save_with(&self.out, cube, scan, tail, |scratch| {
-            [MAP, MODEL].into_iter().try_for_each(|name| {
-                let (from, to) = (self.folder.join(name), scratch.join(name));
-                // A link takes no room, but not every file system has them.
-                fs::hard_link(&from, &to).or_else(|_| fs::copy(&from, &to).map(drop)).at(&to)
-            })
-        })?;
-        self.discard()
+    /// Makes it the run of `out`. Returns where the marks of other data were set aside.
+    pub(super) fn publish(self, run: &mut Run, progress: &Progress) -> Result<Option<PathBuf>> {
+        run.renew_excerpt(progress)?;
+        let set_aside = store::create(run, &self.out, self.replace, Some(&self.folder), progress)?;
+        self.discard().map(|()| set_aside)
     }
 
     /// The state goes first, so that it never describes other files.
@@ -315,19 +330,18 @@ pub(super) fn area_of(shard: Shard, cube: &Cube, features: &Features) -> Tile {
 }
 
 fn recipe(cube: &Cube, settings: &ScanSettings) -> Result<String> {
-    let model = settings.model.as_deref().filter(|path| path.is_file());
-    let model = model.map(|path| Stamp::take(&[path.to_owned()], &Progress::default()));
-    let model = model.transpose()?.map(|stamp| stamp.checksum);
-    let has_model = settings.model.is_some();
-    let settings = ScanSettings {
-        model: None,
-        memory: Memory::default(),
-        device: Device::Auto,
-        ..settings.clone()
+    let path = settings.model.path().filter(|path| path.is_file());
+    let stamp =
+        path.map(|path| Stamp::take(&[path.to_owned()], &Progress::default())).transpose()?;
+    let model = match settings.model {
+        ModelSource::Train(fit) => serde_json::json!(fit),
+        ModelSource::Load { seed, .. } => {
+            serde_json::json!((stamp.map(|stamp| stamp.checksum), seed))
+        }
     };
     let reading =
         (cube.path.file_name().map(|name| name.to_string_lossy()), cube.resolved_options());
-    let parts = (crate::VERSION, reading, &cube.wavelengths.values, settings, has_model, model);
+    let parts = (crate::VERSION, reading, &cube.wavelengths.values, &settings.selection, model);
     let text = serde_json::to_vec(&parts).map_err(|cause| Error::Bug(cause.to_string()))?;
     Ok(format!("{:016x}", xxh3_64(&text)))
 }

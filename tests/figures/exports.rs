@@ -85,9 +85,10 @@ fn marked_events_keep_their_notes_as_text() {
     assert_eq!(npz_texts(&desk, "a.npz", "note"), vec![AWKWARD; event["pixels"].parse().unwrap()]);
     let provenance: serde_json::Value =
         serde_json::from_str(&npz_texts(&desk, "a.npz", "provenance")[0]).unwrap();
-    for key in ["sunsift_version", "inputs", "settings", "seed"] {
+    for key in ["sunsift_version", "settings", "seed"] {
         assert_eq!(provenance[key], desk.json("run/run.json")[key]);
     }
+    assert_eq!(provenance["inputs"][0]["path"], "cube.fits");
     assert!(
         String::from_utf8_lossy(&desk.bytes("a.fits")).contains(&AWKWARD.replace('í', "\\u00ed"))
     );

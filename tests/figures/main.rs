@@ -1,7 +1,9 @@
 //! Figures and exports, through the commands and through the library that they call.
 #![allow(clippy::unwrap_used)]
 
+mod alone;
 mod exports;
+mod outputs;
 mod pages;
 #[path = "../support/mod.rs"]
 mod support;
@@ -30,9 +32,5 @@ impl Desk {
         assert!(
             self.command("mark run 1 interesting --note").arg(AWKWARD).status().unwrap().success()
         );
-    }
-
-    fn bytes(&self, name: &str) -> Vec<u8> {
-        std::fs::read(self.path(name)).unwrap()
     }
 }

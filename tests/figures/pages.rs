@@ -3,7 +3,7 @@
 use resvg::usvg::{self, Node, Rect};
 use sunsift::figure::{Figure, FigureSettings, Kind, Pin, Width};
 use sunsift::job::Progress;
-use sunsift::rare::{MAX_COMPARED, Run, Subject, Tail};
+use sunsift::rare::{MAX_COMPARED, Run};
 
 use crate::AWKWARD;
 use crate::support::{Desk, assert_has, pixel_of, test_data};
@@ -50,19 +50,16 @@ fn assert_tidy(figure: &Figure, settings: &FigureSettings) {
 
 fn assert_run_is_tidy(desk: &Desk, kinds: &[Kind]) {
     let (folder, progress) = (desk.path("run"), Progress::default());
-    let Run { cube, scan, tail, marks } =
-        Run::open(&folder, &Run::find_input(&folder).unwrap(), &Default::default()).unwrap();
-    let tail = Tail::cut(&cube, &scan, tail, &progress).unwrap();
-    let subject = Subject { cube: &cube, scan: &scan, tail: &tail, marks: &marks };
+    let run = Run::open(&folder, &progress).unwrap();
     for (&kind, width) in kinds.iter().flat_map(|kind| WIDTHS.map(|width| (kind, width))) {
         let settings = FigureSettings { width, ..FigureSettings::of(kind) };
         if kind == Kind::Compare {
             for runs in 2..=MAX_COMPARED {
-                let figure = Figure::of_comparison(&vec![subject; runs], &settings, &progress);
+                let figure = Figure::of_comparison(&vec![run.clone(); runs], &settings, &progress);
                 assert_tidy(&figure.unwrap(), &settings);
             }
         } else {
-            assert_tidy(&Figure::of_run(subject, &settings, &progress).unwrap(), &settings);
+            assert_tidy(&Figure::of_run(&run, &settings, &progress).unwrap(), &settings);
         }
     }
 }
@@ -196,7 +193,7 @@ fn kept_settings_draw_the_same_figure_and_options_override_them() {
 fn a_note_stays_text() {
     let desk = Desk::with_sunspot();
     desk.mark_awkwardly();
-    desk.run("figure run --kind spectra --count 1 --out a.svg --csv a.csv");
+    desk.run("figure run --kind spectra --count 1 --notes --out a.svg --csv a.csv");
     assert!(
         texts(parse(&desk.read("a.svg")).root()).iter().any(|(text, _)| text.ends_with(AWKWARD))
     );

@@ -100,7 +100,9 @@ fn the_eis_pair_and_the_ibis_cube() {
 fn every_file_opens_asks_for_one_choice_or_has_no_image() {
     let Some(folder) = solar("") else { return };
     let files = walkdir::WalkDir::new(&folder).into_iter().map(|entry| entry.unwrap().into_path());
-    for path in files.filter(|path| path.is_file() && !path.ends_with("wavelengths.txt")) {
+    let is_text =
+        |path: &PathBuf| path.extension().is_some_and(|end| end == "txt" || end == "header");
+    for path in files.filter(|path| path.is_file() && !is_text(path)) {
         if let Err(error) = data::open(&[path], &OpenOptions::default()) {
             let message = error.to_string();
             let answers = ["--variable", "--axes", "holds no image"];

@@ -1,15 +1,14 @@
 //! What each release stored opens whole, and what a later one stores is refused.
 
-use sunsift::rare::{Run, Verdict};
+use sunsift::rare::{Input, Run, Verdict};
 
-use crate::support::{Desk, Row, assert_has};
+use crate::support::{Desk, Row, assert_has, pixel_of};
 
 const RUNS: [(&str, &str); 2] =
     [("run-default", "simulated-sunspot.fits"), ("run-paper", "simulated-series.fits")];
 
 fn open_run(desk: &Desk, name: &str) -> Run {
-    let folder = desk.path(name);
-    Run::open(&folder, &Run::find_input(&folder).unwrap(), &Default::default()).unwrap()
+    Run::open(&desk.path(name), &Default::default()).unwrap()
 }
 
 /// Each stored column has the same text, or the same number within rounding. More may be added.
@@ -32,7 +31,7 @@ fn a_run_gives_back_its_map_and_its_lists() {
         let Run { scan, .. } = open_run(&desk, name);
         let stored = desk.rows(&format!("{name}/rare.csv"));
         for row in &stored {
-            assert_eq!(Ok(scan.map.at(crate::support::pixel_of(row))), row["logp"].parse());
+            assert_eq!(Ok(scan.map.at(pixel_of(row)).unwrap()), row["logp"].parse());
         }
         let tables =
             || ["rare", "events", "families"].map(|t| desk.rows(&format!("{name}/{t}.csv")));
@@ -78,6 +77,124 @@ fn a_run_of_a_mirrored_raster_stays_mirrored_and_keeps_its_marks_from_a_new_scan
     let (new, old) = (&desk.rows("new/rare.csv")[0], &stored[0]);
     assert_eq!([&new["x"], &old["x"]], ["2", "9"]);
     assert_eq!([&new["x_arcsec"], &new["utc"]], [&old["x_arcsec"], &old["utc"]]);
+}
+
+/// Runs of every release, by the format of their fixtures.
+const WITH_MARKS: [(u32, &str); 5] =
+    [(1, "run-default"), (1, "run-paper"), (1, "run-reversed"), (2, "run-eis"), (2, "run-aia")];
+
+fn without_inputs(format: u32) -> Desk {
+    let desk = Desk::with_stored_work(format);
+    for entry in std::fs::read_dir(desk.path("")).unwrap().map(Result::unwrap) {
+        let name = entry.file_name().into_string().unwrap();
+        if name.starts_with("simulated-") {
+            desk.rename(&name, &format!("away/{}", name.replace("simulated-", "")));
+        }
+    }
+    desk
+}
+
+#[test]
+fn a_run_that_stored_no_spectra_opens_whole_with_no_input() {
+    for (format, name) in WITH_MARKS {
+        let desk = without_inputs(format);
+        let tables =
+            || ["rare", "events", "families"].map(|t| desk.rows(&format!("{name}/{t}.csv")));
+        let (stored, mut run) = (tables(), open_run(&desk, name));
+        assert_eq!(run.input, Input::Missing, "{name}");
+        for row in &stored[0] {
+            assert_eq!(Ok(run.scan.map.at(pixel_of(row)).unwrap()), row["logp"].parse());
+        }
+        let copy = desk.path("copy");
+        run.save_as(&copy, sunsift::rare::Replace::Nothing, &Default::default()).unwrap();
+        for (table, stored) in ["rare", "events", "families"].iter().zip(&stored) {
+            assert_same_table(&desk.rows(&format!("copy/{table}.csv")), stored);
+        }
+        assert_eq!(open_run(&desk, "copy").marks, run.marks);
+
+        desk.run(&format!("mark {name} 0,0 --note new"));
+        let [rare, mut events, families] = tables();
+        assert_eq!(events.pop().unwrap()["note"], "new");
+        [rare, events, families]
+            .iter()
+            .zip(&stored)
+            .for_each(|(now, stored)| assert_same_table(now, stored));
+        for kind in ["overview", "map", "families", "histogram"] {
+            desk.run(&format!("figure {name} --kind {kind} --out {kind}.svg"));
+        }
+        desk.run(&format!("export {name} --out list.csv"));
+        assert_same_table(&desk.rows("list.csv"), &stored[0]);
+        desk.run(&format!("export {name} --mask --out mask.fits"));
+        desk.refuses(&format!("export {name} --out spectra.npz"), "needs the run's input");
+    }
+    let check = "compare run-eis run-eis/checks/gaussian-seed0-features1";
+    let overlap = |desk: Desk| {
+        desk.run(check).lines().find(|line| line.contains("Overlap")).unwrap().to_owned()
+    };
+    assert_eq!(overlap(without_inputs(2)), overlap(Desk::with_stored_work(2)));
+}
+
+#[test]
+fn its_spectra_come_from_its_input_and_stay_with_it_once_it_is_written_to() {
+    for (name, input) in [("run-eis", "simulated-eis.data.h5"), ("run-aia", "simulated-aia")] {
+        let desk = Desk::with_stored_work(2);
+        let (events, run) = (desk.rows(&format!("{name}/events.csv")), open_run(&desk, name));
+        desk.run(&format!("export {name} --marked --out with.npz"));
+        desk.run(&format!("locate {name} {input}"));
+        assert_same_table(&desk.rows(&format!("{name}/events.csv")), &events);
+        // A corrected reader's values are shown, but never stored as the run's.
+        if run.input.has_scanned_values() {
+            desk.rename(input, "away/gone");
+            desk.run(&format!("export {name} --marked --out without.npz"));
+            assert_eq!(
+                desk.array("with.npz").mapv(f32::to_bits),
+                desk.array("without.npz").mapv(f32::to_bits)
+            );
+        }
+    }
+}
+
+#[test]
+fn it_opens_with_a_note_when_its_input_reads_differently() {
+    let desk = Desk::with_stored_work(2);
+    let tables = || ["rare", "events"].map(|table| desk.rows(&format!("run-aia/{table}.csv")));
+    let (stored, frame) = (tables(), "simulated-aia/171-3.fits");
+    // As a reader would that set the flare's saturated core aside.
+    let mut bytes = desk.bytes(frame);
+    let words = bytes[2880..].as_chunks_mut().0.iter_mut();
+    words
+        .filter(|word| f32::from_be_bytes(**word) > 3e4)
+        .for_each(|word| *word = f32::NAN.to_be_bytes());
+    desk.write(frame, bytes);
+    assert_has(&desk.notes("export run-aia --out today.npz"), "spectra and images are today's");
+    assert!(desk.array("today.npz").iter().any(|value| value.is_nan()));
+    assert_has(&desk.notes("figure run-aia --out overview.svg"), "A new scan");
+    desk.run("mark run-aia 1 --note seen");
+    let [rare, events] = tables();
+    assert_same_table(&rare, &stored[0]);
+    assert_eq!([&events[0]["logp"], &events[0]["mark"]], [&stored[1][0]["logp"], "interesting"]);
+
+    // With a frame fewer, nothing of today's is on the run's grid.
+    std::fs::remove_file(desk.path(frame)).unwrap();
+    assert_has(&desk.notes("figure run-aia --out overview.svg"), "171-3.fits");
+}
+
+#[test]
+fn stored_shards_merge() {
+    let desk = Desk::with_stored_work(2);
+    desk.run("merge shards/1 shards/2 --out merged");
+    assert_same_table(&desk.rows("merged/rare.csv"), &desk.rows("run-gaussian/rare.csv"));
+    assert_eq!(desk.json("merged/run.json")["settings"]["method"], "gaussian");
+}
+
+#[test]
+fn a_flow_that_was_stored_under_another_method_s_name_scores_as_a_flow() {
+    let desk = Desk::with_stored_work(2);
+    let mut model = desk.bytes("run-spline/model.safetensors");
+    let name = model.windows(6).position(|word| word == b"spline").unwrap();
+    model[name..][..6].copy_from_slice(b"forest");
+    desk.write("run-spline/model.safetensors", model);
+    assert_eq!(open_run(&desk, "run-spline").input, Input::Same);
 }
 
 #[test]

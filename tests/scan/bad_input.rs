@@ -3,7 +3,7 @@
 use ndarray::{Array3, Axis, s};
 use proptest::prelude::*;
 use sunsift::data::{self, OpenOptions};
-use sunsift::rare::Model;
+use sunsift::rare::{Model, Run};
 
 use crate::support::{Desk, assert_has, seeded};
 use crate::{ODD, small_cube};
@@ -129,16 +129,15 @@ fn a_damaged_model_is_refused_or_still_scores() {
         std::fs::read(desk.path("run/model.safetensors")).unwrap()
     });
     let cube = data::open(&[desk.path("cube.npy")], &OpenOptions::default()).unwrap();
-    let settings =
-        sunsift::rare::ScanSettings { model: Some(desk.path("damaged")), ..Default::default() };
+    let (cube, settings) = (std::sync::Arc::new(cube), desk.with_model("damaged"));
     proptest!(seeded(300), |(model in 0..4usize, share in 0.0..1.0f32, byte in prop::sample::select(&b"0129-[]\"\x7e\xff"[..]))| {
         let whole = &models[model];
         // Most often in the header, which comes first.
         let (mut bytes, place) = (whole.clone(), (share.powi(3) * whole.len() as f32) as usize);
         bytes[place] = byte;
         desk.write("damaged", &bytes);
-        match sunsift::rare::scan(&cube, &settings, &Default::default()) {
-            Ok(scan) => prop_assert_eq!(scan.map.scored(), 31 * 43),
+        match Run::scan_in_passing(cube.clone(), settings.clone(), &Default::default()) {
+            Ok(run) => prop_assert_eq!(run.scan.map.scored(), 31 * 43),
             Err(error) => prop_assert!(error.to_string().contains("damaged"), "{}", error),
         }
         desk.write("damaged", &whole[..place]);

@@ -97,12 +97,18 @@ fn power_finds_an_oscillation_only_in_its_band() {
     let mut cube = open(&desk, series.view().into_dyn(), "t,channel,y,x");
     let seconds = (0..64).map(|t| 10.0 * f64::from(t)).collect();
     cube.times = Some(Times { start: None, frame_seconds: seconds, column_seconds: None });
+    let cube = std::sync::Arc::new(cube);
     for (band, is_found) in [("power:1min..2min", true), ("power:20s..40s", false)] {
         let selection = Selection { kind: band.parse().unwrap(), ..Default::default() };
         let settings = sunsift::rare::ScanSettings { selection, ..Default::default() };
-        let map = sunsift::rare::scan(&cube, &settings, &Default::default()).unwrap().map;
+        let run = sunsift::rare::Run::scan_in_passing(cube.clone(), settings, &Default::default());
+        let map = &run.as_ref().unwrap().scan.map;
         assert_eq!((map.extent.frames, map.scored()), (1, 26 * 33));
-        assert_eq!(map.at(Pixel { t: 0, y: 9, x: 20 }) == map.quantile(0.0), is_found, "{band}");
+        assert_eq!(
+            map.at(Pixel { t: 0, y: 9, x: 20 }).unwrap() == map.quantile(0.0),
+            is_found,
+            "{band}"
+        );
     }
 }
 

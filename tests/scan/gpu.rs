@@ -10,8 +10,8 @@ use sunsift::data::{self, OpenOptions};
 use sunsift::density::gpu::Gpu;
 use sunsift::density::spline::{Flow, Start};
 use sunsift::density::{Density, Scorer, Tensors, faster_card};
-use sunsift::job::{Memory, Progress, Shard};
-use sunsift::rare::{Filling, ScanSettings, TailSettings, Workspace};
+use sunsift::job::Progress;
+use sunsift::rare::{Filling, TailSettings};
 
 use crate::noise;
 use crate::support::{Desk, assert_has, report_skipped, test_data};
@@ -137,8 +137,7 @@ fn when_the_card_is_lost_midway_auto_gives_the_cpu_s_map() {
     desk.run("demo series --out series.fits");
     desk.run("scan series.fits --epochs 1 --members 1 --device cpu --out run");
     let cube = data::open(&[desk.path("series.fits")], &OpenOptions::default()).unwrap();
-    let model = Some(desk.path("run/model.safetensors"));
-    let settings = ScanSettings { model, memory: Memory::LEAST, ..Default::default() };
+    let settings = desk.with_model("run/model.safetensors");
 
     let progress = Arc::new(Progress::default());
     let doomed = |density: &dyn Density, _: Option<&str>| {
@@ -152,7 +151,7 @@ fn when_the_card_is_lost_midway_auto_gives_the_cpu_s_map() {
         });
         Ok(Scorer(Some(gpu)))
     };
-    let workspace = Workspace::claim(&desk.path("lost"), &cube, Shard::WHOLE, false).unwrap();
+    let workspace = desk.workspace("lost", &cube);
     let watchers = (&Filling::default(), &*progress);
     let scored = workspace.score_by(&cube, &settings, TailSettings::default(), watchers, doomed);
     let scan = scored.unwrap().finish(&cube, &progress).unwrap();

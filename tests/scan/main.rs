@@ -8,7 +8,10 @@ mod events;
 mod features;
 mod gpu;
 mod hinode;
+mod inputs;
+mod marks;
 mod mishaps;
+mod record;
 mod runs;
 mod shards;
 mod streaming;
@@ -19,7 +22,9 @@ use ndarray::{Array3, Array4, ArrayD};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
-use sunsift::data::Pixel;
+use sunsift::data::{Cube, Pixel};
+use sunsift::job::{Memory, Shard};
+use sunsift::rare::{ModelSource, Replace, ScanSettings, Workspace};
 
 use self::support::{Desk, Row};
 
@@ -61,12 +66,36 @@ impl Desk {
     /// The two runs are the same, but for the times and paths in `run.json`.
     #[track_caller]
     fn has_equal_runs(&self, runs: [&str; 2]) {
-        for name in ["logp.fits", "rare.csv", "events.csv", "families.csv", "model.safetensors"] {
+        for name in [
+            "logp.fits",
+            "rare.csv",
+            "events.csv",
+            "families.csv",
+            "model.safetensors",
+            "sunsift-excerpt.npz",
+        ] {
             let [first, second] = runs.map(|run| std::fs::read(self.path(run).join(name)).unwrap());
             assert!(first == second, "{name} differs in {runs:?}");
         }
         let [first, second] = runs.map(|run| self.json(&format!("{run}/run.json")));
         assert_eq!([&first["notes"], &first["loss"]], [&second["notes"], &second["loss"]]);
+    }
+
+    /// Settings that score with a model in this folder.
+    fn with_model(&self, name: &str) -> ScanSettings {
+        let model = ModelSource::Load { path: self.path(name), seed: 0 };
+        ScanSettings { model, memory: Memory::LEAST, ..Default::default() }
+    }
+
+    fn workspace(&self, name: &str, cube: &Cube) -> Workspace {
+        Workspace::claim(
+            &self.path(name),
+            cube,
+            Shard::WHOLE,
+            Replace::SameData,
+            &Default::default(),
+        )
+        .unwrap()
     }
 
     fn map(&self) -> ArrayD<f32> {

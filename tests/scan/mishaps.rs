@@ -67,13 +67,7 @@ fn a_second_scan_is_turned_away_and_marks_made_at_once_are_all_kept() {
     let desk = Desk::with_cube();
     desk.run(&format!("{SCAN} --tail 2%"));
     let cube = sunsift::data::open(&[desk.path("cube.npy")], &Default::default()).unwrap();
-    let _first = sunsift::rare::Workspace::claim(
-        &desk.path("run"),
-        &cube,
-        sunsift::job::Shard::WHOLE,
-        false,
-    )
-    .unwrap();
+    let _first = desk.workspace("run", &cube);
     desk.refuses(SCAN, "another scan is writing");
     std::thread::scope(|scope| {
         for (event, desk) in (1..=8).zip(std::iter::repeat(&desk)) {
@@ -86,7 +80,8 @@ fn a_second_scan_is_turned_away_and_marks_made_at_once_are_all_kept() {
 #[test]
 fn a_damaged_file_of_a_run_is_named() {
     let desk = desk_with_run();
-    for name in ["run.json", "logp.fits", "marks.json", "model.safetensors"] {
+    for name in ["run.json", "logp.fits", "marks.json", "model.safetensors", "sunsift-excerpt.npz"]
+    {
         let path = format!("run/{name}");
         let whole = fs::read(desk.path(&path)).unwrap();
         // The last third of so small a map is padding.
@@ -103,25 +98,30 @@ fn a_damaged_file_of_a_run_is_named() {
 }
 
 #[test]
-fn any_changed_value_is_noticed_but_a_copy_or_a_new_header_is_not_refused() {
+fn a_map_that_can_no_longer_be_read_is_an_error() {
     let desk = desk_with_run();
-    let original = fs::read(desk.path("cube.npy")).unwrap();
-    for (y, x) in [(0, 1), (17, 5), (30, 40)] {
-        let mut cube = small_cube();
-        cube[(2, y, x)] += 30.0;
-        desk.write_npy("cube.npy", cube.view().into_dyn());
-        desk.refuses("methods run", "values have changed");
-    }
-    let mut respelt = original;
-    respelt[..128].iter_mut().filter(|byte| **byte == b'\'').for_each(|byte| *byte = b'"');
-    desk.write("cube.npy", &respelt);
-    desk.run("methods run");
+    let run = sunsift::rare::Run::open_events(&desk.path("run"), &Default::default()).unwrap();
+    fs::File::create(desk.path("run/logp.fits")).unwrap();
+    assert_has(&run.scan.map.at(crate::ODD).unwrap_err().to_string(), "logp.fits");
+}
 
-    fs::rename(desk.path("cube.npy"), desk.place("données[2]/été(1).npy")).unwrap();
-    desk.refuses("methods run", "sunsift locate");
-    desk.run("locate run données[2]/été(1).npy");
-    desk.run("methods run");
-    assert_has(&desk.read("run/events.csv"), "mine");
+#[test]
+fn tables_that_were_edited_or_deleted_do_not_change_the_run() {
+    let desk = desk_with_run();
+    let events = desk.read("run/events.csv");
+    desk.write("run/events.csv", "event;x;y\n");
+    fs::remove_file(desk.path("run/rare.csv")).unwrap();
+    desk.run("mark run 1 artefact");
+    desk.run("mark run 1 interesting");
+    assert_eq!(desk.read("run/events.csv"), events);
+
+    // With no excerpt either, the input gives the tail again.
+    fs::remove_file(desk.path("run/sunsift-excerpt.npz")).unwrap();
+    desk.rename("cube.npy", "away/other.npy");
+    desk.refuses("methods run", "rare.csv");
+    desk.rename("away/other.npy", "cube.npy");
+    desk.run("locate run cube.npy");
+    assert_eq!((desk.read("run/events.csv"), desk.rarest()), (events, crate::ODD));
 }
 
 #[test]

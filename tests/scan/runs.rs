@@ -55,7 +55,7 @@ fn the_files_of_a_run_agree_with_each_other_and_with_the_cube() {
     let header = &formats::open(&desk.path("run/logp.fits")).unwrap().1[0].header;
     assert_eq!(["CDELT1", "CDELT2"].map(|key| header.number(key)), [Some(0.5), Some(2.0)]);
     let record = desk.json("run/run.json");
-    assert_eq!((&record["format_version"], &record["seed"]), (&1.into(), &7.into()));
+    assert_eq!((&record["format_version"], &record["seed"]), (&2.into(), &7.into()));
     assert!(
         record["loss"][0]["held_out"].is_f64() && record["seconds"]["train"].as_f64() > Some(0.0)
     );
@@ -129,9 +129,10 @@ fn other_work_is_replaced_only_when_asked() {
     desk.write_npy("other.npy", (small_cube() + 1.0).view().into_dyn());
     std::fs::rename(desk.path("cube.npy"), desk.path("moved.npy")).unwrap();
     desk.refuses("scan other.npy --out run", "a run of other data");
+    desk.refuses("scan other.npy --out run", "1 mark that would be set aside");
     desk.refuses("scan run/logp.fits --out run --overwrite", "its own input");
     desk.refuses("scan other.npy --out other.npy --overwrite", "this is a file");
-    desk.run("scan other.npy --out run --overwrite");
+    assert_has(&desk.run("scan other.npy --out run --overwrite"), "earlier-marks.json");
     assert!(
         desk.read("run/earlier-marks.json").contains("mine")
             && !desk.read("run/events.csv").contains("mine")
@@ -158,7 +159,7 @@ fn a_run_of_a_newer_format_or_of_changed_values_says_so() {
     desk.refuses("pixel run 1,1", "values have changed");
     desk.write(
         "run/run.json",
-        desk.read("run/run.json").replace("\"format_version\": 1", "\"format_version\": 99"),
+        desk.read("run/run.json").replace("\"format_version\": 2", "\"format_version\": 99"),
     );
     desk.refuses("pixel run 1,1", "Update Sunsift");
 }
@@ -194,6 +195,8 @@ fn a_bad_call_exits_with_two() {
         "--axes y,y,x",
         "--features patch:4",
         "--epochs 0",
+        "--model a.pth --method gaussian",
+        "--model a.pth --preset paper",
     ];
     for options in calls {
         let output = desk.command(&format!("scan cube.npy --out run {options}")).output().unwrap();

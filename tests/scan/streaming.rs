@@ -9,7 +9,7 @@ use sunsift::data::{self, Cube, OpenOptions, StoredArray};
 use sunsift::demo::series::{Layout, Series};
 use sunsift::features::{Reader, Sample, Selection};
 use sunsift::job::Memory;
-use sunsift::rare::{Cut, Filling, ScanSettings, Scanner, Tail, TailSettings};
+use sunsift::rare::{Cut, Filling, Run, Tail, TailSettings};
 
 use crate::support::{Desk, assert_has, npy, pixel_of};
 use crate::{noise, quiet_series};
@@ -155,17 +155,11 @@ fn the_frame_in_view_is_scored_first() {
     let (shape, array) = (vec![40, 2, 26, 33], Some(cube.variable.array));
     let watched = Arc::new(Watched { shape, array, reads: Mutex::default() });
     cube.variable.array = watched.clone();
-    let model = Some(desk.path("run/model.safetensors"));
-    let (settings, filling) =
-        (ScanSettings { model, memory: Memory::LEAST, ..Default::default() }, Filling::default());
+    let (settings, filling) = (desk.with_model("run/model.safetensors"), Filling::default());
     filling.look_at(31);
-    let scan = Scanner::default().scan(
-        &cube,
-        &settings,
-        Default::default(),
-        &filling,
-        &Default::default(),
-    );
+    let (workspace, progress) = (desk.workspace("again", &cube), Default::default());
+    let scored = workspace.score(&cube, &settings, Default::default(), &filling, &progress);
+    let scan = scored.unwrap().finish(&cube, &progress);
     // Whole rows, unlike the pixels on which the model is tried.
     let mut reads = watched.take_reads();
     reads.retain(|read| read[3].len() == 33 && (read[0].len() == 1 || read[2].len() == 26));
@@ -191,19 +185,20 @@ fn the_tail_of_a_large_cube_comes_from_the_same_pass() {
     let (shape, array) = (series.shape().to_vec(), Some(cube.variable.array));
     let watched = Arc::new(Watched { shape, array, reads: Mutex::default() });
     cube.variable.array = watched.clone();
-    let model = Some(desk.path("run/model.safetensors"));
-    let settings = ScanSettings { model, memory: Memory::LEAST, ..Default::default() };
+    let (settings, workspace) =
+        (desk.with_model("run/model.safetensors"), desk.workspace("again", &cube));
     let (tail, progress) =
         (TailSettings { cut: Cut::Percent(1.0), ..Default::default() }, Default::default());
-    let scan =
-        Scanner::default().scan(&cube, &settings, tail, &Filling::default(), &progress).unwrap();
+    let scan = workspace
+        .score(&cube, &settings, tail, &Filling::default(), &progress)
+        .unwrap()
+        .finish(&cube, &progress)
+        .unwrap();
     watched.take_reads();
-    let tail = Tail::cut(&cube, &scan, tail, &progress).unwrap();
+    let tail = Tail::cut(&cube, &scan, tail, None, &progress).unwrap();
     assert!(values_in(&watched.take_reads()) < series.len() / 10 && tail.spike_count() >= 39);
-    sunsift::rare::save(&desk.path("again"), &cube, &scan, &tail).unwrap();
-    for name in ["rare.csv", "events.csv", "families.csv"] {
-        assert!(desk.read(&format!("run/{name}")) == desk.read(&format!("again/{name}")), "{name}");
-    }
+    let read_again = Run::open(&desk.path("run"), &progress).unwrap().tail;
+    assert!(tail.pixels == read_again.pixels && tail.events == read_again.events);
 }
 
 #[test]
@@ -232,8 +227,7 @@ fn a_killed_scan_goes_on_and_equals_one_that_was_not() {
     // So large a tail reaches past the ranks that are kept in memory.
     let mut sorted: Vec<_> = desk.map().into_iter().filter(|value| !value.is_nan()).collect();
     sorted.sort_by(f32::total_cmp);
-    let run =
-        sunsift::rare::Run::open(&desk.path("run"), &desk.path("series.fits"), &Default::default());
+    let run = Run::open(&desk.path("run"), &Default::default());
     let rarest = run.unwrap().scan.map.rarest(600_000).unwrap();
     assert!(rarest.into_iter().map(|(log_p, _)| log_p).eq(sorted.into_iter().take(600_000)));
 }

@@ -52,14 +52,21 @@ impl Desk {
     /// With a copy of the work that Sunsift stored in this format version.
     pub fn with_stored_work(format_version: u32) -> Self {
         let desk = Self::new();
-        let folder = fixture(&format!("format-{format_version}"));
-        for entry in walkdir::WalkDir::new(&folder).into_iter().map(Result::unwrap) {
+        desk.copy(&fixture(&format!("format-{format_version}")), "");
+        desk
+    }
+
+    /// As `cp -r` does.
+    pub fn copy(&self, folder: &Path, to: &str) {
+        for entry in walkdir::WalkDir::new(folder).into_iter().map(Result::unwrap) {
             if entry.file_type().is_file() {
-                let name = entry.path().strip_prefix(&folder).unwrap().to_str().unwrap();
-                desk.write(name, std::fs::read(entry.path()).unwrap());
+                let name = entry.path().strip_prefix(folder).unwrap();
+                self.write(
+                    Path::new(to).join(name).to_str().unwrap(),
+                    std::fs::read(entry.path()).unwrap(),
+                );
             }
         }
-        desk
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -83,6 +90,14 @@ impl Desk {
 
     pub fn read(&self, name: &str) -> String {
         std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn bytes(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.path(name)).unwrap()
+    }
+
+    pub fn rename(&self, from: &str, to: &str) {
+        std::fs::rename(self.path(from), self.place(to)).unwrap();
     }
 
     pub fn json(&self, name: &str) -> serde_json::Value {
@@ -116,6 +131,15 @@ impl Desk {
         let output = self.command(words).output().unwrap();
         assert!(output.status.success(), "{words}: {}", String::from_utf8_lossy(&output.stderr));
         String::from_utf8(output.stdout).unwrap()
+    }
+
+    /// The same of standard error.
+    #[track_caller]
+    pub fn notes(&self, words: &str) -> String {
+        let output = self.command(words).output().unwrap();
+        let notes = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.success(), "{words}: {notes}");
+        notes
     }
 
     /// The command must fail for a bad input, and name this cause.

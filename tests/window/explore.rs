@@ -8,7 +8,7 @@ use sunsift::data::{self, Cube, OpenOptions, Pixel};
 use crate::driver::{Window, graphics};
 use crate::support::{Desk, pixel_of, test_data};
 
-const FIRST_PIN: Color32 = Color32::from_rgb(0xf2, 0x54, 0x4b);
+pub const FIRST_PIN: Color32 = Color32::from_rgb(0xf2, 0x54, 0x4b);
 const SECOND_FAMILY: Color32 = Color32::from_rgb(0x94, 0x67, 0xf0);
 
 impl Window {
@@ -21,7 +21,7 @@ impl Window {
 
     /// Checks that the line of this colour in the plot is `values`, scaled to the plot.
     #[track_caller]
-    fn draws(&self, plot: &str, colour: Color32, values: &[f32]) {
+    pub fn draws(&self, plot: &str, colour: Color32, values: &[f32]) {
         let plot = self.rect(plot);
         let line = self.shapes().into_iter().find_map(|shape| match shape {
             Shape::Path(path) if path.stroke.color == ColorMode::Solid(colour) => {
@@ -79,7 +79,7 @@ fn explore_as_the_command_does(desk: &Desk, file: &str) {
     }
 }
 
-fn desk_with_run() -> Desk {
+pub fn desk_with_run() -> Desk {
     let desk = Desk::new();
     desk.run("demo sunspot --out spot.fits");
     desk.run("scan spot.fits --out run");
@@ -225,18 +225,20 @@ fn a_series_is_scanned_by_windows_and_followed_in_time() {
 }
 
 #[test]
-fn a_run_whose_input_moved_asks_for_it_and_knows_another_file() {
+fn a_run_whose_input_moved_is_told_where_it_is_and_knows_another_file() {
     let desk = desk_with_run();
     std::fs::rename(desk.path("spot.fits"), desk.place("elsewhere/moved.fits")).unwrap();
     desk.run("demo sunspot --out other.fits --seed 5");
     for (file, outcome) in
-        [("other.fits", "other.fits: "), ("elsewhere/moved.fits", "72 rare pixels")]
+        [("other.fits", "other.fits: "), ("elsewhere/moved.fits", "Find rare events")]
     {
         let mut window = Window::open(&desk, &[desk.path("run")], None);
+        window.click("Find the input…");
         window.fill("Path", desk.path(file).to_str().unwrap());
         window.click("Open");
         window.shows(outcome);
     }
+    desk.run("pixel run 3,4");
 }
 
 #[test]

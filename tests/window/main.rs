@@ -7,6 +7,7 @@ mod compare;
 mod driver;
 mod explore;
 mod export;
+mod keeping;
 mod reading;
 mod review;
 mod shader;

@@ -9,15 +9,17 @@ use serde::{Deserialize, Serialize};
 
 use super::display::Display;
 use super::preview::Preview;
+use super::saving::Saving;
 use super::scan_form::ScanForm;
-use super::{Against, Explore, List, Pin, PixelPlot, Plane, VelocityAxis};
+use super::{Against, Explore, List, Pin, PixelPlot, VelocityAxis};
 
 use crate::app::image_frame::Viewport;
 use crate::app::theme::MAX_PINS;
 use crate::data::Pixel;
 use crate::figure::FigureSettings;
 use crate::job::Job;
-use crate::rare::{QuietArea, TailSettings, Verdict};
+use crate::rare::ImageAt;
+use crate::rare::{Change, Input, QuietArea, Replace, TailSettings, Verdict};
 
 pub const PLAY_INTERVAL: Duration = Duration::from_millis(120);
 
@@ -31,10 +33,14 @@ pub enum Action {
     SwitchView,
     RemoveCheck(usize),
     ShowMapPlot(MapPlot),
-    SaveTo(PathBuf),
+    SaveTo(PathBuf, Replace),
+    /// Gives up what is not saved.
+    Discard,
+    /// Takes in those that another window or a command has made.
+    LookForMarks,
     SetScanForm(Box<ScanForm>),
     SetTail(TailSettings),
-    SetPlane(Plane),
+    SetPlane(ImageAt),
     StepWavelength(isize),
     StepFrame(isize),
     SetBrightMultiple(f32),
@@ -55,9 +61,11 @@ pub enum Action {
     ShowList(List),
     SelectEvent(usize),
     StepEvent(isize),
-    /// The selected event. A second time, it takes the verdict off.
+    /// The selected event or mark. A second time, it takes the verdict off.
     Mark(Verdict),
     SetNote(String),
+    /// Goes to a mark's place, to change it.
+    ChooseMark(Pixel),
     FindSimilar,
     /// Goes to a pixel from a list.
     Visit(Pixel),
@@ -92,16 +100,17 @@ pub enum MapPlot {
 impl Explore {
     pub fn allows(&self, action: &Action) -> bool {
         match action {
-            Action::Scan => self.scanning.is_none(),
+            Action::Scan => self.scanning.is_none() && self.input == Input::Same,
             Action::CancelScan => self.scanning.is_some() || self.checks.progress().is_some(),
             Action::SwitchView => !self.checks.list.is_empty(),
             Action::StepEvent(_) | Action::Toggle(Toggle::Blink | Toggle::Contours) => {
                 self.results.is_some()
             }
-            Action::Mark(_) => self.selected_event().is_some(),
+            Action::Mark(_) => self.mark_target().is_some(),
             Action::FindSimilar => {
                 let pinned = self.results.as_ref().zip(self.view.pins.last());
-                pinned.is_some_and(|(results, pin)| !results.scan.map.at(pin.pixel).is_nan())
+                self.input.is_at_hand()
+                    && pinned.is_some_and(|(results, pin)| results.is_scored(pin.pixel))
             }
             Action::UnpinAll | Action::MovePin(_) => !self.view.pins.is_empty(),
             _ => true,
@@ -116,9 +125,7 @@ impl Explore {
                 self.checks.cancel();
             }
             Action::Check(against) => {
-                self.results
-                    .as_ref()
-                    .inspect(|first| self.checks.start(against, &self.cube, &first.scan));
+                self.results.as_ref().inspect(|first| self.checks.start(against, &first.run));
             }
             Action::ShowCheck(index) => self.show_check(index),
             Action::SwitchView => {
@@ -130,7 +137,11 @@ impl Explore {
                 self.view.switches.retain(|&on| on != Toggle::Timeline);
                 self.view.switches.extend((plot == MapPlot::Timeline).then_some(Toggle::Timeline));
             }
-            Action::SaveTo(folder) => self.saving.save_to(folder),
+            Action::SaveTo(folder, replace) => {
+                self.saving.iter_mut().for_each(|saving| saving.save_to(folder.clone(), replace));
+            }
+            Action::Discard => self.discard(),
+            Action::LookForMarks => self.saving.iter_mut().for_each(Saving::look_for_marks),
             Action::SetScanForm(form) => {
                 if form.is_picking {
                     self.view.pixel_plot = PixelPlot::Spectrum;
@@ -139,14 +150,15 @@ impl Explore {
                 self.scan_form = *form;
                 has_picked.then(|| self.follow_range());
             }
-            Action::SetTail(settings) => self.work.tail = settings,
+            Action::SetTail(settings) if self.can_cut(settings) => self.work.tail = settings,
+            Action::SetTail(_) => {}
             Action::SetPlane(plane) => self.show_plane(plane),
             Action::StepWavelength(step) => {
                 self.view.plane.wavelength =
                     wrapped(self.view.plane.wavelength, step, self.cube.extent().wavelengths);
             }
             Action::StepFrame(step) => {
-                self.show_plane(Plane {
+                self.show_plane(ImageAt {
                     t: wrapped(self.view.plane.t, step, self.cube.extent().frames),
                     ..self.view.plane
                 });
@@ -187,11 +199,12 @@ impl Explore {
             Action::ShowList(list) => self.view.list = list,
             Action::SelectEvent(event) => self.select_event(event),
             Action::StepEvent(step) => self.step_event(step),
-            Action::Mark(verdict) => {
-                self.edit_mark(|old, _| *old = Some(verdict).filter(|_| *old != Some(verdict)));
-                self.has_just_marked = true;
+            Action::Mark(verdict) => self.give_verdict(verdict),
+            Action::SetNote(text) => self.change_mark(Change { verdict: None, note: Some(text) }),
+            Action::ChooseMark(pixel) => {
+                self.visit(pixel);
+                self.chosen_mark = Some(pixel);
             }
-            Action::SetNote(text) => self.edit_mark(|_, note| *note = text),
             Action::FindSimilar => {
                 (self.similar_to, self.view.list) =
                     (self.view.pins.last().map(|pin| pin.pixel), List::Similar)
@@ -229,20 +242,32 @@ impl Explore {
         self.checks.shown = index;
     }
 
+    fn can_cut(&self, settings: TailSettings) -> bool {
+        self.results.as_ref().is_none_or(|results| results.run.can_cut(settings))
+    }
+
+    fn discard(&mut self) {
+        let Some(saving) = &mut self.saving else { return };
+        saving.give_up(&self.work);
+        self.draft.as_ref().filter(|_| saving.is_draft()).inspect(|draft| draft.discard());
+    }
+
     fn start_scan(&mut self) {
+        let Some(draft) = self.draft.clone() else { return };
+        self.has_stopped_scan = false;
         self.scan_form.is_picking = false;
         self.follow_range();
         let (cube, form) = (Arc::clone(&self.cube), self.scan_form.clone());
         let filling = Arc::clone(&self.preview.insert(Preview::default()).filling);
-        let (scanner, tail) = (Arc::clone(&self.scanner), self.work.tail);
+        let tail = self.work.tail;
         filling.look_at(self.view.plane.t);
         self.scanning = Some(Job::spawn(move |progress| {
-            scanner.scan(&cube, &form.settings()?, tail, &filling, progress)
+            draft.scan(cube, (form.settings()?, tail), &filling, progress)
         }));
     }
 
     /// Pins are places, so they come along to another frame.
-    fn show_plane(&mut self, plane: Plane) {
+    fn show_plane(&mut self, plane: ImageAt) {
         self.view.plane = plane;
         self.view.pins.iter_mut().for_each(|pin| pin.pixel.t = plane.t);
     }
@@ -276,23 +301,15 @@ impl Explore {
             self.cube.extent(),
             self.results.as_ref().is_some_and(|r| r.scan.map.extent.frames > 1),
         );
-        self.show_plane(Plane {
+        self.show_plane(ImageAt {
             t: if has_frames { pixel.t } else { self.view.plane.t },
             ..self.view.plane
         });
         self.view.pins.retain(|pin| !pin.marks_event);
+        self.chosen_mark = None;
         self.pin(Pixel { t: self.view.plane.t, ..pixel }, true);
         self.view.viewport =
             self.view.viewport.centred_on([pixel.x, pixel.y], [extent.width, extent.height]);
-    }
-
-    fn edit_mark(&mut self, edit: impl FnOnce(&mut Option<Verdict>, &mut String)) {
-        let (Some(results), Some(event)) = (&self.results, self.selected_event()) else { return };
-        let Some(tail) = results.tail() else { return };
-        let old = self.work.marks.by_event(&results.scan, tail)[event].cloned();
-        let (mut verdict, mut note) = old.map(|mark| (mark.verdict, mark.note)).unwrap_or_default();
-        edit(&mut verdict, &mut note);
-        self.work.marks.set(&results.scan, tail, event, verdict, &note);
     }
 
     fn pin(&mut self, pixel: Pixel, marks_event: bool) {

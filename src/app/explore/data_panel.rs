@@ -8,11 +8,12 @@ use egui_plot::Line;
 use super::{Action, Explore, curve};
 use crate::app::command::{Command, Commands};
 use crate::app::dialogs::Sheet;
+use crate::app::opening::Source;
 use crate::app::{theme, widgets};
 
 use crate::data::Times;
 use crate::job::LossPoint;
-use crate::rare::{Scan, Seconds};
+use crate::rare::{Input, Run, Scan, Seconds};
 
 impl Explore {
     pub(super) fn data_panel(&self, ui: &mut Ui, commands: &mut Commands) {
@@ -28,6 +29,11 @@ impl Explore {
             self.file_facts(ui, commands);
             ui.add_space(2.0);
             ui.separator();
+            if let Some(results) = self.results.as_ref().filter(|_| self.input != Input::Same) {
+                input_card(ui, &results.run, commands);
+                loss_plot(ui, &results.scan.losses);
+                return scan_facts(ui, &results.scan);
+            }
             let mut form = self.scan_form.clone();
             form.edit(ui, &self.cube);
             commands.extend(
@@ -48,6 +54,9 @@ impl Explore {
             let scan = scan
                 .on_hover_text("Learn this observation's spectra, and score every pixel (Ctrl+R)");
             commands.extend(scan.clicked().then_some(Action::Scan.into()));
+            if self.has_stopped_scan {
+                widgets::note(ui, "A scan with these settings was stopped. It goes on from there.");
+            }
             if let Some(results) = &self.results {
                 // Only a tail that keeps the user waiting shows its progress.
                 if let Some(progress) =
@@ -120,8 +129,11 @@ impl Explore {
             }
         });
         ui.spacing_mut().interact_size.y = 21.0;
-        let (guesses, applied): (Vec<_>, Vec<_>) =
-            cube.notes.iter().cloned().partition(|note| crate::data::is_guess(note));
+        let (guesses, applied): (Vec<_>, Vec<_>) = cube
+            .notes
+            .iter()
+            .cloned()
+            .partition(|note| crate::data::is_guess(note) && self.input == Input::Same);
         // Their later sentences give the options of the commands.
         for guess in guesses.iter().filter_map(|guess| guess.split('.').next()) {
             widgets::note(ui, &format!("{guess}. If it is not, click “Correct…”."));
@@ -131,6 +143,9 @@ impl Explore {
                 .show_unindented(ui, |ui| notes(ui, &applied))
                 .header_response
                 .on_hover_text("What the reader corrected, assumed or set aside");
+        }
+        if !self.input.is_at_hand() {
+            return;
         }
         ui.horizontal(|ui| {
             let correct = ui
@@ -143,6 +158,25 @@ impl Explore {
                 commands.push(Command::Show(Sheet::Header));
             }
         });
+    }
+}
+
+/// Stands in for the scan's settings while the input is not what the run was made from.
+fn input_card(ui: &mut Ui, run: &Run, commands: &mut Commands) {
+    ui.label(run.input.note("The input").unwrap_or_default());
+    let wide = vec2(ui.available_width(), 28.0);
+    if run.input.reads_differently() {
+        let again = ui.add_sized(wide, widgets::primary("Open it for a new scan"));
+        let again =
+            again.on_hover_text("This run stays as it is until you save the new one over it");
+        commands
+            .extend(again.clicked().then(|| Command::Open(Source::InputOf(Box::new(run.clone())))));
+    }
+    if !run.input.has_scanned_values() {
+        let find = ui.add_sized(wide, Button::new("Find the input…"));
+        let find =
+            find.on_hover_text("For other pixels, images and frames, and a looser threshold");
+        commands.extend(find.clicked().then_some(Command::Show(Sheet::Locate)));
     }
 }
 

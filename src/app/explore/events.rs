@@ -1,8 +1,8 @@
 //! The list of events, the card of the selected one, and the pixels most like it.
 
 use eframe::egui::{
-    Align2, Button, Color32, FontId, Frame, Margin, Panel, Rect, Response, ScrollArea, Sense,
-    TextEdit, Ui, vec2,
+    Align2, Button, Color32, FontId, Frame, Margin, Panel, Rect, Response, ScrollArea, Sense, Ui,
+    vec2,
 };
 
 use super::lists::selectable_area;
@@ -11,7 +11,7 @@ use super::{Action, Explore};
 use crate::app::command::Commands;
 use crate::app::{theme, widgets};
 use crate::data::Pixel;
-use crate::rare::{Event, Found, Mark, Tail, TailSettings, Verdict};
+use crate::rare::{Event, Found, Marked, Tail, TailSettings, Target, Verdict};
 
 const ROW_HEIGHT: f32 = 21.0;
 /// Right edges of the columns.
@@ -41,23 +41,55 @@ impl Explore {
                     .push(Action::SetTail(TailSettings { show_spikes, ..self.work.tail }).into());
             }
         }
-        let (marks, selected) =
-            (self.work.marks.by_event(&results.scan, tail), self.selected_event());
-        if let Some(event) = selected {
+        let (map, marks) = (&results.scan.map, &self.work.marks);
+        let (by_event, outside) = (marks.by_event(map, tail), marks.outside(map, tail));
+        let (selected, target) = (self.selected_event(), self.mark_target());
+        if let Some(target) = target {
             let frame = Frame::new().inner_margin(Margin { top: 8, bottom: 2, ..Margin::ZERO });
             Panel::bottom("event").frame(frame).resizable(false).show(ui, |ui| {
-                self.event_card(ui, results, event, &tail.events[event], marks[event], commands);
+                match (selected, target) {
+                    (Some(event), _) | (_, Target::Event(event)) => {
+                        self.event_card(ui, results, event, &tail.events[event], commands);
+                        self.mark_controls(ui, results, &by_event[event], commands);
+                    }
+                    (None, Target::Place(pixel)) => {
+                        ui.strong(format!("Your mark at {}", place(results, pixel)));
+                        ui.label("It is in no event of this tail.");
+                        self.mark_controls(ui, results, &marks.at(pixel), commands);
+                    }
+                }
             });
         }
         let checked = self.checks.on_show().and_then(|check| check.comparison_for(tail));
         let third = if checked.is_some() { "in B" } else { "px" };
-        heading(ui, ["No.", "log p", third, Self::place_heading(results)]);
-        let event_at = |row: usize| results.order().map_or(row, |order| order[row]);
-        let selected_row =
-            selected.and_then(|event| (0..tail.events.len()).find(|&row| event_at(row) == event));
-        scrolling_rows(ui, tail.events.len(), selected_row, |ui, row| {
+        heading(ui, ["No.", results.scan.score_name(), third, Self::place_heading(results)]);
+        let (count, event_at) =
+            (tail.events.len(), |row: usize| results.order().map_or(row, |order| order[row]));
+        let selected_row = match selected {
+            Some(event) => (0..count).find(|&row| event_at(row) == event),
+            None => outside
+                .iter()
+                .position(|&pixel| Some(Target::Place(pixel)) == target)
+                .map(|row| count + row),
+        };
+        scrolling_rows(ui, count + outside.len(), selected_row, |ui, row| {
+            let is_selected = selected_row == Some(row);
+            if let Some(&pixel) = row.checked_sub(count).map(|row| &outside[row]) {
+                let at = place(results, pixel);
+                let cells = ["–".to_owned(), log_p_cell(results, pixel), String::new(), at.clone()];
+                let marked = marks.at(pixel);
+                let response = marked_row(
+                    ui,
+                    (&format!("Go to the mark at {at}"), is_selected),
+                    cells,
+                    &marked,
+                    None,
+                );
+                return commands
+                    .extend(response.clicked().then_some(Action::ChooseMark(pixel).into()));
+            }
             let index = event_at(row);
-            let Event { peak, log_p, pixels, .. } = &tail.events[index];
+            let event @ Event { peak, log_p, pixels, .. } = &tail.events[index];
             let cells = [
                 (index + 1).to_string(),
                 widgets::log_p(*log_p),
@@ -67,30 +99,9 @@ impl Explore {
                 }),
                 place(results, peak.pixel),
             ];
-            let verdict = marks[index].and_then(|mark| mark.verdict);
-            let is_dim = verdict == Some(Verdict::Artefact);
-            let response = cell_row(
-                ui,
-                &format!("Go to event {}", index + 1),
-                cells,
-                selected == Some(index),
-                is_dim,
-            );
-            let sign = match verdict {
-                Some(Verdict::Interesting) => "★",
-                Some(Verdict::Artefact) => "✕",
-                None if peak.is_spike => "○",
-                None => "●",
-            };
-            let colour = peak.family.map_or(ui.visuals().weak_text_color(), theme::family);
-            let centre = response.rect.left_center() + vec2(9.0, -1.0);
-            ui.painter().text(
-                centre,
-                Align2::CENTER_CENTER,
-                sign,
-                FontId::proportional(12.0),
-                colour,
-            );
+            let name = format!("Go to event {}", index + 1);
+            let response =
+                marked_row(ui, (&name, is_selected), cells, &by_event[index], Some(event));
             commands.extend(response.clicked().then_some(Action::SelectEvent(index).into()));
         });
     }
@@ -101,7 +112,6 @@ impl Explore {
         results: &Results,
         index: usize,
         event: &Event,
-        mark: Option<&Mark>,
         commands: &mut Commands,
     ) {
         ui.horizontal(|ui| {
@@ -114,7 +124,7 @@ impl Explore {
             );
             widgets::at_right(ui, |ui| {
                 let similar = ui
-                    .button("Find similar")
+                    .add_enabled(self.allows(&Action::FindSimilar), Button::new("Find similar"))
                     .on_hover_text("List the pixels most like the pinned one (S)");
                 commands.extend(similar.clicked().then_some(Action::FindSimilar.into()));
             });
@@ -122,16 +132,9 @@ impl Explore {
         let mut facts = vec![format!("{} px", event.area_px)];
         if results.scan.map.extent.frames > 1 {
             facts.push(widgets::counted(event.frame_count(), "frame"));
-            facts.extend(
-                event.lifetime_seconds(&self.cube).map(|seconds| format!("{seconds:.0} s")),
-            );
+            facts.extend(event.lifetime_seconds.map(|seconds| format!("{seconds:.0} s")));
         }
-        facts.extend(
-            self.cube
-                .utc(event.peak.pixel)
-                .filter(|_| results.scan.model.features.power.is_none())
-                .map(|utc| utc.strftime("%H:%M:%S").to_string()),
-        );
+        facts.extend(event.peak.utc.map(|utc| utc.strftime("%H:%M:%S").to_string()));
         ui.label(facts.join(" · "));
         let members = results.scan.model.density.members();
         if members > 1 {
@@ -141,34 +144,6 @@ impl Explore {
             );
         }
         results.tail().inspect(|tail| self.findings(ui, tail, index));
-        let (verdict, mut note) = (
-            mark.and_then(|mark| mark.verdict),
-            mark.map(|mark| mark.note.clone()).unwrap_or_default(),
-        );
-        ui.columns_const(|columns: &mut [Ui; 2]| {
-            let choices = [
-                (Verdict::Interesting, "★ Interesting", "up (I)"),
-                (Verdict::Artefact, "✕ Artefact", "down (X)"),
-            ];
-            for (ui, (choice, label, way)) in columns.iter_mut().zip(choices) {
-                let button = ui.add_sized(
-                    [ui.available_width(), 22.0],
-                    Button::new(label).selected(verdict == Some(choice)),
-                );
-                let button =
-                    button.on_hover_text(format!("Mark it, and move similar events {way}"));
-                commands.extend(button.clicked().then_some(Action::Mark(choice).into()));
-            }
-        });
-        let field = TextEdit::singleline(&mut note).hint_text("Note").desired_width(f32::INFINITY);
-        if ui
-            .add(field)
-            .accessible_name("Note on the event")
-            .on_hover_text("It goes into events.csv, figures and exports")
-            .changed()
-        {
-            commands.push(Action::SetNote(note).into());
-        }
     }
 
     pub(super) fn similar_pixels(&self, ui: &mut Ui, results: &Results, commands: &mut Commands) {
@@ -183,20 +158,22 @@ impl Explore {
         let Some((model, found)) = self.similar_to.zip(current) else {
             let text = if results.similar.is_busy() {
                 "Searching…"
+            } else if !self.input.is_at_hand() {
+                "The search needs the input."
             } else {
                 "Pin a scored pixel, then search the whole cube for its shape."
             };
             return widgets::placeholder(ui, ui.available_rect_before_wrap(), text);
         };
         ui.weak(format!("Most like {}", place(results, model)));
-        heading(ui, ["No.", "log p", "", Self::place_heading(results)]);
+        heading(ui, ["No.", results.scan.score_name(), "", Self::place_heading(results)]);
         let pinned = self.view.pins.last().map(|pin| results.scan.map.on_grid(pin.pixel));
         let selected = found.iter().position(|&(pixel, _)| Some(pixel) == pinned);
         scrolling_rows(ui, found.len(), selected, |ui, row| {
             let pixel = found[row].0;
             let cells = [
                 (row + 1).to_string(),
-                widgets::log_p(results.scan.map.at(pixel)),
+                log_p_cell(results, pixel),
                 String::new(),
                 place(results, pixel),
             ];
@@ -216,8 +193,43 @@ impl Explore {
     }
 }
 
-fn place(results: &Results, Pixel { t, y, x }: Pixel) -> String {
+pub(super) fn place(results: &Results, Pixel { t, y, x }: Pixel) -> String {
     if results.scan.map.extent.frames > 1 { format!("{x}, {y}, {t}") } else { format!("{x}, {y}") }
+}
+
+fn log_p_cell(results: &Results, pixel: Pixel) -> String {
+    match results.scan.map.at(pixel) {
+        Ok(log_p) if log_p.is_nan() => "–".to_owned(),
+        Ok(log_p) => widgets::log_p(log_p),
+        Err(_) => "error".to_owned(),
+    }
+}
+
+pub(super) fn sign_of(marked: &Marked) -> Option<&'static str> {
+    match marked.verdict()? {
+        _ if marked.is_conflict() => Some("★!"),
+        Verdict::Interesting => Some("★"),
+        Verdict::Artefact => Some("✕"),
+    }
+}
+
+/// The row of an event or, without one, of a marked place.
+fn marked_row(
+    ui: &mut Ui,
+    (name, is_selected): (&str, bool),
+    cells: [String; 4],
+    marked: &Marked,
+    event: Option<&Event>,
+) -> Response {
+    let response =
+        cell_row(ui, name, cells, is_selected, marked.verdict() == Some(Verdict::Artefact));
+    let plain = event.map_or("✎", |event| if event.peak.is_spike { "○" } else { "●" });
+    let family = event.and_then(|event| event.peak.family);
+    let colour = family.map_or(ui.visuals().weak_text_color(), theme::family);
+    let (centre, sign) =
+        (response.rect.left_center() + vec2(9.0, -1.0), sign_of(marked).unwrap_or(plain));
+    ui.painter().text(centre, Align2::CENTER_CENTER, sign, FontId::proportional(12.0), colour);
+    response
 }
 
 fn heading(ui: &mut Ui, titles: [&str; 4]) {

@@ -18,15 +18,16 @@ const MAX_NAMED_PLANES: usize = 6;
 impl Explore {
     pub(super) fn explanation(&self, ui: &mut Ui) {
         let pixel = self.explained_pixel();
-        let scored = self
-            .results
-            .as_ref()
-            .filter(|results| pixel.is_some_and(|p| !results.scan.map.at(p).is_nan()));
+        let scored =
+            self.results.as_ref().filter(|results| pixel.is_some_and(|p| results.can_explain(p)));
         let Some((results, explanation)) =
             scored.and_then(|results| Some((results, results.explanation.get()?)))
         else {
             let text = match scored {
                 Some(_) => "Comparing…",
+                None if !self.input.is_at_hand() => {
+                    "Comparing this pixel with the others needs the input."
+                }
                 None => "After a scan, point at a scored pixel to see what sets it apart.",
             };
             return widgets::placeholder(ui, ui.available_rect_before_wrap(), text);
@@ -36,7 +37,10 @@ impl Explore {
         let colour = pin.map_or(ui.visuals().strong_text_color(), |pin| theme::pin(pin.slot));
         let (column, largest) = explanation.ranked()[0];
         curve::legend(ui, |ui| {
-            ui.label(curve::key("Closest ordinary pixels", weak));
+            ui.label(curve::key(
+                if self.input.is_at_hand() { "Closest ordinary pixels" } else { "All pixels" },
+                weak,
+            ));
             let most = format!("{largest:+.1}σ at {}", features.column_name(&self.cube, column));
             ui.label(curve::key(&widgets::minus(most), colour));
             if let Some(family) = results.selected_family {

@@ -2,23 +2,21 @@
 
 use super::compare::Check;
 use super::{Explore, PixelPlot, Toggle};
-use crate::app::export::RunParts;
 use crate::figure::{FigureSettings, Kind, Pin, Plot};
 use crate::look::Display;
-use crate::rare::{Chosen, ExportSettings, Marks};
+use crate::rare::{Chosen, ExportSettings, Run};
 
 impl Explore {
-    /// `None` until there is a tail.
-    pub fn run_parts(&self) -> Option<RunParts> {
-        let results = self.results.as_ref()?;
-        let (cube, scan, tail) = (self.cube.clone(), results.scan.clone(), results.tail()?.clone());
-        let other = |check: &Check| {
-            let (cube, scan) = (check.other.cube.clone(), check.other.scan.clone());
-            let tail = check.outcome.get()?.tail.clone();
-            Some(RunParts { cube, scan, tail, marks: Marks::default(), others: Vec::new() })
-        };
-        let others = self.checks.list.iter().filter_map(other).collect();
-        Some(RunParts { cube, scan, tail, marks: self.work.marks.clone(), others })
+    /// With the tail on show and the marks; `None` until there is a tail.
+    pub fn run(&self) -> Option<Run> {
+        let (saved, tail) = (self.saving.as_ref()?.run(), self.results.as_ref()?.tail()?);
+        Some(saved.with_tail(tail.clone()).with_marks(self.work.marks.clone()))
+    }
+
+    /// The same, and then those that it is checked against.
+    pub fn runs(&self) -> Option<Vec<Run>> {
+        let other = |check: &Check| Some(check.outcome.get()?.run.clone());
+        Some([self.run()?].into_iter().chain(self.checks.list.iter().filter_map(other)).collect())
     }
 
     fn selected_family(&self) -> Option<usize> {
@@ -41,7 +39,7 @@ impl Explore {
             Kind::Compare => Kind::Overview,
             kind => kind,
         };
-        FigureSettings {
+        let settings = FigureSettings {
             kind,
             x,
             y,
@@ -64,6 +62,7 @@ impl Explore {
             quiet_area: view.quiet_area.clone(),
             family: self.selected_family(),
             ..last
-        }
+        };
+        self.results.iter().fold(settings, |settings, results| settings.within(&results.run))
     }
 }

@@ -31,7 +31,13 @@ impl Explore {
                     / map.scored() as f64
             }
         };
-        let typed = ui.horizontal(|ui| threshold_fields(ui, percent, threshold, levels)).inner;
+        let name = results.scan.score_name();
+        let typed =
+            ui.horizontal(|ui| threshold_fields(ui, name, percent, threshold, levels)).inner;
+        if !self.input.has_scanned_values() {
+            let stored = results.run.excerpt.image_near(0).map_or("Another", |_| "A looser");
+            widgets::note(ui, &format!("{stored} threshold needs the input."));
+        }
         let dragged = plot(ui, map, levels, threshold);
         let changed = typed.or(dragged).filter(|&new| new != cut);
         commands.extend(
@@ -42,6 +48,7 @@ impl Explore {
 
 fn threshold_fields(
     ui: &mut Ui,
+    score_name: &str,
     mut percent: f64,
     mut threshold: f32,
     levels: &[f32],
@@ -55,7 +62,7 @@ fn threshold_fields(
         .labelled_by(label.id)
         .on_hover_text("The share of all pixels that count as rare")
         .changed();
-    let label = ui.label("below log p");
+    let label = ui.label(format!("below {score_name}"));
     // A forest's scores all lie between −1 and 0.
     let (step, decimals) =
         if levels[levels.len() - 1] - levels[0] < 1.0 { (0.001, 3) } else { (0.1, 1) };

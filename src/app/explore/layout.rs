@@ -7,7 +7,9 @@ use eframe::egui::{
 };
 
 use super::action::{MapPlot, PLAY_INTERVAL};
+use super::results::Results;
 use super::{Action, Explore, PixelPlot, Toggle};
+use crate::Result;
 use crate::app::command::Commands;
 use crate::app::widgets::{self, inside};
 use crate::data::Pixel;
@@ -96,10 +98,12 @@ impl Explore {
 
     fn map_plots(&self, ui: &mut Ui, commands: &mut Commands) {
         let is_comparing = self.checks.shown.is_some();
+        let score_name = self.results.as_ref().map_or("log p", |results| results.scan.score_name());
+        let histogram = format!("Pixels by {score_name}");
         let plots = [
             (
                 MapPlot::Histogram,
-                "Pixels by log p",
+                &*histogram,
                 true,
                 "Drag the threshold to choose how much counts as rare",
             ),
@@ -229,30 +233,42 @@ impl Explore {
                 )
             )
         }));
+        facts.extend((!self.has_spectra(pixel)).then(|| "its values need the input".to_owned()));
         if let Some(results) = self.mapped_results() {
-            let (map, log_p) = (&results.scan.map, results.scan.map.at(pixel));
-            if log_p.is_nan() {
-                facts.push("not scored: on the border, or lacking a value".to_owned());
-            } else {
-                // Rounded down, so that no pixel is said to be rarer than all.
-                let percent = (map.rarer_than(log_p) * 1e5).floor() / 1e3;
-                let decimals = if percent >= 99.9 { 3 } else { usize::from(percent >= 90.0) };
-                facts.push(format!("log p {}", widgets::log_p(log_p)));
-                facts.push(format!("rarer than {percent:.decimals$} %"));
-            }
-            if let Some(other) = self.checks.on_show().map(|check| &check.other.scan.map) {
-                let [a, b] = [map, other].map(|map| match map.at(pixel) {
-                    log_p if log_p.is_nan() => "none".to_owned(),
-                    log_p => (map.count_below(log_p) + 1).to_string(),
-                });
-                facts.push(format!("rank {a} in A, {b} in B"));
-            }
-            facts.extend(results.rare_pixel(pixel).map(|rare| match rare.event.zip(rare.family) {
-                Some((event, family)) => format!("event {}, family {}", event + 1, family + 1),
-                None => "a cosmic-ray spike".to_owned(),
-            }));
+            facts.extend(
+                self.scores(results, pixel)
+                    .unwrap_or_else(|error| vec![widgets::fault_text(&error)]),
+            );
         }
         facts.join("   ·   ")
+    }
+
+    fn scores(&self, results: &Results, pixel: Pixel) -> Result<Vec<String>> {
+        let (map, log_p) = (&results.scan.map, results.scan.map.at(pixel)?);
+        let mut facts = Vec::new();
+        if log_p.is_nan() {
+            facts.push("not scored: on the border, or lacking a value".to_owned());
+        } else {
+            // Rounded down, so that no pixel is said to be rarer than all.
+            let percent = (map.rarer_than(log_p) * 1e5).floor() / 1e3;
+            let decimals = if percent >= 99.9 { 3 } else { usize::from(percent >= 90.0) };
+            facts.push(format!("{} {}", results.scan.score_name(), widgets::log_p(log_p)));
+            facts.push(format!("rarer than {percent:.decimals$} %"));
+        }
+        if let Some(other) = self.checks.on_show().map(|check| &check.other.run.scan.map) {
+            let [a, b] = [(map, log_p), (other, other.at(pixel)?)].map(|(map, log_p)| match log_p
+                .is_nan()
+            {
+                true => "none".to_owned(),
+                false => (map.count_below(log_p) + 1).to_string(),
+            });
+            facts.push(format!("rank {a} in A, {b} in B"));
+        }
+        facts.extend(results.rare_pixel(pixel).map(|rare| match rare.event.zip(rare.family) {
+            Some((event, family)) => format!("event {}, family {}", event + 1, family + 1),
+            None => "a cosmic-ray spike".to_owned(),
+        }));
+        Ok(facts)
     }
 }
 

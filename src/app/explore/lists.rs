@@ -34,9 +34,10 @@ impl Explore {
             let text = "Click “Find rare events” to list them here, and to sort their spectra into families.";
             return widgets::placeholder(ui, ui.available_rect_before_wrap(), text);
         };
-        if tail.pixels.is_empty() {
-            let text =
-                "No pixel is that rare. Under “Pixels by log p”, drag the threshold to the right.";
+        if tail.pixels.is_empty()
+            && (self.work.marks.0.is_empty() || self.view.list != List::Events)
+        {
+            let text = "No pixel is that rare. Drag the threshold in the histogram to the right.";
             return widgets::placeholder(ui, ui.available_rect_before_wrap(), text);
         }
         match self.view.list {

@@ -25,7 +25,7 @@ const MARGIN: Margin = Margin { left: 30, right: 50, top: 30, bottom: 22 };
 const SNAP_POINTS: f32 = 4.0;
 const BRIGHT_CONTOUR: Color32 = Color32::from_rgb(0x6c, 0xe0, 0x4a);
 const MAP_NAMES: [&str; 2] = ["Intensity map", "log p map"];
-const ABOUT_LOG_P: &str = "The logarithm of how likely each pixel's sample is, by a model of this observation. Only the order matters: the lowest are the rarest. A forest gives minus its anomaly score instead.";
+const ABOUT_LOG_P: &str = "The logarithm of how likely each pixel's sample is, by a model of this observation. Only the order matters: the lowest are the rarest. A forest's score is minus its anomaly score instead.";
 const BLINK_SECONDS: f64 = 0.5;
 
 impl Explore {
@@ -81,6 +81,9 @@ impl Explore {
                     "Click “Find rare events” to map the rare pixels."
                 }
                 (Display::LOG_P, Some(_)) => "Learning what is common in this observation…",
+                _ if which != Display::LOG_P && self.image_at().is_none() => {
+                    "The image needs the input."
+                }
                 _ => "Reading…",
             };
             widgets::placeholder(ui, placement.visible().union(panel.scale_from_center(0.6)), text);
@@ -120,17 +123,18 @@ impl Explore {
         picture: Option<&Picture>,
         commands: &mut Commands,
     ) {
+        let at = self.image.key().copied().unwrap_or(self.view.plane);
+        let score_name = self.mapped_results().map_or("log p", |results| results.scan.score_name());
         let (title, detail) = match which {
             Display::LOG_P if self.preview_picture().is_some() => {
-                ("log p".to_owned(), "scored so far".to_owned())
+                (score_name.to_owned(), "scored so far".to_owned())
             }
-            Display::LOG_P => ("log p".to_owned(), "lower is rarer".to_owned()),
-            Display::POLARISATION => (
-                format!("Stokes {}", self.cube.channel_name(self.view.plane.channel)),
-                String::new(),
-            ),
+            Display::LOG_P => (score_name.to_owned(), "lower is rarer".to_owned()),
+            Display::POLARISATION => {
+                (format!("Stokes {}", self.cube.channel_name(at.channel)), String::new())
+            }
             _ if self.cube.extent().channels > 1 && !self.cube.has_stokes() => {
-                ("Intensity".to_owned(), self.cube.channel_name(self.view.plane.channel))
+                ("Intensity".to_owned(), self.cube.channel_name(at.channel))
             }
             _ => ("Intensity".to_owned(), String::new()),
         };
@@ -140,10 +144,16 @@ impl Explore {
                 title.on_hover_text(ABOUT_LOG_P);
             }
             ui.weak(if detail.is_empty() && self.cube.wavelengths.in_angstrom {
-                self.cube.wavelengths.label(self.image.key().unwrap_or(&self.view.plane).wavelength)
+                self.cube.wavelengths.label(at.wavelength)
             } else {
                 detail
             });
+            if which != Display::LOG_P && !self.input.is_at_hand() && at.t != self.view.plane.t {
+                ui.colored_label(ui.visuals().warn_fg_color, format!("frame {}", at.t))
+                    .on_hover_text(
+                        "The nearest image that the run stored. The others need the input.",
+                    );
+            }
         } else {
             let room = vec2(ui.available_width() - 70.0, ui.available_height());
             ui.allocate_ui(room, |ui| self.run_title(ui, "A", 0));
@@ -159,13 +169,18 @@ impl Explore {
     }
 
     fn run_title(&self, ui: &mut Ui, letter: &str, index: usize) {
-        ui.strong(format!("{letter}: log p")).on_hover_text(ABOUT_LOG_P);
+        let scans = self.results.iter().map(|results| &results.scan);
+        let scan =
+            scans.chain(self.checks.list.iter().map(|check| &check.other.run.scan)).nth(index);
+        ui.strong(format!("{letter}: {}", scan.map_or("log p", |scan| scan.score_name())))
+            .on_hover_text(ABOUT_LOG_P);
         let name = self.check_names().into_iter().nth(index).unwrap_or_default();
         ui.add(Label::new(RichText::new(name).weak()).truncate());
     }
 
     pub(super) fn image_display(&self) -> usize {
-        let is_polarised = self.cube.has_stokes() && self.view.plane.channel > 0;
+        let is_polarised =
+            self.cube.has_stokes() && self.image_at().is_some_and(|at| at.channel > 0);
         if is_polarised { Display::POLARISATION } else { Display::INTENSITY }
     }
 
@@ -183,7 +198,7 @@ impl Explore {
     fn contour(&self, which: usize, check: Option<&Check>) -> Option<Contour> {
         let results = self.mapped_results().filter(|_| self.is_on(Toggle::Contours))?;
         let (picture, level) = match check {
-            Some(check) => (check.map.get()?, check.outcome.get()?.tail.threshold),
+            Some(check) => (check.map.get()?, check.outcome.get()?.run.tail.threshold),
             None => (results.map.get()?, self.threshold()?),
         };
         Some(Contour {
@@ -284,16 +299,12 @@ impl Explore {
         let at = |[x, y]: [usize; 2]| Pixel { t: self.view.plane.t, y, x };
         let under = at(placement.pixel_at(point));
         let is_small = placement.points_per_px().min_elem() < SNAP_POINTS;
-        let Some(map) = self.mapped_results().filter(|_| is_small).map(|results| &results.scan.map)
-        else {
-            return under;
-        };
+        let Some(results) = self.mapped_results().filter(|_| is_small) else { return under };
         let [first, last] =
             [-1.0, 1.0].map(|side| placement.pixel_at(point + vec2(side, -side) * SNAP_POINTS));
         let near = (first[1]..=last[1]).flat_map(|y| (first[0]..=last[0]).map(move |x| at([x, y])));
-        let threshold = self.threshold().unwrap_or(f32::MIN);
-        let rare = near.filter(|&pixel| map.at(pixel) < threshold);
-        rare.min_by(|&a, &b| map.at(a).total_cmp(&map.at(b))).unwrap_or(under)
+        let rare = near.filter_map(|pixel| Some((results.rare_pixel(pixel)?.log_p, pixel)));
+        rare.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(under, |(_, pixel)| pixel)
     }
 }
 

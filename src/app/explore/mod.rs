@@ -13,6 +13,7 @@ pub mod keys;
 mod layout;
 mod lists;
 mod maps;
+mod marking;
 mod preview;
 mod results;
 mod saving;
@@ -24,7 +25,7 @@ mod view;
 
 use std::collections::HashSet;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -36,10 +37,11 @@ use self::compare::Checks;
 use self::display::Picture;
 use self::preview::Preview;
 use self::results::{Results, Wanted};
+pub use self::saving::Saved;
 use self::saving::{Saving, Work};
 use self::scan_form::ScanForm;
 use self::time_plots::History;
-use self::view::{List, Pin, PixelPlot, Plane, VelocityAxis, View};
+use self::view::{List, Pin, PixelPlot, VelocityAxis, View};
 use super::derived::Derived;
 
 use super::open_form::OpenForm;
@@ -48,15 +50,22 @@ use crate::data::formats::fits::Header;
 use crate::data::{Cube, Pixel};
 use crate::features::Features;
 use crate::job::{Job, Progress};
-use crate::rare::{Cut, Marks, QuietArea, QuietSun, Run, Scan, Scanner, TailSettings};
+use crate::rare::{Cut, Draft, Excerpt, ImageAt, Input, QuietArea, QuietSun, Run, Scanned};
 use crate::render::{Raster, Reduction};
+
+type QuietSunAndMask = (Arc<QuietSun>, Arc<Raster>);
 
 pub struct Explore {
     cube: Arc<Cube>,
+    /// Empty until there is a run.
+    excerpt: Arc<Excerpt>,
+    input: Input,
     form: OpenForm,
     scan_form: ScanForm,
-    scanner: Arc<Scanner>,
-    scanning: Option<Job<Scan>>,
+    /// Where a scan is kept until it is saved; `None` if there is nothing to scan.
+    draft: Option<Arc<Draft>>,
+    has_stopped_scan: bool,
+    scanning: Option<Job<Scanned>>,
     /// From the start of a scan until its finished map is on show.
     preview: Option<Preview>,
     /// What spectra are normalised by: the scanned features or, before a scan, the first channel.
@@ -64,7 +73,9 @@ pub struct Explore {
     results: Option<Results>,
     checks: Checks,
     work: Work,
-    saving: Saving,
+    saving: Option<Saving>,
+    /// That of the run which a new scan follows.
+    earlier_folder: Option<PathBuf>,
 
     view: View,
     last_played: Instant,
@@ -74,12 +85,14 @@ pub struct Explore {
     /// Peaks of the events that have been looked at.
     visited: HashSet<Pixel>,
     has_just_marked: bool,
+    /// The one of an event's several marks that the user is changing, or a mark in no event.
+    chosen_mark: Option<Pixel>,
     /// Once the tail is ready.
     shows_first_event: bool,
     similar_to: Option<Pixel>,
 
-    image: Derived<Plane, Picture>,
-    quiet: Derived<(QuietArea, Arc<Features>), (QuietSun, Arc<Raster>)>,
+    image: Derived<ImageAt, Picture>,
+    quiet: Derived<(QuietArea, Arc<Features>), QuietSunAndMask>,
     /// Of the pinned pixels and the one under the pointer, as (channel, wavelength).
     spectra: Derived<Vec<Pixel>, Vec<(Pixel, Array2<f32>)>>,
     /// Of the pinned places (x, y), while a plot needs them.
@@ -87,29 +100,40 @@ pub struct Explore {
 }
 
 impl Explore {
-    pub fn new(cube: Cube, form: OpenForm) -> Self {
+    pub fn new(cube: Arc<Cube>, form: OpenForm, draft: Option<Draft>) -> Self {
+        Self::with_excerpt(cube, Arc::default(), form, draft)
+    }
+
+    fn with_excerpt(
+        cube: Arc<Cube>,
+        excerpt: Arc<Excerpt>,
+        form: OpenForm,
+        draft: Option<Draft>,
+    ) -> Self {
+        let stopped = draft.as_ref().and_then(Draft::stopped_scan);
         Self {
             form: form.showing(&cube),
-            view: View::suited_to(&cube),
+            view: View::suited_to(&cube, &excerpt),
             sized_by: Arc::new(Features::whole_spectra(&cube, 0..1)),
-            cube: Arc::new(cube),
-            scan_form: ScanForm::default(),
-            scanner: Arc::default(),
+            cube,
+            excerpt,
+            input: Input::Same,
+            has_stopped_scan: stopped.is_some(),
+            scan_form: stopped.as_ref().map(ScanForm::of).unwrap_or_default(),
+            draft: draft.map(Arc::new),
             scanning: None,
             preview: None,
             results: None,
             checks: Checks::default(),
-            work: Work {
-                tail: TailSettings::default(),
-                marks: Marks::default(),
-                figures: Vec::new(),
-            },
-            saving: Saving::default(),
+            work: Work::default(),
+            saving: None,
+            earlier_folder: None,
             last_played: Instant::now(),
             hovered: None,
             visible_px: None,
             visited: HashSet::new(),
             has_just_marked: false,
+            chosen_mark: None,
             shows_first_event: false,
             similar_to: None,
 
@@ -120,35 +144,34 @@ impl Explore {
         }
     }
 
-    pub fn of_run(run: Run, folder: &Path, form: OpenForm) -> Result<Self> {
-        let Run { cube, scan, tail, marks } = run;
-        let (kept, work) = (View::read(folder, &cube)?, Work { tail, marks, figures: Vec::new() });
-        let mut explore = Self::new(cube, form);
-        let scan_form = ScanForm::of(&scan.settings);
-        let view = kept.clone().unwrap_or(explore.view.clone());
-        let scan = Arc::new(scan);
-        let checks = Checks::reopen(folder, &view.checks, &explore.cube, &scan);
-        explore.show_scan(scan);
-        Ok(Self {
-            scan_form,
-            checks,
-            saving: Saving::opened(folder, work.clone(), view.clone()),
-            shows_first_event: kept.is_none(),
-            work,
-            view,
-            ..explore
-        })
+    pub fn of_run(run: Run, form: OpenForm, draft: Option<Draft>) -> Result<Self> {
+        let kept = View::read(run.folder(), &run.cube)?;
+        let mut explore = Self::with_excerpt(run.cube.clone(), run.excerpt.clone(), form, draft);
+        explore.shows_first_event = kept.is_none();
+        explore.view = kept.unwrap_or(explore.view);
+        if !explore.has_stopped_scan {
+            explore.scan_form = ScanForm::of(&run.scan.settings);
+        }
+        explore.checks = Checks::reopen(&explore.view.checks, &run);
+        (explore.work.tail, explore.work.marks) = (run.tail.settings, run.marks.clone());
+        explore.show_run(run);
+        Ok(explore)
     }
 
-    /// Call it every frame. Returns the folder of a save that has just finished.
-    pub fn update(&mut self) -> Result<Option<PathBuf>> {
+    /// Makes ready to scan as this run did, and to take its place.
+    pub fn follow(&mut self, run: &Run) {
+        self.earlier_folder = Some(run.folder().to_owned());
+        if self.results.is_none() {
+            (self.scan_form, self.work.tail) =
+                (ScanForm::of(&run.scan.settings), run.tail.settings);
+        }
+    }
+
+    /// Call it every frame. Returns a save that the user asked for, once it is done.
+    pub fn update(&mut self) -> Result<Option<Saved>> {
         self.play();
-        if let Some(scan) = Job::take_finished(&mut self.scanning) {
-            let scan = scan.inspect_err(|_| self.preview = None)?;
-            self.checks.restart(&scan);
-            self.show_scan(Arc::new(scan));
-            self.saving.detach();
-            self.shows_first_event = true;
+        if let Some(scanned) = Job::take_finished(&mut self.scanning) {
+            self.take_scan(scanned.map(|scanned| scanned.run))?;
         }
         match (&mut self.preview, &self.results) {
             (Some(_), Some(results)) if self.scanning.is_none() && results.map.get().is_some() => {
@@ -169,23 +192,55 @@ impl Explore {
             similar_to: self.similar_to,
             brightness: self.view.shows_scatter && self.checks.shown.is_none(),
         })?;
-        self.view.shows_scatter |=
-            self.checks.update(results, self.view.plane.t, self.saving.home())?;
-        self.view.checks = self.checks.listed(self.saving.home());
-        let saved = self.saving.update(&self.cube, results, &self.work, &self.view)?;
+        let Some(saving) = &mut self.saving else { return Ok(None) };
+        self.view.shows_scatter |= self.checks.update(results, self.view.plane.t, saving.home())?;
+        self.view.checks = self.checks.listed(saving.home());
+        let saved = saving.update(results, &mut self.work, &self.view)?;
+        if saved.as_ref().is_some_and(|saved| saved.was_draft) && self.scanning.is_none() {
+            self.draft.as_ref().inspect(|draft| draft.discard());
+        }
         if results.tail().is_some() && std::mem::take(&mut self.shows_first_event) {
             self.apply(Action::SelectEvent(0));
-            self.saving.pass_over(&self.view);
+            self.saving.iter_mut().for_each(|saving| saving.pass_over(&self.view));
         }
         Ok(saved)
     }
 
-    fn show_scan(&mut self, scan: Arc<Scan>) {
-        self.sized_by = Arc::new(match scan.model.features.is_spectrum() {
-            true => scan.model.features.clone(),
-            false => Features::whole_spectra(&self.cube, 0..1),
-        });
-        (self.results, self.similar_to) = (Some(Results::new(&self.cube, scan)), None);
+    fn take_scan(&mut self, scanned: Result<Run>) -> Result<()> {
+        let mut run = scanned.inspect_err(|_| self.preview = None)?;
+        let stored = run.marks.clone();
+        if let Some(earlier) = &self.saving {
+            run.succeed(&earlier.run().clone().with_marks(self.work.marks.clone()));
+            let own = (!earlier.is_draft()).then(|| earlier.home().to_owned());
+            self.earlier_folder = own.or(self.earlier_folder.take());
+        }
+        self.work.marks = run.marks.clone();
+        self.checks.restart(&run.scan);
+        self.show_run(run.with_marks(stored));
+        self.shows_first_event = true;
+        Ok(())
+    }
+
+    fn show_run(&mut self, run: Run) {
+        let is_draft = self.draft.as_ref().is_some_and(|draft| draft.folder() == run.folder());
+        self.sized_by = Arc::new(run.scan.model.features.sizing(&self.cube));
+        (self.excerpt, self.input) = (run.excerpt.clone(), run.input.clone());
+        self.saving = Some(Saving::of(run.clone(), is_draft, &self.view));
+        (self.results, self.similar_to) = (Some(Results::new(run)), None);
+    }
+
+    /// Without the input, only the images that the run stored can be shown.
+    fn image_at(&self) -> Option<ImageAt> {
+        let ImageAt { t, .. } = self.view.plane;
+        if self.input.is_at_hand() { Some(self.view.plane) } else { self.excerpt.image_near(t) }
+    }
+
+    fn has_spectra(&self, pixel: Pixel) -> bool {
+        self.input.is_at_hand() || self.excerpt.has_spectra(&self.cube, pixel)
+    }
+
+    fn has_history(&self, Pixel { x, y, .. }: Pixel) -> bool {
+        self.input.is_at_hand() || self.excerpt.has_history([x, y])
     }
 
     /// The map that is being filled in, once there is one.
@@ -217,22 +272,28 @@ impl Explore {
     }
 
     fn follow_cube(&mut self) -> Result<()> {
-        let (cube, plane) = (Arc::clone(&self.cube), self.view.plane);
+        let shared = || (Arc::clone(&self.cube), Arc::clone(&self.excerpt));
+        let Some(plane) = self.image_at() else { return Ok(()) };
         // Limits hold over time, so that frames can be compared.
         let same_but_for_time =
-            self.image.key().is_some_and(|old| Plane { t: plane.t, ..*old } == plane);
+            self.image.key().is_some_and(|old| ImageAt { t: plane.t, ..*old } == plane);
         let levels =
             self.image.get().filter(|_| same_but_for_time).map(|image| Arc::clone(&image.levels));
-        self.image.follow(plane, move |Plane { t, channel, wavelength }, _| {
-            let (values, _) = cube.plane(t, channel, wavelength)?.into_raw_vec_and_offset();
-            Ok(Picture::new(&cube, values, Reduction::Mean, levels))
+        let (cube, excerpt) = shared();
+        self.image.follow(plane, move |at, _| {
+            Ok(Picture::new(&cube, excerpt.image(&cube, at)?, Reduction::Mean, levels))
         })?;
 
-        let cube = Arc::clone(&self.cube);
+        let (cube, excerpt) = shared();
+        let area = if self.input.is_at_hand() {
+            self.view.quiet_area.clone()
+        } else {
+            QuietArea::Automatic
+        };
         self.quiet.follow(
-            (self.view.quiet_area.clone(), Arc::clone(&self.sized_by)),
+            (area, Arc::clone(&self.sized_by)),
             move |(area, features), progress| {
-                let quiet = QuietSun::find(&cube, plane.t, &area, &features, progress)?;
+                let quiet = excerpt.quiet_sun(&cube, (plane.t, &area), &features, progress)?;
                 let mask = quiet.mask.iter().map(|&quiet| f32::from(quiet)).collect();
                 Ok((quiet, display::raster(&cube, mask, Reduction::Maximum)))
             },
@@ -240,17 +301,20 @@ impl Explore {
 
         let is_plotted =
             matches!(self.view.pixel_plot, PixelPlot::LightCurve | PixelPlot::WavelengthTime);
-        let places =
-            self.view.pins.iter().filter(|_| is_plotted).map(|pin| [pin.pixel.x, pin.pixel.y]);
-        let cube = Arc::clone(&self.cube);
-        self.histories.follow(places.collect(), move |places: Vec<_>, progress| {
-            places.into_iter().map(|place| History::read(&cube, place, progress)).collect()
+        let pins = self.view.pins.iter().map(|pin| pin.pixel);
+        let places = pins.clone().filter(|&pixel| is_plotted && self.has_history(pixel));
+        let places: Vec<_> = places.map(|pixel| [pixel.x, pixel.y]).collect();
+        let pixels: Vec<_> =
+            pins.chain(self.hovered).filter(|&pixel| self.has_spectra(pixel)).collect();
+        let (cube, excerpt) = shared();
+        self.histories.follow(places, move |places, progress| {
+            let history = |place| Ok(History::of(&cube, excerpt.history(&cube, place, progress)?));
+            places.into_iter().map(history).collect()
         })?;
 
-        let cube = Arc::clone(&self.cube);
-        let pixels = self.view.pins.iter().map(|pin| pin.pixel).chain(self.hovered).collect();
-        self.spectra.follow(pixels, move |pixels: Vec<Pixel>, _: &Progress| {
-            pixels.into_iter().map(|pixel| Ok((pixel, cube.spectra(pixel)?))).collect()
+        let (cube, excerpt) = shared();
+        self.spectra.follow(pixels, move |pixels, _: &Progress| {
+            pixels.into_iter().map(|pixel| Ok((pixel, excerpt.spectra(&cube, pixel)?))).collect()
         })
     }
 
@@ -276,23 +340,35 @@ impl Explore {
         self.results.is_some()
     }
 
+    pub fn is_scanning(&self) -> bool {
+        self.scanning.is_some()
+    }
+
     pub fn has_unsaved_work(&self) -> bool {
-        self.results.is_some() && self.saving.would_lose(&self.work)
+        self.saving.as_ref().is_some_and(|saving| saving.would_lose(&self.work))
     }
 
     /// Whether the run folder has yet to catch up with the window.
     pub fn is_writing(&self) -> bool {
-        self.saving.is_busy()
-            || self.saving.is_behind(&self.work, &self.view)
-            || self.checks.is_writing(self.saving.home())
+        self.saving.as_ref().is_some_and(|saving| {
+            saving.is_writing(&self.work, &self.view) || self.checks.is_writing(saving.home())
+        })
     }
 
-    /// Where the run is, or a suggestion for it.
+    /// Where the run is, or the one that it follows, or else a name that is free.
     pub fn run_folder(&self) -> PathBuf {
-        self.saving.folder.clone().unwrap_or_else(|| {
-            let name = format!("{}-run", self.cube.path.file_stem().unwrap_or_default().display());
-            std::env::current_dir().unwrap_or_default().join(name)
-        })
+        let own = self.saving.as_ref().filter(|saving| !saving.is_draft());
+        own.map(|saving| saving.home().to_owned()).or(self.earlier_folder.clone()).unwrap_or_else(
+            || {
+                let name =
+                    format!("{}-run", self.cube.path.file_stem().unwrap_or_default().display());
+                let names = [name.clone()]
+                    .into_iter()
+                    .chain((2..1000).map(|number| format!("{name}-{number}")));
+                let here = std::env::current_dir().unwrap_or_default();
+                names.map(|name| here.join(name)).find(|path| !path.exists()).unwrap_or(here)
+            },
+        )
     }
 
     pub fn header(&self) -> &Header {

@@ -9,14 +9,15 @@ use crate::data::{Cube, Pixel};
 use crate::figure::Scatter;
 use crate::job::Progress;
 use crate::rare::{
-    self, Brightness, Explanation, Marks, Ordinary, RarePixel, Scan, Tail, TailSettings,
+    self, Brightness, Explanation, Marks, Ordinary, RarePixel, Run, Scan, Tail, TailSettings,
 };
 use crate::render::{Raster, Reduction};
 
 const SIMILAR_PIXELS: usize = 50;
 
 pub struct Results {
-    cube: Arc<Cube>,
+    /// As it was scanned or opened.
+    pub run: Run,
     pub scan: Arc<Scan>,
     pub selected_family: Option<usize>,
     /// An even sample of log p, once it is known how many of the lowest are spikes.
@@ -28,7 +29,7 @@ pub struct Results {
     pub explanation: Derived<Pixel, Explanation>,
     pub similar: Derived<Pixel, Vec<(Pixel, f32)>>,
     pub brightness: Derived<TailSettings, (Brightness, Scatter)>,
-    tail: Derived<TailSettings, Arc<Tail>>,
+    cut: Derived<TailSettings, Run>,
     order: Derived<(TailSettings, Marks), Vec<usize>>,
     ordinary: Derived<(), Arc<Ordinary>>,
 }
@@ -44,10 +45,10 @@ pub struct Wanted<'a> {
 }
 
 impl Results {
-    pub fn new(cube: &Arc<Cube>, scan: Arc<Scan>) -> Self {
+    pub fn new(run: Run) -> Self {
         Self {
-            cube: Arc::clone(cube),
-            scan,
+            scan: Arc::clone(&run.scan),
+            run,
             selected_family: None,
             levels: None,
             map: Derived::default(),
@@ -55,24 +56,40 @@ impl Results {
             explanation: Derived::default(),
             similar: Derived::default(),
             brightness: Derived::default(),
-            tail: Derived::default(),
+            cut: Derived::default(),
             order: Derived::default(),
             ordinary: Derived::default(),
         }
     }
 
+    /// With the tail on show.
+    pub fn cut(&self) -> Option<&Run> {
+        self.cut.get()
+    }
+
     pub fn tail(&self) -> Option<&Arc<Tail>> {
-        self.tail.get()
+        Some(&self.cut()?.tail)
+    }
+
+    /// Whether the pixel is known to have a score.
+    pub fn is_scored(&self, pixel: Pixel) -> bool {
+        self.scan.map.at(pixel).is_ok_and(|log_p| !log_p.is_nan())
+    }
+
+    pub fn can_explain(&self, pixel: Pixel) -> bool {
+        let Run { input, excerpt, tail, .. } = &self.run;
+        let is_stored = excerpt.has_typical() && tail.sample_at(&self.scan.map, pixel).is_some();
+        self.is_scored(pixel) && (input.is_at_hand() || is_stored)
     }
 
     /// While a tail is being cut.
     pub fn tail_progress(&self) -> Option<&Progress> {
-        self.tail.progress()
+        self.cut.progress()
     }
 
     /// The events' indices as the marks order them; `None` until that is known for this tail.
     pub fn order(&self) -> Option<&[usize]> {
-        let is_current = self.order.key().map(|(settings, _)| settings) == self.tail.key();
+        let is_current = self.order.key().map(|(settings, _)| settings) == self.cut.key();
         self.order.get().filter(|_| is_current).map(Vec::as_slice)
     }
 
@@ -86,9 +103,9 @@ impl Results {
     }
 
     pub fn update(&mut self, wanted: &Wanted) -> Result<()> {
-        let (t, shared) = (self.frame_for(wanted.t), Shared(&self.cube, &self.scan));
+        let (t, shared) = (self.frame_for(wanted.t), Shared(&self.run.cube, &self.scan));
         // The scale of the map and the histogram must not shift while the threshold is dragged.
-        if let Some(tail) = self.tail.get().filter(|_| self.levels.is_none()) {
+        if let Some(Run { tail, .. }) = self.cut.get().filter(|_| self.levels.is_none()) {
             self.levels = Some(tail.levels(&self.scan.map));
         }
         // A large map's tail takes a while, and until then each frame has its own scale.
@@ -99,41 +116,35 @@ impl Results {
         };
         self.map.follow(key, shared.job(paint))?;
 
-        let before = self.tail.key().copied();
-        let cut = shared.job(|cube, scan, settings, progress| {
-            Tail::cut(cube, scan, settings, progress).map(Arc::new)
-        });
-        self.tail.follow(wanted.tail, cut)?;
-        if self.tail.key().copied() != before {
+        let before = self.cut.key().copied();
+        let run = self.run.clone();
+        self.cut.follow(wanted.tail, move |settings, progress| run.cut(settings, progress))?;
+        if self.cut.key().copied() != before {
             // The families of another tail are other families.
             self.selected_family = None;
         }
-        if let Some(tail) = self.tail.get() {
+        if let Some(Run { tail, .. }) = self.cut.get() {
             let [for_classes, for_order] = [tail, tail].map(Arc::clone);
             let paint =
                 shared.job(move |cube, _, (_, t), _| Ok(family_raster(cube, &for_classes, t)));
             self.classes.follow((tail.settings, t), paint)?;
-            let sort = shared.job(move |cube, scan, (_, marks): (_, Marks), _| {
-                marks.order(cube, scan, &for_order)
+            let sort = shared.job(move |_, scan, (_, marks): (_, Marks), _| {
+                Ok(rare::order(&scan.map, &for_order, &marks))
             });
             self.order.follow((tail.settings, wanted.marks.clone()), sort)?;
         }
 
-        if let Some(tail) =
-            self.tail.get().filter(|_| wanted.brightness || self.brightness.is_busy())
-        {
-            let (settings, tail) = (tail.settings, Arc::clone(tail));
-            let measure = shared.job(move |cube, scan, _, progress| {
-                let brightness = Brightness::of(cube, scan, &tail, progress)?;
-                let scatter =
-                    Scatter::of_brightness(&brightness, tail.threshold, cube.unit.as_deref());
+        let is_wanted =
+            wanted.brightness && self.run.input.is_at_hand() || self.brightness.is_busy();
+        if let Some(run) = self.cut.get().filter(|_| is_wanted).cloned() {
+            self.brightness.follow(run.tail.settings, move |_, progress| {
+                let brightness = Brightness::of(&run, progress)?;
+                let scatter = Scatter::of_brightness(&brightness, &run);
                 Ok((brightness, scatter))
-            });
-            self.brightness.follow(settings, measure)?;
+            })?;
         }
 
-        let is_scored = |pixel: &Pixel| !self.scan.map.at(*pixel).is_nan();
-        if let Some(pixel) = wanted.similar_to.filter(is_scored) {
+        if let Some(pixel) = wanted.similar_to {
             let search = shared.job(|cube, scan, pixel, progress| {
                 rare::most_like(cube, scan, pixel, SIMILAR_PIXELS, progress)
             });
@@ -142,26 +153,45 @@ impl Results {
             self.similar = Derived::default();
         }
         // A job that is no longer wanted must still be collected.
-        let explained = wanted.explained.filter(is_scored).or(self.explanation.asked().copied());
-        if explained.is_some() || self.ordinary.is_busy() {
-            self.ordinary.follow(
-                (),
-                shared.job(|cube, scan, (), progress| {
-                    Ordinary::draw(cube, scan, progress).map(Arc::new)
-                }),
-            )?;
+        let explained = wanted.explained.filter(|&pixel| self.can_explain(pixel));
+        match explained.or(self.explanation.asked().copied()) {
+            Some(pixel) => self.explain(pixel),
+            None if self.ordinary.is_busy() => self.draw_ordinary(),
+            None => Ok(()),
         }
-        if let Some((pixel, ordinary)) = explained.zip(self.ordinary.get().cloned()) {
-            self.explanation.follow(
-                pixel,
-                shared.job(move |cube, scan, pixel, _| ordinary.explain(cube, scan, pixel)),
-            )?;
+    }
+
+    fn draw_ordinary(&mut self) -> Result<()> {
+        let shared = Shared(&self.run.cube, &self.scan);
+        self.ordinary.follow(
+            (),
+            shared
+                .job(|cube, scan, (), progress| Ordinary::draw(cube, scan, progress).map(Arc::new)),
+        )
+    }
+
+    fn explain(&mut self, pixel: Pixel) -> Result<()> {
+        let run = self.run.clone();
+        if !run.input.is_at_hand() {
+            return self.explanation.follow(pixel, move |pixel, progress| {
+                let sample = run.tail.sample_at(&run.scan.map, pixel).map(|sample| sample.to_vec());
+                Ok(Explanation::beside(
+                    sample.unwrap_or_default(),
+                    &run.excerpt.typical(&run.cube, &run.scan, progress)?,
+                ))
+            });
         }
-        Ok(())
+        self.draw_ordinary()?;
+        let shared = Shared(&self.run.cube, &self.scan);
+        let Some(ordinary) = self.ordinary.get().cloned() else { return Ok(()) };
+        self.explanation.follow(
+            pixel,
+            shared.job(move |cube, scan, pixel, _| ordinary.explain(cube, scan, pixel)),
+        )
     }
 
     pub fn is_busy(&self) -> bool {
-        let of_tail = self.tail.is_busy() || self.classes.is_busy() || self.order.is_busy();
+        let of_tail = self.cut.is_busy() || self.classes.is_busy() || self.order.is_busy();
         self.map.is_busy()
             || self.brightness.is_busy()
             || of_tail

@@ -1,22 +1,20 @@
-//! Keeps a run folder up to date with the window.
+//! Keeps a run's folder up to date with the window. Until the user gives it one, that is a draft.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::results::Results;
 use super::view::View;
-use crate::Result;
-use crate::data::Cube;
 use crate::figure::FigureSettings;
 use crate::job::{Job, Progress};
-use crate::rare::{self, Marks, Scan, Tail, TailSettings};
+use crate::rare::{Marks, Replace, Run, TailSettings};
+use crate::{Error, Result};
 
 /// The view changes with every frame of a drag, so it is written at most this often.
 const VIEW_INTERVAL: Duration = Duration::from_millis(500);
 
 /// What the user can change of a finished scan.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Work {
     pub tail: TailSettings,
     pub marks: Marks,
@@ -24,146 +22,196 @@ pub struct Work {
     pub figures: Vec<FigureSettings>,
 }
 
-#[derive(Default)]
 pub struct Saving {
-    /// Where this cube's run was opened from or last saved.
-    pub folder: Option<PathBuf>,
-    /// The marks that the folder is known to hold.
-    stored_marks: Marks,
-    /// `None` while the scan on show is not in the folder.
-    stored: Option<(Work, View)>,
+    /// As it was last read or written.
+    run: Run,
+    is_draft: bool,
+    stored: (Work, View),
     /// The work that a write failed on. Nothing is tried again until it changes.
     failed: Option<Work>,
     /// One at a time, so that an older state can't land after a newer one.
-    job: Option<Job<Option<PathBuf>>>,
-    in_flight: Option<(Work, View)>,
+    job: Option<(Job<Written>, Work, View)>,
+    /// Whether that job saves the run to a folder that the user chose.
+    is_moving: bool,
     last_started: Option<Instant>,
-    asked_for: Option<PathBuf>,
+    asked_for: Option<(PathBuf, Replace)>,
+    /// Another process may have marked the run.
+    wants_marks: bool,
+    has_told_of_loss: bool,
 }
+
+/// A save that the user asked for.
+pub struct Saved {
+    pub folder: PathBuf,
+    pub marks_set_aside: Option<PathBuf>,
+    pub was_draft: bool,
+}
+
+type Written = (Run, Option<Saved>);
 
 /// One write to the folder.
 struct Write {
-    folder: PathBuf,
-    work: Work,
-    view: View,
-    marks_before: Marks,
-    is_whole: bool,
-    has_new_work: bool,
-    /// `None` if the one on show is not that of `work`.
-    tail: Option<Arc<Tail>>,
+    run: Run,
+    is_draft: bool,
+    to: Option<(PathBuf, Replace)>,
+    /// `None` if it is as stored.
+    work: Option<Work>,
+    view: Option<View>,
 }
 
 impl Saving {
-    pub fn opened(folder: &Path, work: Work, view: View) -> Self {
-        let (folder, stored_marks) = (Some(folder.to_owned()), work.marks.clone());
-        Self { folder, stored_marks, stored: Some((work, view)), ..Self::default() }
-    }
-
-    /// A new scan replaces the folder's only when the user says so.
-    pub fn detach(&mut self) {
-        (self.stored, self.in_flight) = (None, None);
-    }
-
-    /// Takes this view as stored, so that merely opening a run writes nothing.
-    pub fn pass_over(&mut self, view: &View) {
-        if let Some((_, stored)) = &mut self.stored {
-            stored.clone_from(view);
+    /// The folder is taken to hold this view, so that merely opening a run writes nothing.
+    pub fn of(run: Run, is_draft: bool, view: &View) -> Self {
+        let work = Work { tail: run.tail.settings, marks: run.marks.clone(), figures: Vec::new() };
+        Self {
+            run,
+            is_draft,
+            stored: (work, view.clone()),
+            failed: None,
+            job: None,
+            is_moving: false,
+            last_started: None,
+            asked_for: None,
+            wants_marks: false,
+            has_told_of_loss: false,
         }
+    }
+
+    /// Takes this view as stored.
+    pub fn pass_over(&mut self, view: &View) {
+        self.stored.1.clone_from(view);
+    }
+
+    pub fn run(&self) -> &Run {
+        &self.run
+    }
+
+    pub fn is_draft(&self) -> bool {
+        self.is_draft
     }
 
     /// The folder that holds the scan on show.
-    pub fn home(&self) -> Option<&Path> {
-        self.folder.as_deref().filter(|_| self.stored.is_some())
+    pub fn home(&self) -> &Path {
+        self.run.folder()
     }
 
-    pub fn save_to(&mut self, folder: PathBuf) {
-        self.asked_for = Some(folder);
+    pub fn save_to(&mut self, folder: PathBuf, replace: Replace) {
+        self.asked_for = Some((folder, replace));
     }
 
-    /// Whether this work is in no folder and not on its way to one.
+    pub fn look_for_marks(&mut self) {
+        self.wants_marks = !self.is_draft;
+    }
+
+    /// Writes no more of this work.
+    pub fn give_up(&mut self, work: &Work) {
+        (self.job, self.failed) = (None, Some(work.clone()));
+    }
+
+    /// Whether this work is in no folder of the user's, and not on its way to one.
     pub fn would_lose(&self, work: &Work) -> bool {
         let is_stuck =
-            |(stored, _): &(Work, View)| stored != work && self.failed.as_ref() == Some(work);
-        !self.is_busy() && self.stored.as_ref().is_none_or(is_stuck)
+            self.failed.as_ref() == Some(work) && (self.stored.0 != *work || self.has_told_of_loss);
+        let is_leaving = self.asked_for.is_some() || self.job.is_some() && self.is_moving;
+        !is_leaving && (self.is_draft || is_stuck)
     }
 
-    pub fn is_busy(&self) -> bool {
-        self.job.is_some() || self.asked_for.is_some()
+    /// Whether the folder has yet to catch up.
+    pub fn is_writing(&self, work: &Work, view: &View) -> bool {
+        self.job.is_some() || self.asked_for.is_some() || self.is_behind(work, view)
     }
 
-    pub fn is_behind(&self, work: &Work, view: &View) -> bool {
-        let differs = |stored: &(Work, View)| (&stored.0, &stored.1) != (work, view);
-        self.stored.as_ref().is_some_and(differs) && self.failed.as_ref() != Some(work)
+    fn is_behind(&self, work: &Work, view: &View) -> bool {
+        (&self.stored.0, &self.stored.1) != (work, view) && self.failed.as_ref() != Some(work)
     }
 
-    /// Call it every frame. Returns the folder once a save that the user asked for is done.
+    /// Call it every frame. `work` takes in the marks that others have made.
     pub fn update(
         &mut self,
-        cube: &Arc<Cube>,
         results: &Results,
-        work: &Work,
+        work: &mut Work,
         view: &View,
-    ) -> Result<Option<PathBuf>> {
-        if let Some(outcome) = Job::take_finished(&mut self.job) {
-            let written = self.in_flight.take();
-            self.failed =
-                written.as_ref().filter(|_| outcome.is_err()).map(|(work, _)| work.clone());
-            let new_folder = outcome?;
-            if let Some(written) = written {
-                self.folder = new_folder.clone().or(self.folder.take());
-                self.stored_marks = written.0.marks.clone();
-                self.stored = Some(written);
-            }
-            return Ok(new_folder);
+    ) -> Result<Option<Saved>> {
+        if let Some((job, ..)) = &self.job {
+            return job.wait(Duration::ZERO).map_or(Ok(None), |outcome| self.finish(outcome, work));
         }
-        let has_new_work = self.stored.as_ref().is_none_or(|(stored, _)| stored != work);
+        let has_new_work = self.stored.0 != *work && self.failed.as_ref() != Some(work);
         let has_rested = self.last_started.is_none_or(|started| started.elapsed() >= VIEW_INTERVAL);
-        let is_due = self.is_behind(work, view) && (has_new_work || has_rested);
+        let is_due =
+            self.asked_for.is_some() || has_new_work || has_rested && self.is_behind(work, view);
         // The tail that is on its way to the screen will be the one to save.
-        if self.job.is_none()
-            && results.tail_progress().is_none()
-            && let Some(folder) = self.asked_for.clone().or(self.folder.clone().filter(|_| is_due))
-        {
-            let is_known = self.folder.as_ref() == Some(&folder) && rare::is_run_folder(&folder);
-            let write = Write {
-                marks_before: if is_known { self.stored_marks.clone() } else { Marks::default() },
-                is_whole: self.asked_for.take().is_some(),
-                work: work.clone(),
-                view: view.clone(),
-                has_new_work,
-                tail: results.tail().filter(|tail| tail.settings == work.tail).cloned(),
-                folder,
-            };
-            (self.in_flight, self.last_started) =
-                (Some((work.clone(), view.clone())), Some(Instant::now()));
-            let (cube, scan) = (Arc::clone(cube), Arc::clone(&results.scan));
-            self.job = Some(Job::spawn(move |progress| write.carry_out(&cube, &scan, progress)));
+        if !(is_due || self.wants_marks) || results.tail_progress().is_some() {
+            return Ok(None);
         }
+        let (to, run) = (self.asked_for.take(), self.run.clone());
+        let shown = results
+            .tail()
+            .filter(|tail| tail.settings == work.tail && tail.settings != run.tail.settings);
+        let write = Write {
+            run: shown.map_or(run.clone(), |tail| run.with_tail(tail.clone())),
+            is_draft: self.is_draft,
+            work: (has_new_work || to.is_some()).then(|| work.clone()),
+            view: is_due.then(|| view.clone()),
+            to,
+        };
+        let (work, view) = (
+            write.work.as_ref().unwrap_or(&self.stored.0),
+            write.view.as_ref().unwrap_or(&self.stored.1),
+        );
+        let (work, view) = (work.clone(), view.clone());
+        (self.is_moving, self.wants_marks) = (write.to.is_some(), false);
+        self.last_started = Some(Instant::now());
+        self.job = Some((Job::spawn(move |progress| write.carry_out(progress)), work, view));
         Ok(None)
+    }
+
+    fn finish(&mut self, outcome: Result<Written>, work: &mut Work) -> Result<Option<Saved>> {
+        let Some((_, written, view)) = self.job.take() else { return Ok(None) };
+        let (run, saved) = match outcome {
+            Ok(outcome) => outcome,
+            Err(error) => {
+                // A folder that was asked for and refused leaves the run's own as it was.
+                if !self.is_moving {
+                    self.failed = Some(work.clone());
+                }
+                let is_gone = matches!(error, Error::Gone { .. });
+                let is_news = !(is_gone && std::mem::replace(&mut self.has_told_of_loss, true));
+                return if is_news { Err(error) } else { Ok(None) };
+            }
+        };
+        work.marks = work.marks.rebased(&written.marks, &run.marks);
+        self.stored = (Work { marks: run.marks.clone(), ..written }, view);
+        self.is_draft &= saved.is_none();
+        (self.run, self.failed, self.has_told_of_loss) = (run, None, false);
+        Ok(saved)
     }
 }
 
 impl Write {
-    fn carry_out(self, cube: &Cube, scan: &Scan, progress: &Progress) -> Result<Option<PathBuf>> {
-        let cut = || Tail::cut(cube, scan, self.work.tail, progress).map(Arc::new);
-        let (folder, tail) = (&self.folder, || self.tail.clone().map_or_else(cut, Ok));
-        if self.is_whole || self.has_new_work {
-            rare::check_destination(folder, cube, false)?;
+    fn carry_out(self, progress: &Progress) -> Result<Written> {
+        let Self { mut run, is_draft, to, work, view } = self;
+        let mut saved = None;
+        if let Some(Work { tail, marks, figures }) = work {
+            run = run.cut(tail, progress)?.with_marks(marks);
+            if let Some((folder, replace)) = to {
+                let marks_set_aside = run.save_as(&folder, replace, progress)?;
+                saved = Some(Saved { folder, marks_set_aside, was_draft: is_draft });
+            } else {
+                match run.save(progress) {
+                    // Nobody is asked about a folder that is the window's own.
+                    Err(Error::Gone { path }) if is_draft => {
+                        drop(run.save_as(&path, Replace::Anything, progress)?)
+                    }
+                    other => other?,
+                }
+            }
+            figures.iter().try_for_each(|figure| figure.keep(run.folder()))?;
+        } else if !is_draft {
+            run.take_in_marks()?;
         }
-        if self.is_whole {
-            rare::save(folder, cube, scan, &*tail()?)?;
+        match view.map_or(Ok(()), |view| view.write(run.folder())) {
+            Err(Error::Gone { .. }) if is_draft => Ok((run, saved)),
+            written => written.map(|()| (run, saved)),
         }
-        let has_new_marks = self.work.marks != self.marks_before;
-        if has_new_marks {
-            self.work.marks.write_changes(&self.marks_before, folder)?;
-        }
-        if has_new_marks || self.has_new_work && !self.is_whole {
-            rare::save_tail(folder, cube, scan, &*tail()?)?;
-        }
-        if self.is_whole || self.has_new_work {
-            self.work.figures.iter().try_for_each(|figure| figure.keep(folder))?;
-        }
-        self.view.write(folder)?;
-        Ok(self.is_whole.then_some(self.folder))
     }
 }

@@ -8,7 +8,7 @@ use crate::data::{Cube, WavelengthRange};
 use crate::density::{Device, FitSettings, MAX_EPOCHS, MAX_MEMBERS, Method};
 use crate::features::{Kind, Normalisation, Periods, Selection};
 use crate::job::Memory;
-use crate::rare::ScanSettings;
+use crate::rare::{ModelSource, ScanSettings};
 use crate::{Error, Result};
 
 const FIELD_WIDTH: f32 = 150.0;
@@ -16,7 +16,10 @@ const FIELD_WIDTH: f32 = 150.0;
 #[derive(Clone, Default, PartialEq)]
 pub struct ScanForm {
     /// But for what is typed.
-    settings: ScanSettings,
+    selection: Selection,
+    fit: FitSettings,
+    memory: Memory,
+    device: Device,
     ranges: String,
     periods: String,
     /// The next drag in the spectrum sets the range.
@@ -27,11 +30,13 @@ impl ScanForm {
     pub fn of(settings: &ScanSettings) -> Self {
         let ranges: Vec<_> = settings.selection.ranges.iter().map(ToString::to_string).collect();
         Self {
-            settings: ScanSettings {
-                model: None,
-                memory: settings.memory.min(Memory::default()),
-                ..settings.clone()
+            selection: settings.selection.clone(),
+            fit: match settings.model {
+                ModelSource::Train(fit) => fit,
+                ModelSource::Load { seed, .. } => FitSettings { seed, ..FitSettings::default() },
             },
+            memory: settings.memory.min(Memory::default()),
+            device: settings.device,
             ranges: ranges.join(" "),
             is_picking: false,
             periods: settings.selection.kind.power.map(|band| band.to_string()).unwrap_or_default(),
@@ -39,16 +44,16 @@ impl ScanForm {
     }
 
     pub fn settings(&self) -> Result<ScanSettings> {
-        let mut settings = self.settings.clone();
-        settings.selection.ranges = self.ranges()?;
-        let FitSettings { method, seed, .. } = settings.fit;
-        if !method.is_flow() {
-            settings.fit = FitSettings { method, seed, ..FitSettings::default() };
-        }
-        if let Some(band) = &mut settings.selection.kind.power {
+        let mut selection = Selection { ranges: self.ranges()?, ..self.selection.clone() };
+        if let Some(band) = &mut selection.kind.power {
             *band = self.periods.parse().map_err(|advice| unclear(&self.periods, advice))?;
         }
-        Ok(settings)
+        Ok(ScanSettings {
+            selection,
+            model: ModelSource::Train(self.fit),
+            memory: self.memory,
+            device: self.device,
+        })
     }
 
     /// Takes `1393-1395` and `1393 to 1395` too. A hyphen that follows no digit is a minus.
@@ -78,7 +83,7 @@ impl ScanForm {
             self.sample_rows(ui, cube);
             if cube.extent().wavelengths > 1 {
                 let (low, high) = cube.wavelengths.span();
-                let kind = self.settings.selection.kind;
+                let kind = self.selection.kind;
                 let hint = if kind.patch > 1 || kind.power.is_some() {
                     "the brightest"
                 } else {
@@ -98,10 +103,10 @@ impl ScanForm {
                 .then(|| self.is_picking = !self.is_picking);
                 ui.end_row();
             }
-            channel_row(ui, cube, &mut self.settings.selection);
+            channel_row(ui, cube, &mut self.selection);
             ui.weak("Judge by");
             ui.horizontal(|ui| {
-                let normalisation = &mut self.settings.selection.normalisation;
+                let normalisation = &mut self.selection.normalisation;
                 ui.selectable_value(normalisation, Normalisation::Raw, "Values")
                     .on_hover_text("Brightness counts");
                 ui.selectable_value(normalisation, Normalisation::Shape, "Shape only")
@@ -110,17 +115,16 @@ impl ScanForm {
                     );
             });
             ui.end_row();
-            method_row(ui, &mut self.settings.fit.method);
+            method_row(ui, &mut self.fit.method);
         });
         CollapsingHeader::new("Expert settings")
-            .show_unindented(ui, |ui| expert_settings(ui, &mut self.settings))
+            .show_unindented(ui, |ui| expert_settings(ui, self))
             .header_response
             .on_hover_text("How it is trained and where it runs. The defaults suit most data.");
     }
 
     fn sample_rows(&mut self, ui: &mut Ui, cube: &Cube) {
-        let (kind, extent, plain) =
-            (&mut self.settings.selection.kind, cube.extent(), Kind::default());
+        let (kind, extent, plain) = (&mut self.selection.kind, cube.extent(), Kind::default());
         let own = if extent.wavelengths > 1 { "Spectrum" } else { "Pixel" };
         let window = 11.min((extent.frames.max(1) - 1) | 1);
         let choices = [
@@ -282,7 +286,7 @@ fn channel_row(ui: &mut Ui, cube: &Cube, selection: &mut Selection) {
     }
 }
 
-fn expert_settings(ui: &mut Ui, ScanSettings { fit, memory, device, .. }: &mut ScanSettings) {
+fn expert_settings(ui: &mut Ui, ScanForm { fit, memory, device, .. }: &mut ScanForm) {
     Grid::new("expert").show(ui, |ui| {
         if fit.method.is_flow() {
             choice_row(ui, "Training", &mut fit.preset, widgets::name);

@@ -23,6 +23,9 @@ impl Explore {
             self.results.as_ref().and_then(|results| results.brightness.get())
         else {
             let text = match self.results {
+                Some(_) if !self.input.is_at_hand() => {
+                    "The brightness of all pixels needs the input."
+                }
                 Some(_) => "Reading…",
                 None => {
                     "After a scan, see here whether the rare pixels are merely the bright ones."

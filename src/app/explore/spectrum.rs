@@ -7,12 +7,13 @@ use ndarray::ArrayView1;
 use super::curve::{self, Curve, plain_plot};
 use super::results::Results;
 use super::time_plots::pointed_x;
-use super::{Action, Explore, Plane, Toggle};
+use super::{Action, Explore, Toggle};
 use crate::app::command::Commands;
 use crate::app::{theme, widgets};
 use crate::data::{Pixel, WavelengthRange, Wavelengths};
 use crate::features::MIN_SHAPE_VALUES;
 use crate::look;
+use crate::rare::ImageAt;
 use crate::rare::QuietArea;
 
 impl Explore {
@@ -43,7 +44,8 @@ impl Explore {
         let Some(pointed) = pointed_x(ui, &shown, "Spectrum plot", unit) else { return };
         let wavelength = self.cube.wavelengths.nearest(pointed);
         if !self.scan_form.is_picking {
-            return commands.push(Action::SetPlane(Plane { wavelength, ..self.view.plane }).into());
+            return commands
+                .push(Action::SetPlane(ImageAt { wavelength, ..self.view.plane }).into());
         }
         let mut form = self.scan_form.clone();
         if let Some(start) = ui.input(|input| input.pointer.press_origin()) {
@@ -88,7 +90,9 @@ impl Explore {
         self.switch(ui, Toggle::QuietSun, "Show the quiet Sun on the map", commands)
             .on_hover_text("Tint the pixels that the grey reference is made of (Q)");
         ui.horizontal(|ui| {
-            let draw = ui.button("Draw it").on_hover_text("Then drag a rectangle on a map");
+            let draw = ui
+                .add_enabled(self.input.is_at_hand(), Button::new("Draw it"))
+                .on_hover_text("Then drag a rectangle on a map");
             if draw.clicked() && !self.is_on(Toggle::DrawingQuietSun) {
                 commands.push(Action::Toggle(Toggle::DrawingQuietSun).into());
                 ui.close();
@@ -274,7 +278,8 @@ impl Explore {
             .position(|pin| pin.pixel == pixel)
             .unwrap_or(self.view.pins.len());
         let latest = || self.spectra.get()?.get(slot).map(|(_, spectra)| spectra);
-        let spectra = self.spectra_at(pixel).or_else(latest)?;
+        let spectra =
+            self.spectra_at(pixel).or_else(|| latest().filter(|_| self.input.is_at_hand()))?;
         let size = if self.is_on(Toggle::Normalised) {
             self.sized_by.size_of(spectra.view())
         } else {

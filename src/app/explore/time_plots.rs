@@ -8,12 +8,11 @@ use ndarray::{Array3, Axis, s};
 
 use super::curve::{self, Curve, plain_plot};
 use super::display::{Picture, levels};
-use super::{Action, Explore, Plane};
-use crate::Result;
+use super::{Action, Explore};
 use crate::app::command::Commands;
 use crate::app::{theme, widgets};
 use crate::data::{Cube, Pixel};
-use crate::job::Progress;
+use crate::rare::ImageAt;
 use crate::render::{MapPicture, Raster, Reduction};
 
 /// A pixel through the whole series.
@@ -25,13 +24,8 @@ pub struct History {
 }
 
 impl History {
-    pub fn read(cube: &Cube, [x, y]: [usize; 2], progress: &Progress) -> Result<Self> {
+    pub fn of(cube: &Cube, values: Array3<f32>) -> Self {
         let extent = cube.extent();
-        let mut values = Array3::zeros((extent.frames, extent.channels, extent.wavelengths));
-        for (t, mut frame) in values.outer_iter_mut().enumerate() {
-            progress.check()?;
-            frame.assign(&cube.spectra(Pixel { t, y, x })?);
-        }
         let mut rising = Vec::from_iter(0..extent.wavelengths);
         rising.sort_by(|&a, &b| cube.wavelengths.values[a].total_cmp(&cube.wavelengths.values[b]));
         let picture = |channel: usize| {
@@ -41,7 +35,7 @@ impl History {
             let aspect = 0.4 * extent.frames as f32 / extent.wavelengths as f32;
             Picture { raster: Arc::new(Raster::new(size, texels, aspect, Reduction::Mean)), levels }
         };
-        Ok(Self { pictures: (0..extent.channels).map(picture).collect(), values })
+        Self { pictures: (0..extent.channels).map(picture).collect(), values }
     }
 }
 
@@ -62,7 +56,7 @@ impl Explore {
         if let Some(time) = pointed_x(ui, &shown, name, unit) {
             let t = (0..times.len())
                 .min_by(|&a, &b| (times[a] - time).abs().total_cmp(&(times[b] - time).abs()));
-            commands.extend(t.map(|t| Action::SetPlane(Plane { t, ..self.view.plane }).into()));
+            commands.extend(t.map(|t| Action::SetPlane(ImageAt { t, ..self.view.plane }).into()));
         }
     }
 
@@ -75,7 +69,7 @@ impl Explore {
         };
         let colours = [theme::CONTOUR, ui.visuals().weak_text_color()];
         curve::legend(ui, |ui| {
-            ui.label(curve::key("lowest log p", colours[0]));
+            ui.label(curve::key(&format!("lowest {}", results.scan.score_name()), colours[0]));
             ui.label(curve::key("highest", colours[1]));
         });
         let (map, extremes) = (&results.scan.map, results.scan.map.extremes());
@@ -105,7 +99,7 @@ impl Explore {
                 "Click a pixel to see its light curve.",
             );
         }
-        let Plane { channel, wavelength, .. } = self.view.plane;
+        let ImageAt { channel, wavelength, .. } = self.view.plane;
         let (weak, quiet) = (ui.visuals().weak_text_color(), self.quiet_level());
         curve::legend(ui, |ui| {
             ui.label(curve::key("Quiet Sun", weak));
@@ -133,10 +127,12 @@ impl Explore {
         let Some((pin, history)) =
             self.view.pins.last().and_then(|pin| Some((pin, self.history_of(pin.pixel)?)))
         else {
-            let text = if self.view.pins.is_empty() {
-                "Click a pixel to see its spectrum over time."
-            } else {
-                "Reading…"
+            let text = match self.view.pins.last() {
+                None => "Click a pixel to see its spectrum over time.",
+                Some(pin) if !self.has_history(pin.pixel) => {
+                    "This pixel's other frames need the input."
+                }
+                Some(_) => "Reading…",
             };
             return widgets::placeholder(ui, ui.available_rect_before_wrap(), text);
         };
@@ -187,7 +183,7 @@ impl Explore {
         );
         if let Some(t) = pointed_x(ui, &shown, "Wavelength against time", "frame") {
             let t = (t.round() as usize).min(extent.frames - 1);
-            commands.push(Action::SetPlane(Plane { t, ..self.view.plane }).into());
+            commands.push(Action::SetPlane(ImageAt { t, ..self.view.plane }).into());
         }
     }
 }

@@ -5,19 +5,19 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::Toggle;
+use crate::Result;
 use crate::app::image_frame::Viewport;
 use crate::data::{Cube, Pixel};
 use crate::error::AtPath;
 use crate::look::{Display, MAX_PINS};
-use crate::rare::{QuietArea, VIEW_FILE, parse_versioned};
-use crate::{Result, files};
+use crate::rare::{self, Excerpt, ImageAt, QuietArea, VIEW_FILE, parse_versioned};
 
 const FORMAT: u32 = 1;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct View {
     format_version: u32,
-    pub plane: Plane,
+    pub plane: ImageAt,
     pub viewport: Viewport,
     /// For Stokes I or a channel; for Q, U and V; and for log p.
     pub displays: [Display; 3],
@@ -35,14 +35,6 @@ pub struct View {
     /// The runs that this one is checked against. A relative path is within its folder.
     #[serde(default)]
     pub checks: Vec<PathBuf>,
-}
-
-/// Which image of the cube is shown.
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-pub struct Plane {
-    pub t: usize,
-    pub channel: usize,
-    pub wavelength: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -82,17 +74,19 @@ pub struct VelocityAxis {
 impl View {
     /// Starts on the brightest wavelength, the continuum or an emission line's core, and stretches an
     /// image whose few bright pixels would leave the rest black.
-    pub fn suited_to(cube: &Cube) -> Self {
+    pub fn suited_to(cube: &Cube, excerpt: &Excerpt) -> Self {
         let extent = cube.extent();
-        let wavelength = crate::features::brightest_wavelength(cube).unwrap_or(0);
+        let brightest = crate::features::brightest_wavelength(cube).ok();
+        let brightest = brightest.map(|wavelength| ImageAt { wavelength, ..ImageAt::default() });
+        let plane = brightest.or(excerpt.image_near(0)).unwrap_or_default();
         let mut displays = Display::DEFAULTS;
-        if let Ok(image) = cube.plane(0, 0, wavelength) {
-            let levels = crate::look::levels(image.as_slice().unwrap_or_default());
+        if let Ok(image) = excerpt.image(cube, plane) {
+            let levels = crate::look::levels(&image);
             displays[Display::INTENSITY] = Display::for_intensity(&levels);
         }
         Self {
             format_version: FORMAT,
-            plane: Plane { wavelength, ..Plane::default() },
+            plane,
             viewport: Viewport::default(),
             displays,
             switches: vec![Toggle::Contours, Toggle::Normalised],
@@ -123,7 +117,7 @@ impl View {
     }
 
     fn fits(&self, cube: &Cube) -> bool {
-        let (extent, Plane { t, channel, wavelength }) = (cube.extent(), self.plane);
+        let (extent, ImageAt { t, channel, wavelength }) = (cube.extent(), self.plane);
         let is_inside = |pin: &Pin| {
             pin.pixel.t == t && pin.pixel.y < extent.height && pin.pixel.x < extent.width
         };
@@ -139,7 +133,6 @@ impl View {
         at_rest
             .switches
             .retain(|on| ![Toggle::Playing, Toggle::Blink, Toggle::DrawingQuietSun].contains(on));
-        let path = folder.join(VIEW_FILE);
-        files::replace_with_bytes(&path, &serde_json::to_vec_pretty(&at_rest).at(&path)?)
+        rare::rewrite(folder, VIEW_FILE, || serde_json::to_vec_pretty(&at_rest).at(folder))
     }
 }

@@ -2,21 +2,20 @@
 
 use eframe::egui::{ComboBox, DragValue, Grid, Ui};
 
-use super::RunParts;
 use super::destination::Destination;
 use crate::app::command::{Command, Commands};
 use crate::app::widgets::{self, counted};
 use crate::files;
-use crate::rare::{self, Chosen, ExportSettings};
+use crate::rare::{self, Chosen, ExportSettings, Run};
 
 pub struct DataForm {
-    run: RunParts,
+    run: Run,
     settings: ExportSettings,
     pub destination: Destination,
 }
 
 impl DataForm {
-    pub fn new(run: RunParts, settings: ExportSettings) -> Self {
+    pub fn new(run: Run, settings: ExportSettings) -> Self {
         Self { run, settings, destination: Destination::named("rare-pixels.csv") }
     }
 
@@ -42,8 +41,9 @@ impl DataForm {
             ui.end_row();
             let label = ui.label("Control pixels");
             let field = DragValue::new(&mut self.settings.control_pixels).range(0..=100_000);
-            let field =
-                ui.add_enabled(!is_list && !self.settings.mask, field).labelled_by(label.id);
+            let field = ui
+                .add_enabled(!is_list && !self.settings.mask && self.run.input.is_at_hand(), field)
+                .labelled_by(label.id);
             field.on_hover_text(
                 "Quiet-Sun pixels that follow the rare ones, to invert for comparison",
             );
@@ -57,7 +57,9 @@ impl DataForm {
             },
         );
         ui.add_space(6.0);
-        let Some(path) = self.destination.show(ui, commands, |path| vec![path.to_owned()]) else {
+        let Some((path, overwrite)) =
+            self.destination.show(ui, commands, |path| vec![path.to_owned()])
+        else {
             return;
         };
         let (run, mut settings) = (self.run.clone(), self.settings.clone());
@@ -66,12 +68,13 @@ impl DataForm {
             settings.control_pixels = 0;
         }
         self.destination.start(move |progress| {
-            let count = rare::export(run.subject(), &settings, &path, progress)?;
-            Ok(vec![Command::Tell(format!(
-                "Exported {} to {}",
-                counted(count, "pixel"),
-                path.display()
-            ))])
+            let exported = rare::export(&run, &settings, (&path, overwrite), progress)?;
+            let mut text =
+                format!("Exported {} to {}", counted(exported.pixels, "pixel"), path.display());
+            if exported.lacks_series {
+                text += ", without their light curves: so many need the input.";
+            }
+            Ok(vec![Command::Tell(text)])
         });
     }
 

@@ -47,16 +47,17 @@ impl Destination {
         }
     }
 
-    /// Returns the path once the user has confirmed it. `files` lists what would be written for one.
+    /// Returns the path once the user has confirmed it, and whether to overwrite what is there. `files`
+    /// lists what would be written for one.
     pub fn show(
         &mut self,
         ui: &mut Ui,
         commands: &mut Commands,
         files: impl Fn(&Path) -> Vec<PathBuf>,
-    ) -> Option<PathBuf> {
+    ) -> Option<(PathBuf, bool)> {
         match Job::take_finished(&mut self.writing) {
             Some(Ok(then)) => commands.extend([Command::Dismiss].into_iter().chain(then)),
-            Some(Err(error)) => self.problem = Some(widgets::sentence(&error.to_string())),
+            Some(Err(error)) => self.problem = Some(widgets::fault_text(&error)),
             None => {}
         }
         if let Some(job) = &self.writing {
@@ -74,7 +75,7 @@ impl Destination {
             dialogs::path_row(ui, &mut self.typed_path, Purpose::FillNewFile, verb, commands)?;
         let Some(existing) = files(&path).into_iter().find(|file| file.exists() && !is_agreed)
         else {
-            return Some(path);
+            return Some((path, is_agreed));
         };
         self.problem =
             Some(format!("{} exists. Choose another name, or replace it.", existing.display()));

@@ -11,7 +11,7 @@ use eframe::egui::{
 };
 
 use super::destination::Destination;
-use super::{Material, RunParts, locked};
+use super::{Material, locked};
 use crate::app::command::{Command, Commands};
 use crate::app::derived::Derived;
 use crate::app::explore::Action;
@@ -42,27 +42,36 @@ pub struct FigureForm {
 impl Material {
     fn figure(&self, settings: &FigureSettings, progress: &Progress) -> Result<Figure> {
         match self {
-            Self::Run(run) if settings.kind == Kind::Compare => {
-                let runs = [run].into_iter().chain(&run.others).map(RunParts::subject);
-                Figure::of_comparison(&runs.collect::<Vec<_>>(), settings, progress)
+            Self::Runs(runs) if settings.kind == Kind::Compare => {
+                Figure::of_comparison(runs, settings, progress)
             }
-            Self::Run(run) => Figure::of_run(run.subject(), settings, progress),
+            Self::Runs(runs) => Figure::of_run(&runs[0], settings, progress),
             Self::Screening(screening) => Figure::of_screening(&locked(screening), settings),
         }
     }
 
     /// Whether there is anything to draw for a kind.
     fn has(&self, kind: Kind) -> bool {
-        match (self, kind) {
-            (Self::Run(run), Kind::Timeline) => run.scan.map.extent.frames > 1,
-            (Self::Run(run), Kind::Loss) => !run.scan.losses.is_empty(),
-            (Self::Run(run), Kind::Compare) => !run.others.is_empty(),
+        let Self::Runs(runs) = self else { return true };
+        match kind {
+            Kind::Timeline => runs[0].scan.map.extent.frames > 1,
+            Kind::Loss => !runs[0].scan.losses.is_empty(),
+            Kind::Brightness => runs[0].input.is_at_hand(),
+            Kind::Compare => runs.len() > 1,
             _ => true,
         }
     }
 
+    /// How many can be drawn.
     fn frames(&self) -> usize {
-        if let Self::Run(run) = self { run.cube.extent().frames } else { 1 }
+        match self {
+            Self::Runs(runs) if runs[0].input.is_at_hand() => runs[0].cube.extent().frames,
+            _ => 1,
+        }
+    }
+
+    fn has_notes(&self) -> bool {
+        matches!(self, Self::Runs(runs) if runs[0].marks.0.iter().any(|mark| !mark.note.is_empty()))
     }
 }
 
@@ -106,36 +115,36 @@ impl FigureForm {
         let (with_numbers, all_frames) =
             (self.with_numbers, self.all_frames && self.offers_frames());
         let files = |path: &Path| -> Vec<PathBuf> {
-            let first = if all_frames {
-                figure::frame_path(path, 0, self.material.frames())
-            } else {
-                path.to_owned()
+            let count = self.material.frames();
+            let figures = match all_frames {
+                true => (0..count).map(|t| figure::frame_path(path, t, count)).collect(),
+                false => vec![path.to_owned()],
             };
-            [first].into_iter().chain(with_numbers.then(|| path.with_extension("csv"))).collect()
+            figures.into_iter().chain(with_numbers.then(|| path.with_extension("csv"))).collect()
         };
-        let Some(path) = self.destination.show(ui, commands, files) else { return };
+        let Some((path, overwrite)) = self.destination.show(ui, commands, files) else { return };
         let (material, settings) = (Arc::clone(&self.material), self.chosen());
         self.destination.start(move |progress| {
             let figure = material.figure(&settings, progress)?;
             match &*material {
-                Material::Run(run) if all_frames => {
+                Material::Runs(runs) if all_frames => {
                     figure::write_frames(
-                        run.subject(),
+                        &runs[0],
                         &settings,
                         0..material.frames(),
-                        &path,
+                        (&path, overwrite),
                         progress,
                     )?;
                 }
-                _ => figure.write(&path)?,
+                _ => figure.write(&path, overwrite)?,
             }
             if with_numbers {
-                figure.write_csv(&path.with_extension("csv"))?;
+                figure.write_csv(&path.with_extension("csv"), overwrite)?;
             }
             let what = if all_frames { "numbered frames of " } else { "" };
             let done = Command::Tell(format!("Exported {what}{}", path.display()));
             match &*material {
-                Material::Run(_) => Ok(vec![done, Action::KeepFigure(Box::new(settings)).into()]),
+                Material::Runs(_) => Ok(vec![done, Action::KeepFigure(Box::new(settings)).into()]),
                 Material::Screening(screening) => {
                     settings.keep(locked(screening).folder()).map(|()| vec![done])
                 }
@@ -231,6 +240,11 @@ impl FigureForm {
             ui.checkbox(&mut settings.by_family, "One of each family")
                 .on_hover_text("Otherwise, the first events of the list");
         }
+        if (kind == Kind::Events || shows_pixels && !self.follows_pins) && self.material.has_notes()
+        {
+            ui.checkbox(&mut settings.notes, "Your notes")
+                .on_hover_text("Add each event's note to its name");
+        }
         if matches!(kind, Kind::Events | Kind::Ranges) || shows_pixels && !self.follows_pins {
             ui.horizontal(|ui| {
                 let (label, mut count) = (ui.label("How many"), settings.count.unwrap_or(0));
@@ -257,7 +271,7 @@ impl FigureForm {
         }
         match (followed.as_ref().err(), self.preview.get()) {
             (Some(error), _) | (_, Some(Err(error))) => {
-                widgets::placeholder(ui, room, &widgets::sentence(&error.to_string()))
+                widgets::placeholder(ui, room, &widgets::fault_text(error))
             }
             (_, None) => widgets::placeholder(ui, room, "Drawing…"),
             (_, Some(Ok((texture, [width, height])))) => {

@@ -46,6 +46,10 @@ impl Whitening {
         self.rotation.as_ref().map_or(self.features(), |rotation| rotation.kept)
     }
 
+    pub fn takes_roots(&self) -> bool {
+        self.gain.iter().flatten().any(|&gain| gain > 0.0)
+    }
+
     pub fn apply(&self, rows: ArrayView2<f32>) -> Whitened {
         let (kept, arch) = (self.kept(), Arch::new());
         let (mut leading, mut rest) = (vec![0.0; rows.nrows() * kept], vec![0.0; rows.nrows()]);

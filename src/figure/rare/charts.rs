@@ -1,12 +1,11 @@
 //! The figures of one plot: log p's distribution and timeline, log p against brightness, and the loss.
 
-use super::Subject;
 use crate::data::{Cube, Pixel};
 use crate::figure::axis::{Axis, Spacing, span};
 use crate::figure::panel::{BLUE, GREY, INK, Layer, Legend, Panel, RED, Shape};
 use crate::figure::{Scatter, correlation_text};
 use crate::job::{LossPoint, Progress};
-use crate::rare::{Brightness, LogPMap};
+use crate::rare::{Brightness, Run, Scan};
 use crate::{Error, Result, look};
 
 const BINS: usize = 80;
@@ -25,12 +24,12 @@ pub fn time_axis(cube: &Cube) -> (Axis, Vec<f64>) {
     (axis, times)
 }
 
-fn log_p_axis(map: &LogPMap, values: impl IntoIterator<Item = f32>) -> Axis {
+fn log_p_axis(scan: &Scan, values: impl IntoIterator<Item = f32>) -> Axis {
     let (ends, usual) = (
         span(values.into_iter().map(f64::from)),
-        [0.01, 1.0].map(|share| map.quantile(share).into()),
+        [0.01, 1.0].map(|share| scan.map.quantile(share).into()),
     );
-    Axis::new("log p", ends).spaced(Spacing::for_outliers(ends, usual))
+    Axis::new(scan.score_name(), ends).spaced(Spacing::for_outliers(ends, usual))
 }
 
 fn threshold(axis: usize, log_p: f32) -> Layer {
@@ -38,8 +37,9 @@ fn threshold(axis: usize, log_p: f32) -> Layer {
         .listed(Legend::Inside)
 }
 
-pub fn histogram(map: &LogPMap, limit: f32) -> Panel {
-    let x = log_p_axis(map, [0.0, 1.0].map(|share| map.quantile(share)));
+pub fn histogram(Run { scan, tail, .. }: &Run) -> Panel {
+    let (map, limit) = (&scan.map, tail.threshold);
+    let x = log_p_axis(scan, [0.0, 1.0].map(|share| map.quantile(share)));
     // One edge is at the threshold, so that no bin is partly rare.
     let at_limit = x.share(limit.into()).clamp(0.0, 1.0) * BINS as f64;
     let edge = |index: isize| match index {
@@ -53,12 +53,11 @@ pub fn histogram(map: &LogPMap, limit: f32) -> Panel {
     });
     let (rare, common): (Vec<_>, Vec<_>) = bins.partition(|bin| bin[1] <= limit.into());
     let most = rare.iter().chain(&common).map(|bin| bin[2]).fold(10.0, f64::max);
-    let count =
-        |bins: &[[f64; 3]]| look::counted(bins.iter().map(|bin| bin[2] as usize).sum(), "pixel");
+    let [rare_count, common_count] = [tail.pixels.len(), map.scored() - tail.pixels.len()]
+        .map(|count| look::counted(count, "pixel"));
     let layers = vec![
-        Layer::new(format!("Rare, {}", count(&rare)), RED, Shape::Bars(rare))
-            .listed(Legend::Inside),
-        Layer::new(format!("Common, {}", count(&common)), GREY, Shape::Bars(common))
+        Layer::new(format!("Rare, {rare_count}"), RED, Shape::Bars(rare)).listed(Legend::Inside),
+        Layer::new(format!("Common, {common_count}"), GREY, Shape::Bars(common))
             .listed(Legend::Inside),
         threshold(0, limit),
     ];
@@ -70,7 +69,7 @@ pub fn histogram(map: &LogPMap, limit: f32) -> Panel {
 }
 
 /// `frame` is marked, if there is one.
-pub fn timeline(Subject { cube, scan, tail, .. }: Subject, frame: Option<usize>) -> Result<Panel> {
+pub fn timeline(Run { cube, scan, tail, .. }: &Run, frame: Option<usize>) -> Result<Panel> {
     if scan.map.extent.frames == 1 {
         return Err(Error::invalid(
             "a timeline needs a time series, scanned by spectrum, patch or window.",
@@ -89,18 +88,15 @@ pub fn timeline(Subject { cube, scan, tail, .. }: Subject, frame: Option<usize>)
         dashed: false,
     });
     layers.extend(shown.map(|rule| Layer::new("Time shown", INK, rule)));
-    let y = log_p_axis(&scan.map, extremes.as_flattened().iter().copied().chain([limit]));
+    let y = log_p_axis(scan, extremes.as_flattened().iter().copied().chain([limit]));
     Ok(Panel::new(x, y.padded(0.06), layers))
 }
 
 /// With a caption that says what it shows.
-pub fn brightness(
-    Subject { cube, scan, tail, .. }: Subject,
-    progress: &Progress,
-) -> Result<(Panel, String)> {
-    let brightness = Brightness::of(cube, scan, tail, progress)?;
+pub fn brightness(run: &Run, progress: &Progress) -> Result<(Panel, String)> {
+    let brightness = Brightness::of(run, progress)?;
     let correlation = correlation_text(brightness.rank_correlation);
-    let scatter = Scatter::of_brightness(&brightness, tail.threshold, cube.unit.as_deref());
+    let scatter = Scatter::of_brightness(&brightness, run);
     let caption = format!("{} Rank correlation:\u{a0}{correlation}.", brightness.verdict());
     Ok((scatter.panel(String::new()), caption))
 }

@@ -1,17 +1,17 @@
 //! The figure of several runs: their maps, and each one's ranks against the first's.
 
+use super::FLAT;
 use super::view::View;
-use super::{FLAT, Subject};
 use crate::figure::panel::{Block, Panel};
 use crate::figure::{Figure, FigureSettings, Scatter, Width};
 use crate::job::Progress;
-use crate::rare::{self, Comparison, MAX_COMPARED};
+use crate::rare::{self, Comparison, MAX_COMPARED, Run};
 use crate::{Error, Result};
 
 impl Figure {
-    /// The tails of `runs` are those of [`rare::tail_to_match`].
+    /// All but the first of `runs` are those of [`rare::cut_to_match`].
     pub fn of_comparison(
-        runs: &[Subject],
+        runs: &[Run],
         settings: &FigureSettings,
         progress: &Progress,
     ) -> Result<Self> {
@@ -20,22 +20,20 @@ impl Figure {
                 "a comparison takes 2 to {MAX_COMPARED} runs, as in `sunsift figure RUN OTHER`."
             )));
         }
-        let (first, view) = (runs[0], View::new(runs[0], settings, 1, progress)?);
-        let names = rare::run_names(&Vec::from_iter(runs.iter().map(|run| (run.cube, run.scan))));
+        let (first, view) = (&runs[0], View::new(&runs[0], settings, 1, progress)?);
+        let names = rare::run_names(runs);
         let mut scatters = Vec::new();
         for (run, name) in runs.iter().zip(&names).skip(1) {
-            let comparison =
-                Comparison::of([first.scan, run.scan], [first.tail, run.tail], progress)?;
+            let comparison = Comparison::of([first, run], progress)?;
             let tag = format!("{:.0}\u{a0}% overlap", 100.0 * comparison.overlap.share());
             scatters.push(Scatter::of_ranks(&comparison, [&names[0], name]).panel(tag));
         }
-        let maps = runs.iter().zip(&names).map(|(&run, name)| view.map_of_run(run, name));
+        let maps = runs.iter().zip(&names).map(|(run, name)| view.map_of_run(run, name));
         let blocks = arrange(maps.collect::<Result<_>>()?, scatters, settings.width);
 
-        let record = |run: &Subject| rare::provenance(run.cube, run.scan, run.tail);
-        let mut provenance = record(&first)?;
-        provenance["compared_with"] = runs[1..].iter().map(record).collect::<Result<_>>()?;
-        let inputs = runs.iter().flat_map(|run| rare::inputs(run.cube, run.scan)).collect();
+        let mut provenance = first.provenance();
+        provenance["compared_with"] = runs[1..].iter().map(Run::provenance).collect();
+        let inputs = runs.iter().flat_map(Run::inputs).collect();
         Ok(Self::new(blocks, settings, provenance, inputs))
     }
 }

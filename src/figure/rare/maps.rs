@@ -2,17 +2,18 @@
 
 use std::collections::HashSet;
 use std::ops::Range;
+use std::sync::Arc;
 
 use image::RgbImage;
 
-use super::view::{Pick, View};
+use super::view::{Pick, View, image_frame};
 use crate::Result;
 use crate::data::{Cube, Pixel, PixelSize};
 use crate::figure::axis::{Axis, Spacing};
 use crate::figure::panel::{Layer, Legend, Panel, Point, Shape, outline};
 use crate::figure::{Kind, MapLook, Maps};
 use crate::look::{self, Display, Rgb, Scale};
-use crate::rare::{LogPMap, Subject, Tail};
+use crate::rare::{ImageAt, LogPMap, Run, Tail};
 
 const MISSING: Rgb = Rgb::hex(0xc9d6df);
 const TAIL: Rgb = Rgb::hex(0x00c2de);
@@ -120,12 +121,12 @@ impl Field {
 
 impl View<'_> {
     fn pixel_size(&self) -> [f64; 2] {
-        self.subject.cube.sky.map_or(PixelSize([1.0; 2]), |sky| sky.pixel_size()).0
+        self.run.cube.sky.map_or(PixelSize([1.0; 2]), |sky| sky.pixel_size()).0
     }
 
     /// What a channel's values are, without their unit.
     pub fn quantity(&self, channel: usize) -> String {
-        let cube = self.subject.cube;
+        let cube = &self.run.cube;
         match cube.channel_name(channel).replace(' ', "\u{a0}") {
             name if cube.has_stokes() => format!("Stokes\u{a0}{name}"),
             _ if cube.extent().channels == 1 && cube.channel_names.is_empty() => {
@@ -137,13 +138,13 @@ impl View<'_> {
     }
 
     pub fn with_unit(&self, quantity: String) -> String {
-        let unit = self.subject.cube.unit.as_ref().map(|unit| format!(" [{unit}]"));
+        let unit = self.run.cube.unit.as_ref().map(|unit| format!(" [{unit}]"));
         quantity + &unit.unwrap_or_default()
     }
 
     /// What the image on show is.
     pub fn image_label(&self) -> String {
-        let (wavelengths, quantity) = (&self.subject.cube.wavelengths, self.quantity(self.channel));
+        let (wavelengths, quantity) = (&self.run.cube.wavelengths, self.quantity(self.channel));
         self.with_unit(match wavelengths.values[self.wavelength] {
             _ if wavelengths.values.len() == 1 => quantity,
             at if wavelengths.in_angstrom => {
@@ -154,32 +155,41 @@ impl View<'_> {
     }
 
     fn intensity_map(&self, field: &Field, t: usize) -> Result<Panel> {
-        let plane = self.subject.cube.plane(t, self.channel, self.wavelength)?;
-        let (values, _) = plane.into_raw_vec_and_offset();
-        let mut panel = field.panel(&values, self.image_label(), self.intensity, self.pixel_size());
+        let (t, channel) = (image_frame(self.run, self.settings, t), self.channel);
+        let values = self
+            .run
+            .excerpt
+            .image(&self.run.cube, ImageAt { t, channel, wavelength: self.wavelength })?;
+        let mut panel =
+            field.panel(&values, self.image_label(), self.intensity.clone()?, self.pixel_size());
         panel.layers.extend(self.settings.bright_contour.map(|multiple| {
-            let level = multiple * self.quiet_level();
+            let level = multiple * self.quiet_level(channel);
             let is_bright = |x, y| values[y * field.cube_width + x] > level;
             field.outline(format!("Above {multiple} × quiet Sun"), BRIGHT, is_bright)
         }));
         Ok(Panel { tag: self.time_text(t), ..panel })
     }
 
+    fn log_p_map(&self, field: &Field, t: usize) -> Result<Panel> {
+        let (scan, origin) = (&self.run.scan, Pixel { t, y: 0, x: 0 });
+        let frame = scan.map.frame(scan.map.on_grid(origin).t)?;
+        Ok(field.panel(&frame, scan.score_name().to_owned(), self.log_p, self.pixel_size()))
+    }
+
     fn tail_outline(&self, field: &Field, t: usize) -> Layer {
-        let (map, tail) = (&self.subject.scan.map, self.subject.tail);
+        let (map, tail) = (&self.run.scan.map, &self.run.tail);
+        let rare_at = |x, y| tail.find(map, Pixel { t, y, x });
         let Some(family) = self.settings.family else {
-            let threshold = tail.threshold;
-            let name = format!("log p < {}", look::log_p(threshold));
-            return field.outline(name, TAIL, |x, y| map.at(Pixel { t, y, x }) < threshold);
+            let name = format!("{} < {}", self.run.scan.score_name(), look::log_p(tail.threshold));
+            return field.outline(name, TAIL, |x, y| rare_at(x, y).is_some());
         };
-        let members = tail.pixels.iter().filter(|rare| rare.family == Some(family));
-        let members: HashSet<_> = members.map(|rare| rare.pixel).collect();
-        let is_member = |x, y| members.contains(&map.on_grid(Pixel { t, y, x }));
+        let is_member = |x, y| rare_at(x, y).is_some_and(|rare| rare.family == Some(family));
         field.outline(format!("Family {}", family + 1), look::family(family), is_member)
     }
 
     fn maps_of(&self, field: &Field, t: usize, picks: &[Pick]) -> Result<Vec<Panel>> {
-        let (map, wanted) = (&self.subject.scan.map, self.settings.maps);
+        let (map, asked) = (&self.run.scan.map, self.settings.maps);
+        let wanted = if asked == Maps::Both && !self.has_values { Maps::LogP } else { asked };
         let contour = || self.settings.contours.then(|| self.tail_outline(field, t));
         let mut maps = Vec::new();
         if wanted != Maps::LogP {
@@ -187,12 +197,14 @@ impl View<'_> {
             maps[0].layers.extend(contour());
         }
         if wanted != Maps::Intensity {
-            let frame = map.frame(map.on_grid(Pixel { t, y: 0, x: 0 }).t)?;
-            let mut panel = field.panel(&frame, "log p".to_owned(), self.log_p, self.pixel_size());
+            let mut panel = self.log_p_map(field, t)?;
             if wanted == Maps::LogP || field.size().iter().all(|&side| side <= MAX_OUTLINED_PX) {
                 panel.layers.extend(contour());
             }
-            if wanted == Maps::LogP && map.extent.frames > 1 {
+            // Beside an image of another frame, it says which it is of.
+            if (wanted == Maps::LogP || image_frame(self.run, self.settings, t) != t)
+                && map.extent.frames > 1
+            {
                 panel.tag = self.time_text(t);
             }
             maps.push(panel);
@@ -211,7 +223,7 @@ impl View<'_> {
         let is_alone = self.settings.kind == Kind::Map;
         let picks = if is_alone && self.settings.pins.is_empty() { &[] } else { &self.picks[..] };
         let mut maps =
-            self.maps_of(&Field::new(self.subject.cube, self.field.clone()), self.t, picks)?;
+            self.maps_of(&Field::new(&self.run.cube, self.field.clone()), self.t, picks)?;
         let crosses =
             maps[0].layers.iter_mut().filter(|layer| matches!(layer.shape, Shape::Cross(_)));
         crosses.filter(|_| is_alone).for_each(|layer| layer.legend = Legend::Below);
@@ -219,14 +231,18 @@ impl View<'_> {
     }
 
     /// The log p map of any run on this grid. Limits given in log p suit only the view's own.
-    pub fn map_of_run(&self, Subject { scan, tail, .. }: Subject, name: &str) -> Result<Panel> {
-        let (field, map) = (Field::new(self.subject.cube, self.field.clone()), &scan.map);
-        let limits = self.settings.log_p.limits.filter(|_| std::ptr::eq(scan, self.subject.scan));
+    pub fn map_of_run(&self, Run { scan, tail, .. }: &Run, name: &str) -> Result<Panel> {
+        let (field, map) = (Field::new(&self.run.cube, self.field.clone()), &scan.map);
+        let limits = self.settings.log_p.limits.filter(|_| Arc::ptr_eq(scan, &self.run.scan));
         let scale = log_p_scale(map, tail, MapLook { limits, ..self.settings.log_p });
         let t = map.on_grid(Pixel { t: self.t, y: 0, x: 0 }).t;
-        let mut panel =
-            field.panel(&map.frame(t)?, format!("log\u{a0}p: {name}"), scale, self.pixel_size());
-        let is_rare = |x, y| map.at(Pixel { t, y, x }) < tail.threshold;
+        let mut panel = field.panel(
+            &map.frame(t)?,
+            format!("{}: {name}", scan.score_name().replace(' ', "\u{a0}")),
+            scale,
+            self.pixel_size(),
+        );
+        let is_rare = |x, y| tail.find(map, Pixel { t, y, x }).is_some();
         panel.layers.extend(
             self.settings.contours.then(|| field.outline("Rare".to_owned(), TAIL, is_rare)),
         );
@@ -248,14 +264,15 @@ impl View<'_> {
             let start = centre.saturating_sub(length / 2).clamp(all.start, all.end - length);
             if is_chosen { all.clone() } else { start..start + length }
         };
-        let field = Field::new(self.subject.cube, [0, 1].map(around));
+        let field = Field::new(&self.run.cube, [0, 1].map(around));
         self.maps_of(&field, pick.pixel.t, std::slice::from_ref(pick))
     }
 
     /// The image with a dot at each event, of any frame, in its family's colour.
     pub fn family_map(&self) -> Result<Panel> {
-        let (field, tail) = (Field::new(self.subject.cube, self.field.clone()), self.subject.tail);
-        let mut panel = self.intensity_map(&field, self.t)?;
+        let (field, tail) = (Field::new(&self.run.cube, self.field.clone()), &self.run.tail);
+        let ground = if self.has_values { Self::intensity_map } else { Self::log_p_map };
+        let mut panel = ground(self, &field, self.t)?;
         for family in self.shown_families() {
             let mut seen = HashSet::new();
             let members = tail.pixels.iter().filter(|rare| rare.family == Some(family));

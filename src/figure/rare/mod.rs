@@ -11,26 +11,23 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use self::view::{Pick, View};
+use super::output::check_figure_at;
 use super::panel::{Block, Panel};
 use super::{Figure, FigureSettings, Kind, Maps, Pin, Width, draw};
 use crate::features::MIN_SHAPE_VALUES;
 use crate::job::Progress;
-use crate::rare::{self, Subject};
+use crate::rare::Run;
 use crate::{Error, Result};
 
 /// Maps flatter than this are stacked rather than put side by side.
 const FLAT: f64 = 0.55;
 
 impl Figure {
-    pub fn of_run(
-        subject: Subject,
-        settings: &FigureSettings,
-        progress: &Progress,
-    ) -> Result<Self> {
-        let Subject { cube, scan, tail, .. } = subject;
+    pub fn of_run(run: &Run, settings: &FigureSettings, progress: &Progress) -> Result<Self> {
+        let Run { scan, tail, .. } = run;
         let normalised = settings.normalised && scan.model.features.count() >= MIN_SHAPE_VALUES;
         let settings = &FigureSettings { normalised, ..settings.clone() };
-        let view = |picks| View::new(subject, settings, settings.count_or(picks)?, progress);
+        let view = |picks| View::new(run, settings, settings.count_or(picks)?, progress);
         let alone = |panel: Panel| {
             let aspect = if settings.width.is_wide() { 0.4 } else { 0.62 };
             vec![Block::row([panel.shaped(aspect)])]
@@ -42,27 +39,24 @@ impl Figure {
             Kind::Families => families(&view(1)?)?,
             Kind::Events if settings.by_family => events(&view(tail.families.len().clamp(1, 6))?)?,
             Kind::Events => events(&view(if settings.width == Width::Page { 3 } else { 2 })?)?,
-            Kind::Histogram => alone(charts::histogram(&scan.map, tail.threshold)),
-            Kind::Timeline => alone(charts::timeline(subject, settings.frame)?),
+            Kind::Histogram => alone(charts::histogram(run)),
+            Kind::Timeline => alone(charts::timeline(run, settings.frame)?),
             Kind::Loss => alone(charts::loss(&scan.losses)?),
             Kind::Brightness => {
-                let (panel, caption) = charts::brightness(subject, progress)?;
+                let (panel, caption) = charts::brightness(run, progress)?;
                 alone(panel)
                     .into_iter()
                     .map(|block| Block { caption: caption.clone(), ..block })
                     .collect()
             }
-            Kind::Compare => return Self::of_comparison(&[subject], settings, progress),
+            Kind::Compare => {
+                return Self::of_comparison(std::slice::from_ref(run), settings, progress);
+            }
             Kind::Cells | Kind::Ranges | Kind::Imbalance => {
                 return Err(Error::invalid("this kind is drawn from a screening folder."));
             }
         };
-        Ok(Self::new(
-            blocks,
-            settings,
-            rare::provenance(cube, scan, tail)?,
-            rare::inputs(cube, scan),
-        ))
+        Ok(Self::new(blocks, settings, run.provenance(), run.inputs()))
     }
 }
 
@@ -76,13 +70,13 @@ pub fn frame_path(path: &Path, t: usize, frame_count: usize) -> PathBuf {
 /// Writes a figure for each of these frames, at its [`frame_path`], and returns their paths. All have
 /// the same size, colour limits and marked places.
 pub fn write_frames(
-    subject: Subject,
+    run: &Run,
     settings: &FigureSettings,
     frames: Range<usize>,
-    path: &Path,
+    (path, overwrite): (&Path, bool),
     progress: &Progress,
 ) -> Result<Vec<PathBuf>> {
-    let count = subject.cube.extent().frames;
+    let count = run.cube.extent().frames;
     if count < 2 {
         return Err(Error::invalid("numbered frames need a time series."));
     } else if frames.is_empty() || frames.end > count {
@@ -91,9 +85,12 @@ pub fn write_frames(
         return Err(Error::invalid("only overview, map, spectra and timeline change by frame."));
     }
     super::check_name(path)?;
-    let view = View::new(subject, settings, settings.count_or(2)?, progress)?;
+    if !run.input.is_at_hand() && settings.kind != Kind::Timeline && settings.maps != Maps::LogP {
+        run.require_input()?;
+    }
+    let view = View::new(run, settings, settings.count_or(2)?, progress)?;
     let mut steady = FigureSettings { wavelength: Some(view.wavelength), ..settings.clone() };
-    (steady.intensity, steady.log_p) = view.steady_looks();
+    (steady.intensity, steady.log_p) = view.steady_looks(settings);
     steady.rest_angstrom = view.rest_angstrom();
     let follow = |pick: &Pick| Pin { x: pick.pixel.x, y: pick.pixel.y, t: None, slot: pick.slot };
     if settings.kind != Kind::Map || !settings.pins.is_empty() {
@@ -101,15 +98,15 @@ pub fn write_frames(
     }
     let name = |t| frame_path(path, t, count);
     let (paths, mut height_pt): (Vec<_>, _) = (frames.clone().map(name).collect(), None);
-    let inputs = rare::inputs(subject.cube, subject.scan);
-    paths.iter().try_for_each(|path| rare::check_output(path, &inputs))?;
+    let inputs = run.inputs();
+    paths.iter().try_for_each(|path| check_figure_at(path, &inputs, overwrite))?;
     progress.begin("Drawing frames", frames.len())?;
     for (t, path) in frames.zip(&paths) {
         steady.frame = Some(t);
-        let mut figure = Figure::of_run(subject, &steady, &Progress::default())?;
+        let mut figure = Figure::of_run(run, &steady, &Progress::default())?;
         figure.fixed_height_pt = height_pt.or_else(|| Some(draw::Page::of(&figure).height_pt));
         height_pt = figure.fixed_height_pt;
-        figure.write(path)?;
+        figure.write(path, overwrite)?;
         progress.advance(1)?;
     }
     Ok(paths)
@@ -140,7 +137,8 @@ fn small_plots(plots: Vec<Panel>, across: usize) -> Block {
 
 fn overview(view: &View) -> Result<Vec<Block>> {
     let together = if view.picks.len() <= 2 { 1 } else { view.picks.len().div_ceil(2) };
-    let plots = view.picks.chunks(together).map(|picks| view.plot(picks, view.channel));
+    let plotted = if view.has_values { &view.picks[..] } else { &[] };
+    let plots = plotted.chunks(together).map(|picks| view.plot(picks, view.channel));
     let plots = plots.collect::<Result<_>>()?;
     Ok(maps_and_plots(view.both_maps()?, plots, view.settings.width))
 }

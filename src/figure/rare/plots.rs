@@ -2,7 +2,7 @@
 
 use super::charts::time_axis;
 use super::view::{Pick, View};
-use crate::data::{Pixel, Wavelengths};
+use crate::data::Wavelengths;
 use crate::figure::axis::{Axis, Spacing, span};
 use crate::figure::panel::{GREY, Layer, Legend, Panel, Shape};
 use crate::figure::{Kind, Plot};
@@ -49,7 +49,7 @@ impl Abscissa {
 
 impl View<'_> {
     fn plot_kind(&self) -> Plot {
-        let (extent, features) = (self.subject.cube.extent(), &self.subject.scan.model.features);
+        let (extent, features) = (self.run.cube.extent(), &self.run.scan.model.features);
         self.settings.plot.unwrap_or(match (extent.wavelengths, extent.frames) {
             _ if features.power.is_some() => Plot::Sample,
             (2.., _) if features.window == 1 => Plot::Spectrum,
@@ -60,10 +60,8 @@ impl View<'_> {
 
     /// The one that was chosen, or each Stokes parameter that was scanned.
     pub fn plotted_channels(&self) -> Vec<usize> {
-        let planes = &self.subject.scan.model.features.planes;
-        let mut scanned: Vec<_> = planes.iter().map(|plane| plane.channel).collect();
-        scanned.dedup();
-        let is_chosen = self.settings.channel.is_some() || !self.subject.cube.has_stokes();
+        let scanned = self.run.scan.model.features.channels();
+        let is_chosen = self.settings.channel.is_some() || !self.run.cube.has_stokes();
         if is_chosen { vec![self.channel] } else { scanned }
     }
 
@@ -77,11 +75,8 @@ impl View<'_> {
 
     /// With the wavelengths to show, given where each one's value is in a row.
     pub fn wavelength_abscissa(&self, index: impl Fn(usize) -> Option<usize>) -> Result<Abscissa> {
-        let (wavelengths, planes) =
-            (&self.subject.cube.wavelengths, &self.subject.scan.model.features.planes);
-        let mut shown: Vec<_> = planes.iter().map(|plane| plane.wavelength).collect();
-        shown.sort_unstable();
-        shown.dedup();
+        let (wavelengths, mut shown) =
+            (&self.run.cube.wavelengths, self.run.scan.model.features.wavelengths());
         if self.settings.wavelength_range.is_some() || shown.len() < 3 {
             let is_shown = |&at: &usize| {
                 self.settings
@@ -110,13 +105,16 @@ impl View<'_> {
     /// The quiet Sun under `layers`, with a velocity scale and its markers.
     pub fn against_quiet_sun(&self, channel: usize, layers: Vec<Layer>) -> Result<Panel> {
         let (abscissa, is_normalised) = (self.wavelength_abscissa(Some)?, self.settings.normalised);
-        let quiet = if is_normalised { &self.quiet.normalised } else { &self.quiet.raw };
-        let ends = |at| quiet.band.each_ref().map(|edge| edge[(channel, at)]);
-        let references = [
-            abscissa.line("Quiet Sun", GREY, |at| quiet.profile[(channel, at)]),
-            abscissa.band("5–95 %", GREY, ends),
-        ];
-        let layers = references.map(|layer| layer.listed(Legend::Below)).into_iter().chain(layers);
+        let references = self.quiet.iter().flat_map(|quiet| {
+            let quiet = if is_normalised { &quiet.normalised } else { &quiet.raw };
+            let ends = |at| quiet.band.each_ref().map(|edge| edge[(channel, at)]);
+            [
+                abscissa.line("Quiet Sun", GREY, |at| quiet.profile[(channel, at)]),
+                abscissa.band("5–95 %", GREY, ends),
+            ]
+        });
+        let references: Vec<_> = references.map(|layer| layer.listed(Legend::Below)).collect();
+        let (under, layers) = (references.len(), references.into_iter().chain(layers));
         let label = match self.quantity(channel) {
             name if is_normalised && name == "Intensity" => "I / Iₘₐₓ".to_owned(),
             name if is_normalised => format!("{name} (norm.)"),
@@ -134,14 +132,14 @@ impl View<'_> {
         let name = format!("±{} km s⁻¹", look::number(marker.abs()));
         let markers: Vec<_> =
             markers.map(|at| Layer::dashed(&name, 0, at).listed(Legend::Below)).collect();
-        panel.layers.splice(2..2, markers);
+        panel.layers.splice(under..under, markers);
         Ok(Panel { top: Some(Axis::new("Velocity [km\u{a0}s⁻¹]", speeds)), ..panel })
     }
 
     fn spectra(&self, picks: &[Pick], channel: usize) -> Result<Panel> {
         let (abscissa, mut lines) = (self.wavelength_abscissa(Some)?, Vec::new());
         for pick in picks {
-            let spectra = self.subject.cube.spectra(pick.pixel)?;
+            let spectra = self.run.excerpt.spectra(&self.run.cube, pick.pixel)?;
             let size =
                 if self.settings.normalised { self.sized_by.size_of(spectra.view()) } else { 1.0 };
             let line = abscissa.line(&pick.name, pick.colour, |at| spectra[(channel, at)] / size);
@@ -151,22 +149,19 @@ impl View<'_> {
     }
 
     fn light_curves(&self, picks: &[Pick], channel: usize) -> Result<Panel> {
-        let cube = self.subject.cube;
+        let cube = &self.run.cube;
         let (axis, times) = time_axis(cube);
-        let level = self.quiet.raw.profile[(channel, self.wavelength)].into();
+        let level = self.quiet_level(channel).into();
         let quiet = Layer::line("Quiet Sun", GREY, axis.ends.map(|end| [end, level]).into());
         let mut layers = vec![quiet.listed(Legend::Below)];
         let is_event = self.settings.pins.is_empty() && self.settings.kind != Kind::Overview;
         let marked = if is_event { "Time of the event" } else { "Time shown" };
         for pick in picks {
-            let point = |t: usize| {
-                self.progress.check()?;
-                Ok([
-                    times[t],
-                    cube.spectra(Pixel { t, ..pick.pixel })?[(channel, self.wavelength)].into(),
-                ])
-            };
-            let points = (0..times.len()).map(point).collect::<Result<_>>()?;
+            let history =
+                self.run.excerpt.history(cube, [pick.pixel.x, pick.pixel.y], self.progress)?;
+            let point =
+                |(t, &time): (usize, &f64)| [time, history[(t, channel, self.wavelength)].into()];
+            let points = times.iter().enumerate().map(point).collect();
             layers.push(Layer::dashed(marked, 0, times[pick.pixel.t]).listed(Legend::Below));
             layers.push(Layer::line(&pick.name, pick.colour, points).listed(Legend::Inside));
         }

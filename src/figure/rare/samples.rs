@@ -1,30 +1,27 @@
 //! Plots of the features as they were scored: of single pixels, and of families.
 
-use ndarray::Array2;
-
 use super::plots::Abscissa;
 use super::view::{Pick, View};
-use crate::features::{keep_shape, quantile};
+use crate::data::Pixel;
+use crate::features::keep_shape;
 use crate::figure::MAX_PANELS;
 use crate::figure::axis::Spacing;
 use crate::figure::panel::{GREY, Layer, Legend, Panel};
 use crate::look;
+use crate::rare::Run;
 use crate::{Error, Result};
-
-/// The pixels that the typical sample is taken from.
-const TYPICAL_PIXELS: usize = 400;
 
 impl View<'_> {
     /// The channel itself if it was scanned, or else the first that was.
     fn scanned(&self, channel: usize) -> usize {
-        let planes = &self.subject.scan.model.features.planes;
+        let planes = &self.run.scan.model.features.planes;
         planes.iter().find(|plane| plane.channel == channel).unwrap_or(&planes[0]).channel
     }
 
     /// One cut through a sample: along time or frequency if it has that, else along wavelength,
     /// channel or x.
     fn cut(&self, channel: usize) -> Result<Abscissa> {
-        let (cube, features) = (self.subject.cube, &self.subject.scan.model.features);
+        let (cube, features) = (&*self.run.cube, &self.run.scan.model.features);
         let (steps, patch, planes) = (features.steps(), features.patch, &features.planes);
         let middle = |plane: usize| plane * features.per_plane() + patch * patch / 2 * steps;
         let of_channel = || (0..planes.len()).filter(|&plane| planes[plane].channel == channel);
@@ -68,51 +65,51 @@ impl View<'_> {
         })
     }
 
-    /// Of the map's pixels with these ascending numbers.
-    fn rows(&self, pixels: &[usize]) -> Result<Array2<f32>> {
-        let features = &self.subject.scan.model.features;
-        let mut rows = features.gather(self.subject.cube, pixels, self.progress)?;
+    fn sample(&self, pixel: Pixel) -> Result<Vec<f32>> {
+        let Run { cube, scan, tail, .. } = self.run;
+        let number = scan.map.extent.index(scan.map.on_grid(pixel));
+        let mut sample = match tail.sample_at(&scan.map, pixel) {
+            Some(kept) => kept.to_vec(),
+            None => Vec::from_iter(scan.model.features.gather(cube, &[number], self.progress)?),
+        };
         if self.settings.normalised {
-            let slices = rows.outer_iter_mut().filter_map(|row| row.into_slice());
-            slices.for_each(keep_shape);
+            keep_shape(&mut sample);
         }
-        Ok(rows)
+        Ok(sample)
     }
 
-    /// An even sample of the scored pixels, from the frame on show if it has any.
-    fn typical_rows(&self) -> Result<Array2<f32>> {
-        let map = &self.subject.scan.map;
-        let has_scores = |&t: &usize| !map.extremes()[t][0].is_nan();
-        let t = (0..map.extent.frames)
-            .filter(has_scores)
-            .min_by_key(|t| t.abs_diff(self.t))
-            .unwrap_or(0);
-        let frame = map.frame(t)?.into_iter().zip(t * map.extent.frame_pixels()..);
-        let scored: Vec<_> =
-            frame.filter_map(|(log_p, at)| (!log_p.is_nan()).then_some(at)).collect();
-        self.rows(
-            &scored
-                .iter()
-                .copied()
-                .step_by((scored.len() / TYPICAL_PIXELS) | 1)
-                .collect::<Vec<_>>(),
-        )
+    /// What a scan of plain spectra has stored to compare them with.
+    fn quiet_sample(&self, abscissa: &Abscissa) -> Option<Layer> {
+        let (features, quiet) = (&self.run.scan.model.features, self.quiet.as_ref()?);
+        let level = |column: usize| {
+            let plane = features.planes[column / features.per_plane()];
+            quiet.raw.profile[(plane.channel, plane.wavelength)]
+        };
+        let mut sample = Vec::from_iter((0..features.count()).map(level));
+        if self.settings.normalised {
+            keep_shape(&mut sample);
+        }
+        Some(abscissa.line("Quiet Sun", GREY, |column| sample[column]).listed(Legend::Below))
     }
 
-    fn against_typical(
-        &self,
-        typical: &Array2<f32>,
-        abscissa: &Abscissa,
-        layers: Vec<Layer>,
-    ) -> Panel {
-        let level = |column: usize, share| quantile(typical.column(column).iter().copied(), share);
+    /// The median and the band of all pixels or, without the input, the quiet Sun.
+    fn references(&self, abscissa: &Abscissa) -> Result<Vec<Layer>> {
+        let typical = match self.run.excerpt.typical(&self.run.cube, &self.run.scan, self.progress)
+        {
+            Err(Error::NoInput { .. }) => return Ok(Vec::from_iter(self.quiet_sample(abscissa))),
+            typical => typical?,
+        };
+        let levels = if self.settings.normalised { typical.normalised } else { typical.raw };
         let references = [
-            abscissa.line("Median of all pixels", GREY, |column| level(column, 0.5)),
-            abscissa
-                .band("5–95 %", GREY, |column| [0.05, 0.95].map(|share| level(column, share))),
+            abscissa.line("Median of all pixels", GREY, |column| levels[(1, column)]),
+            abscissa.band("5–95 %", GREY, |column| [0, 2].map(|row| levels[(row, column)])),
         ];
-        let layers = references.map(|layer| layer.listed(Legend::Below)).into_iter().chain(layers);
-        let features = &self.subject.scan.model.features;
+        Ok(references.map(|layer| layer.listed(Legend::Below)).into())
+    }
+
+    fn against(&self, references: &[Layer], abscissa: &Abscissa, layers: Vec<Layer>) -> Panel {
+        let layers = references.iter().cloned().chain(layers);
+        let features = &self.run.scan.model.features;
         let is_raw = features.normalisation == Default::default() && !self.settings.normalised;
         let label = match (features.power.is_some(), is_raw) {
             (true, true) => "Amplitude".to_owned(),
@@ -124,29 +121,28 @@ impl View<'_> {
     }
 
     pub fn samples(&self, picks: &[Pick], channel: usize) -> Result<Panel> {
-        let (map, abscissa, mut lines) =
-            (&self.subject.scan.map, self.cut(self.scanned(channel))?, Vec::new());
+        let (abscissa, mut lines) = (self.cut(self.scanned(channel))?, Vec::new());
         for pick in picks {
-            let row = self.rows(&[map.extent.index(map.on_grid(pick.pixel))])?;
+            let sample = self.sample(pick.pixel)?;
             lines.push(
                 abscissa
-                    .line(&pick.name, pick.colour, |column| row[(0, column)])
+                    .line(&pick.name, pick.colour, |column| sample[column])
                     .listed(Legend::Inside),
             );
         }
-        Ok(self.against_typical(&self.typical_rows()?, &abscissa, lines))
+        Ok(self.against(&self.references(&abscissa)?, &abscissa, lines))
     }
 
     /// The chosen one, or the largest.
     pub fn shown_families(&self) -> Vec<usize> {
-        let all = 0..self.subject.tail.families.len();
+        let all = 0..self.run.tail.families.len();
         let wanted = all.filter(|&family| self.settings.family.is_none_or(|only| only == family));
         wanted.take(self.settings.count.unwrap_or(MAX_PANELS)).collect()
     }
 
     /// Each one's mean, in a band of one standard deviation.
     pub fn family_plots(&self) -> Result<Vec<Panel>> {
-        let (features, families) = (&self.subject.scan.model.features, &self.subject.tail.families);
+        let (features, families) = (&self.run.scan.model.features, &self.run.tail.families);
         if families.is_empty() {
             return Err(Error::invalid(
                 "its tail is empty, so it has no families. Scan with a larger --tail.",
@@ -157,7 +153,7 @@ impl View<'_> {
         let is_spectrum = features.is_spectrum()
             && features.planes.iter().filter(|plane| plane.channel == channel).count() > 1
             && (self.settings.normalised || features.normalisation == Default::default());
-        let typical = if is_spectrum { None } else { Some(self.typical_rows()?) };
+        let typical = if is_spectrum { None } else { Some(self.references(&abscissa)?) };
         let plot = |index: usize| {
             let (family, colour) = (&families[index], look::family(index));
             let profile = if self.settings.normalised { &family.normalised } else { &family.raw };
@@ -169,7 +165,7 @@ impl View<'_> {
                 abscissa.line(&name, colour, |at| profile.mean[at]),
             ];
             let panel = match &typical {
-                Some(typical) => self.against_typical(typical, &abscissa, layers),
+                Some(typical) => self.against(typical, &abscissa, layers),
                 None => self.against_quiet_sun(channel, layers)?,
             };
             Ok(Panel { tag: format!("{name}, {} px", family.pixels), ..panel })

@@ -1,18 +1,19 @@
 //! The settings checked against a run, with every open choice made.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use super::{Subject, maps};
+use super::maps;
 use crate::data::{Cube, Pixel, WavelengthRange};
 use crate::features::Features;
 use crate::figure::{FigureSettings, Kind, MAX_PANELS, MapLook};
 use crate::job::Progress;
 use crate::look::{self, Rgb, Scale};
-use crate::rare::{QuietSun, Verdict};
+use crate::rare::{self, ImageAt, QuietArea, QuietSun, Run, Verdict};
 use crate::{Error, Result};
 
 pub struct View<'a> {
-    pub subject: Subject<'a>,
+    pub run: &'a Run,
     pub settings: &'a FigureSettings,
     pub progress: &'a Progress,
     pub t: usize,
@@ -23,8 +24,11 @@ pub struct View<'a> {
     pub picks: Vec<Pick>,
     /// What spectra are normalised by.
     pub sized_by: Features,
-    pub quiet: QuietSun,
-    pub intensity: Scale,
+    /// A run of an early release has no images or spectra without its input, and no quiet Sun.
+    pub has_values: bool,
+    pub quiet: Option<Arc<QuietSun>>,
+    /// An error if the image can't be had, which matters only to a figure that shows it.
+    pub intensity: Result<Scale>,
     pub log_p: Scale,
 }
 
@@ -51,42 +55,41 @@ fn shown(what: &str, range: &Option<Range<usize>>, count: usize) -> Result<Range
 
 impl<'a> View<'a> {
     pub fn new(
-        subject: Subject<'a>,
+        run: &'a Run,
         settings: &'a FigureSettings,
         most_picks: usize,
         progress: &'a Progress,
     ) -> Result<Self> {
-        let Subject { cube, scan, .. } = subject;
+        let Run { cube, scan, excerpt, .. } = run;
         let (extent, features) = (cube.extent(), &scan.model.features);
         let field = [
             shown("column", &settings.x, extent.width)?,
             shown("row", &settings.y, extent.height)?,
         ];
         let (t, picks) = if settings.pins.is_empty() || settings.kind == Kind::Events {
-            event_picks(subject, settings, &field, most_picks)?
+            event_picks(run, settings, &field, most_picks)?
         } else {
             pin_picks(cube, settings)?
         };
         let channel = settings.channel.unwrap_or(features.planes[0].channel);
         let channel = within("channel", channel, extent.channels)?;
-        let sized_by = match features.is_spectrum() {
-            true => features.clone(),
-            false => Features::whole_spectra(cube, 0..1),
+        let (t, sized_by) = (within("frame", t, extent.frames)?, features.sizing(cube));
+        let quiet = match excerpt.quiet_sun(cube, (t, &settings.quiet_area), &sized_by, progress) {
+            Err(Error::NoInput { .. }) if settings.quiet_area == QuietArea::Automatic => None,
+            quiet => Some(quiet?),
         };
-        let t = within("frame", t, extent.frames)?;
-        let quiet = QuietSun::find(cube, t, &settings.quiet_area, &sized_by, progress)?;
-        let strength = |&index: &usize| quiet.raw.profile[(channel, index)].abs().max(0.0);
-        let scanned = features.planes.iter().map(|plane| plane.wavelength);
-        let brightest = scanned.max_by(|a, b| strength(a).total_cmp(&strength(b)));
+        let brightest = quiet.as_ref().map(|quiet| quiet.brightest(channel, features));
         let wavelength = settings.wavelength.or(brightest).unwrap_or(0);
         let wavelength = within("wavelength", wavelength, extent.wavelengths)?;
 
-        let (values, _) = cube.plane(t, channel, wavelength)?.into_raw_vec_and_offset();
         let is_polarised = cube.has_stokes() && channel > 0;
-        let intensity = maps::intensity_scale(&values, is_polarised, settings.intensity);
-        let log_p = maps::log_p_scale(&scan.map, subject.tail, settings.log_p);
+        let image =
+            excerpt.image(cube, ImageAt { t: image_frame(run, settings, t), channel, wavelength });
+        let intensity =
+            image.map(|values| maps::intensity_scale(&values, is_polarised, settings.intensity));
+        let log_p = maps::log_p_scale(&scan.map, &run.tail, settings.log_p);
         Ok(Self {
-            subject,
+            run,
             settings,
             progress,
             t,
@@ -95,6 +98,7 @@ impl<'a> View<'a> {
             field,
             picks,
             sized_by,
+            has_values: has_values(run),
             quiet,
             intensity,
             log_p,
@@ -111,7 +115,7 @@ impl<'a> View<'a> {
     }
 
     /// Looks that give any other frame this one's colours.
-    pub fn steady_looks(&self) -> (MapLook, MapLook) {
+    pub fn steady_looks(&self, settings: &FigureSettings) -> (MapLook, MapLook) {
         let steady = |Scale { limits, stretch, colours, reversed }| MapLook {
             percentiles: None,
             limits: Some(limits),
@@ -119,31 +123,42 @@ impl<'a> View<'a> {
             colours: Some(colours),
             reversed: Some(reversed),
         };
-        (steady(self.intensity), steady(self.log_p))
+        (self.intensity.clone().map_or(settings.intensity, steady), steady(self.log_p))
     }
 
     pub fn rest_angstrom(&self) -> Option<f64> {
-        let wavelengths = &self.subject.cube.wavelengths;
+        let wavelengths = &self.run.cube.wavelengths;
         let plotted = || Some(WavelengthRange(self.wavelength_abscissa(Some).ok()?.axis.ends));
-        let line_centre = || self.quiet.line_centre(wavelengths, plotted()?);
+        let line_centre = || self.quiet.as_ref()?.line_centre(wavelengths, plotted()?);
         let rest = self.settings.rest_angstrom.or_else(line_centre);
         rest.filter(|&rest| wavelengths.have_velocities() && rest > 0.0)
     }
 
-    /// The quiet Sun's value in the image on show.
-    pub fn quiet_level(&self) -> f32 {
-        self.quiet.raw.profile[(self.channel, self.wavelength)]
+    /// The quiet Sun's value at the wavelength on show.
+    pub fn quiet_level(&self, channel: usize) -> f32 {
+        self.quiet.as_ref().map_or(f32::NAN, |quiet| quiet.raw.profile[(channel, self.wavelength)])
     }
 
     /// When a frame was taken; empty unless the cube is a series.
     pub fn time_text(&self, t: usize) -> String {
-        let cube = self.subject.cube;
+        let cube = &self.run.cube;
         match cube.utc(Pixel { t, y: 0, x: 0 }) {
             _ if cube.extent().frames == 1 => String::new(),
             Some(utc) => utc.strftime("%H:%M:%S\u{a0}UT").to_string(),
             None => format!("frame\u{a0}{t}"),
         }
     }
+}
+
+fn has_values(run: &Run) -> bool {
+    run.input.is_at_hand() || run.excerpt.image_near(0).is_some()
+}
+
+/// The frame whose image is shown for frame `t`. Without the input it is the nearest that the run has,
+/// unless that very frame was asked for.
+pub fn image_frame(run: &Run, settings: &FigureSettings, t: usize) -> usize {
+    let is_exact = run.input.is_at_hand() || settings.frame == Some(t);
+    run.excerpt.image_near(t).filter(|_| !is_exact).map_or(t, |kept| kept.t)
 }
 
 /// The frame to show, and the pins.
@@ -165,16 +180,17 @@ fn pin_picks(cube: &Cube, settings: &FigureSettings) -> Result<(usize, Vec<Pick>
 
 /// The frame to show, and the first events in view, in the order that the marks give.
 fn event_picks(
-    Subject { cube, scan, tail, marks }: Subject,
+    run @ Run { cube, scan, tail, marks, .. }: &Run,
     settings: &FigureSettings,
     [columns, rows]: &[Range<usize>; 2],
     most: usize,
 ) -> Result<(usize, Vec<Pick>)> {
     settings.family.map(|family| tail.family(family)).transpose()?;
-    let (mut order, marked) = (marks.order(cube, scan, tail)?, marks.by_event(scan, tail));
+    let (mut order, marked) =
+        (rare::order(&scan.map, tail, marks), marks.by_event(&scan.map, tail));
     let peak = |event: usize| tail.events[event].peak;
     order.retain(|&event| {
-        let is_artefact = marked[event].is_some_and(|mark| mark.verdict == Some(Verdict::Artefact));
+        let is_artefact = marked[event].verdict() == Some(Verdict::Artefact);
         let is_in_view =
             columns.contains(&peak(event).pixel.x) && rows.contains(&peak(event).pixel.y);
         is_in_view
@@ -189,7 +205,11 @@ fn event_picks(
     let t = settings.frame.or(order.first().map(|&event| peak(event).pixel.t)).unwrap_or(0);
     let has_frames = scan.map.extent.frames > 1;
     if has_frames && settings.kind == Kind::Overview {
-        order.retain(|&event| tail.events[event].frames.contains(&t));
+        let is_known = |event: usize| {
+            let pixel = Pixel { t, ..peak(event).pixel };
+            run.input.is_at_hand() || !has_values(run) || run.excerpt.has_spectra(cube, pixel)
+        };
+        order.retain(|&event| tail.events[event].frames.contains(&t) && is_known(event));
     }
     let pick = |(slot, &event): (usize, &usize)| {
         let (mut pixel, family) =
@@ -200,11 +220,8 @@ fn event_picks(
         let mut name = family
             .map_or("Event".to_owned(), |family| format!("Family\u{a0}{}, event", family + 1));
         name += &format!("\u{a0}{}", event + 1);
-        name.extend(
-            marked[event]
-                .filter(|mark| !mark.note.is_empty())
-                .map(|mark| format!(": {}", mark.note)),
-        );
+        let note = Some(marked[event].note()).filter(|note| settings.notes && !note.is_empty());
+        name.extend(note.map(|note| format!(": {note}")));
         Pick { pixel, name, slot, colour: family.map_or(look::pin(slot), look::family) }
     };
     Ok((t, order.iter().take(most).enumerate().map(pick).collect()))

@@ -4,27 +4,18 @@ mod regions;
 mod spectra;
 
 use std::collections::HashSet;
+use std::fs::{self, File};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Marks, QuietArea, RarePixel, Scan, Tail, Verdict, map_file, run, tables};
-use crate::data::Cube;
+use super::{Mark, Marked, QuietArea, RarePixel, Run, Verdict, check_output, map_file, tables};
 use crate::data::formats::fits::{self, Value};
 use crate::data::formats::numpy::write_npz;
-use crate::data::formats::{Elements, Output};
+use crate::data::formats::{Elements, Format, Output};
 use crate::error::AtPath;
 use crate::job::Progress;
 use crate::{Error, Result, files};
-
-/// What a run's figures and exports are made from.
-#[derive(Clone, Copy)]
-pub struct Subject<'a> {
-    pub cube: &'a Cube,
-    pub scan: &'a Scan,
-    pub tail: &'a Tail,
-    pub marks: &'a Marks,
-}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -34,7 +25,7 @@ pub enum Chosen {
     Tail,
     /// An index into the tail's families.
     Family(usize),
-    /// The events marked as interesting.
+    /// The events and other places marked as interesting.
     Marked,
     /// All but spikes, and the events marked as artefacts.
     NoArtefacts,
@@ -51,14 +42,21 @@ pub struct ExportSettings {
     pub quiet_area: QuietArea,
 }
 
-/// Writes `.fits` or `.npz` or, for `.csv` and `.reg`, a list and DS9 regions. Returns how many rare pixels it holds.
+pub struct Exported {
+    /// Besides the controls.
+    pub pixels: usize,
+    /// Whether their light curves were left out, for want of the input.
+    pub lacks_series: bool,
+}
+
+/// Writes `.fits` or `.npz` or, for `.csv` and `.reg`, a list and DS9 regions. Unless `overwrite` is
+/// set, it replaces only an earlier export of the same kind.
 pub fn export(
-    subject: Subject,
+    run: &Run,
     settings: &ExportSettings,
-    path: &Path,
+    (path, overwrite): (&Path, bool),
     progress: &Progress,
-) -> Result<usize> {
-    let Subject { cube, scan, tail, marks } = subject;
+) -> Result<Exported> {
     let ending = files::extension(path);
     let is_list = ending == "reg" || ending == "csv";
     if !is_list && !["fits", "fit", "fts", "npz"].contains(&ending.as_str()) {
@@ -68,71 +66,117 @@ pub fn export(
     } else if settings.control_pixels > 0 && (is_list || settings.mask) {
         return Err(Error::file(path, "control pixels go with spectra, not a mask or a list."));
     }
-    run::check_output(path, &run::inputs(cube, scan))?;
-    let pixels = chosen_pixels(subject, settings.pixels)?;
-    if ending == "csv" {
-        files::replace(path, |partial| write_list(partial, subject, &pixels).at(path))?;
-        return Ok(pixels.len());
-    }
-    let mut provenance = super::provenance(cube, scan, tail)?;
+    check_output(path, &run.inputs())?;
+    check_earlier(path, overwrite, settings.mask)?;
+    let pixels = chosen_pixels(run, settings.pixels)?;
+    let mut exported = Exported { pixels: pixels.len(), lacks_series: false };
+    let mut provenance = run.provenance();
     (provenance["export"], provenance["marks"]) =
-        (serde_json::json!(settings), serde_json::json!(marks.0));
+        (serde_json::json!(settings), serde_json::json!(marks_on(run, &pixels)));
     let provenance = provenance.to_string();
-    if ending == "reg" {
-        files::replace_with_bytes(path, regions::text(subject, &pixels, &provenance).as_bytes())?;
-        return Ok(pixels.len());
+    if is_list {
+        files::replace(path, |partial| match ending.as_str() {
+            "csv" => {
+                tables::write(File::create(partial).at(path)?, tables::rare(run, &pixels)).at(path)
+            }
+            _ => fs::write(partial, regions::text(run, &pixels, &provenance)).at(path),
+        })?;
+        return Ok(exported);
     }
     let mut arrays = match settings.mask {
-        true => vec![mask(subject, &pixels)],
-        false => spectra::arrays(subject, &pixels, settings, progress)?,
+        true => vec![mask(run, &pixels)],
+        false => spectra::arrays(run, &pixels, settings, &mut exported, progress)?,
     };
     arrays.push(Output::new("provenance", &[], Elements::Texts(vec![provenance])));
     if ending == "npz" {
-        files::replace(path, |partial| write_npz(partial, &arrays))?;
-        return Ok(pixels.len());
+        return files::replace(path, |partial| write_npz(partial, &arrays)).map(|()| exported);
     }
     if !settings.mask {
-        arrays.insert(
-            0,
-            Output { cards: map_file::source_cards(cube), ..Output::new("", &[], Elements::None) },
-        );
+        let cards = map_file::source_cards(&run.cube);
+        arrays.insert(0, Output { cards, ..Output::new("", &[], Elements::None) });
     }
-    arrays[0].cards.push(Value::text_card("SEED", &scan.settings.fit.seed.to_string()));
-    files::replace(path, |partial| fits::create_all(partial, &arrays))?;
-    Ok(pixels.len())
+    arrays[0].cards.push(Value::text_card("SEED", &run.scan.settings.model.seed().to_string()));
+    files::replace(path, |partial| fits::create_all(partial, &arrays)).map(|()| exported)
 }
 
-/// The rows of `rare.csv` that are of these pixels.
-fn write_list(
-    path: &Path,
-    Subject { cube, scan, tail, .. }: Subject,
-    pixels: &[RarePixel],
-) -> csv::Result<()> {
-    let chosen: HashSet<_> = pixels.iter().map(|rare| rare.pixel).collect();
-    let with_header =
-        [true].into_iter().chain(tail.pixels.iter().map(|rare| chosen.contains(&rare.pixel)));
-    let mut writer = csv::Writer::from_path(path)?;
-    for (_, row) in with_header.zip(tables::rare(cube, scan, tail)).filter(|(is_kept, _)| *is_kept)
-    {
-        writer.write_record(row)?;
+/// Fails if the file that is there is not an export of this kind.
+fn check_earlier(path: &Path, overwrite: bool, is_mask: bool) -> Result<()> {
+    let ending = files::extension(path);
+    let (kind, array) = match ending.as_str() {
+        "csv" => ("a list of pixels", ""),
+        "reg" => ("a file of regions", ""),
+        _ if is_mask => ("a mask", "mask"),
+        _ => ("an export of spectra", "spectra"),
+    };
+    files::check_replaceable(path, overwrite, kind, |path| match ending.as_str() {
+        "csv" => files::start_of(path).lines().next().is_some_and(tables::is_header_of_rare),
+        "reg" => files::start_of(path).starts_with(regions::START),
+        _ => array_names(path).is_some_and(|names| {
+            [array, "provenance"]
+                .iter()
+                .all(|wanted| names.iter().any(|name| name.eq_ignore_ascii_case(wanted)))
+        }),
+    })
+}
+
+/// In a NumPy archive, or in a FITS file that Sunsift made.
+fn array_names(path: &Path) -> Option<Vec<String>> {
+    match Format::of(path).ok()?? {
+        Format::Npz => {
+            let archive = zip::ZipArchive::new(File::open(path).ok()?).ok()?;
+            Some(
+                archive
+                    .file_names()
+                    .flatten()
+                    .map(|name| name.trim_end_matches(".npy").to_owned())
+                    .collect(),
+            )
+        }
+        Format::Fits => {
+            let contents = fits::contents(path, Format::Fits, fits::Keep::Open).ok()?;
+            contents.primary.text("CREATOR").filter(|creator| creator.starts_with("Sunsift "))?;
+            let tables = contents.tables.iter().filter_map(|table| table.header.text("EXTNAME"));
+            Some(
+                tables
+                    .map(str::to_owned)
+                    .chain(contents.images.into_iter().map(|image| image.name))
+                    .collect(),
+            )
+        }
+        _ => None,
     }
-    Ok(writer.flush()?)
+}
+
+/// Gives the marks that a pixel has: its event's or, outside one, its own.
+fn marks_of<'a>(Run { scan, tail, marks, .. }: &'a Run) -> impl Fn(&RarePixel) -> Marked<'a> {
+    let by_event = marks.by_event(&scan.map, tail);
+    move |rare| rare.event.map_or_else(|| marks.at(rare.pixel), |event| by_event[event].clone())
+}
+
+/// Only those of what is exported: the others' notes are not for whoever gets the file.
+fn marks_on<'a>(run: &'a Run, pixels: &[RarePixel]) -> Vec<&'a Mark> {
+    let marked = marks_of(run);
+    let places: HashSet<_> =
+        pixels.iter().flat_map(|rare| marked(rare).0).map(|mark| mark.pixel).collect();
+    run.marks.0.iter().filter(|mark| places.contains(&mark.pixel)).collect()
 }
 
 /// Rarest first, and at least one.
-fn chosen_pixels(
-    Subject { scan, tail, marks, .. }: Subject,
-    chosen: Chosen,
-) -> Result<Vec<RarePixel>> {
-    let (mut pixels, marked) = (tail.pixels.clone(), marks.by_event(scan, tail));
-    let verdict = |rare: &RarePixel| marked[rare.event?]?.verdict;
+fn chosen_pixels(run: &Run, chosen: Chosen) -> Result<Vec<RarePixel>> {
+    let (tail, marked) = (&run.tail, marks_of(run));
+    let (mut pixels, verdict) = (tail.pixels.clone(), |rare: &RarePixel| marked(rare).verdict());
     match chosen {
         Chosen::Tail => {}
         Chosen::Family(family) => {
             tail.family(family)?;
             pixels.retain(|rare| rare.family == Some(family));
         }
-        Chosen::Marked => pixels.retain(|rare| verdict(rare) == Some(Verdict::Interesting)),
+        Chosen::Marked => {
+            pixels.retain(|rare| rare.event.is_some());
+            pixels.extend(run.marked_outside()?);
+            let is_inside = |rare: &RarePixel| run.cube.extent().holds(rare.pixel);
+            pixels.retain(|rare| is_inside(rare) && verdict(rare) == Some(Verdict::Interesting));
+        }
         Chosen::NoArtefacts => pixels.retain(|rare| match verdict(rare) {
             Some(verdict) => verdict == Verdict::Interesting,
             None => !rare.is_spike,
@@ -140,9 +184,9 @@ fn chosen_pixels(
     }
     match chosen {
         _ if !pixels.is_empty() => Ok(pixels),
-        Chosen::Marked => Err(Error::invalid(
-            "no event is marked as interesting. Mark some, or widen the tail to take in those that were.",
-        )),
+        Chosen::Marked => {
+            Err(Error::invalid("no event is marked as interesting. Mark some first."))
+        }
         Chosen::NoArtefacts if !tail.pixels.is_empty() => Err(Error::invalid(
             "every rare pixel is a spike or an artefact. Raise the threshold to take in more.",
         )),
@@ -153,9 +197,10 @@ fn chosen_pixels(
 }
 
 /// 1 at the chosen pixels and 0 elsewhere, on the grid of `logp.fits`.
-fn mask(Subject { cube, scan, .. }: Subject, pixels: &[RarePixel]) -> Output<'static> {
+fn mask(Run { cube, scan, .. }: &Run, pixels: &[RarePixel]) -> Output<'static> {
     let extent = scan.map.extent;
-    let chosen: HashSet<_> = pixels.iter().map(|rare| extent.index(rare.pixel)).collect();
+    let chosen: HashSet<_> =
+        pixels.iter().map(|rare| extent.index(scan.map.on_grid(rare.pixel))).collect();
     let flags = (0..extent.pixels()).map(|index| chosen.contains(&index)).collect();
     map_file::output("mask", cube, extent, Elements::Flags(flags))
 }

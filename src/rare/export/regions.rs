@@ -2,40 +2,38 @@
 
 use std::collections::BTreeMap;
 
-use super::Subject;
+use super::marks_of;
 use crate::look;
-use crate::rare::RarePixel;
+use crate::rare::{RarePixel, Run};
+
+pub const START: &str = "# Region file format: DS9 version 4.1\n# Provenance: ";
 
 /// In image coordinates, which count from 1 and suit both the input and `logp.fits`.
-pub fn text(
-    Subject { scan, tail, marks, .. }: Subject,
-    pixels: &[RarePixel],
-    provenance: &str,
-) -> String {
-    let mut bounds = BTreeMap::new();
-    for (event, rare) in pixels.iter().filter_map(|rare| Some((rare.event?, rare))) {
+pub fn text(run: &Run, pixels: &[RarePixel], provenance: &str) -> String {
+    let (marked, mut bounds) = (marks_of(run), BTreeMap::new());
+    for rare in pixels.iter().filter(|rare| rare.event.is_some() || !marked(rare).0.is_empty()) {
         let at = [rare.pixel.x, rare.pixel.y];
-        let ([low, high], _) = bounds.entry(event).or_insert(([at; 2], rare.family));
+        // Marked places that are in no event come after the events.
+        let ([low, high], _) =
+            bounds.entry(rare.event.ok_or(rare.pixel)).or_insert(([at; 2], rare));
         (*low, *high) = ([0, 1].map(|i| low[i].min(at[i])), [0, 1].map(|i| high[i].max(at[i])));
     }
     // A semicolon ends a line, for some readers even in a comment.
-    let provenance = provenance.replace(';', "\\u003b");
-    let mut text =
-        format!("# Region file format: DS9 version 4.1\n# Provenance: {provenance}\nimage\n");
-    let marked = marks.by_event(scan, tail);
-    for (event, ([low, high], family)) in bounds {
+    let mut text = format!("{START}{}\nimage\n", provenance.replace(';', "\\u003b"));
+    for ([low, high], rare) in bounds.into_values() {
         let [x, y] = [0, 1].map(|i| (low[i] + high[i]) as f64 / 2.0 + 1.0);
         let [width, height] = [0, 1].map(|i| high[i] - low[i] + 1);
-        let mut label = (event + 1).to_string();
-        if scan.map.extent.frames > 1 {
-            label += &format!(", frame {}", tail.events[event].peak.pixel.t);
+        let mut label = rare.event.map_or("marked".to_owned(), |event| (event + 1).to_string());
+        if run.scan.map.extent.frames > 1 {
+            let peak = rare.event.map_or(rare, |event| &run.tail.events[event].peak);
+            label += &format!(", frame {}", peak.pixel.t);
         }
         label.extend(
-            marked[event]
-                .filter(|mark| !mark.note.is_empty())
-                .map(|mark| format!(": {}", mark.note)),
+            Some(marked(rare).note())
+                .filter(|note| !note.is_empty())
+                .map(|note| format!(": {note}")),
         );
-        let (colour, label) = (look::family(family.unwrap_or(0)), quoted(&label));
+        let (colour, label) = (look::family(rare.family.unwrap_or(0)), quoted(&label));
         text += &format!("box({x},{y},{width},{height},0) # color={colour} text={label}\n");
     }
     text

@@ -3,30 +3,31 @@
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 
-use super::{ExportSettings, Subject};
+use super::{ExportSettings, Exported, marks_of};
 use crate::data::formats::{Elements, Output};
 use crate::data::{Cube, Pixel};
 use crate::features::Features;
-use crate::job::Progress;
-use crate::rare::{QuietSun, RarePixel};
+use crate::job::{Memory, Progress};
+use crate::rare::{QuietSun, RarePixel, Run};
 use crate::{Error, Result};
 
 /// An export is held in memory (2 GB).
 const MAX_VALUES: usize = 1 << 29;
 
 pub fn arrays(
-    subject: Subject,
+    run: &Run,
     rare: &[RarePixel],
     settings: &ExportSettings,
+    exported: &mut Exported,
     progress: &Progress,
 ) -> Result<Vec<Output<'static>>> {
-    let Subject { cube, scan, tail, marks } = subject;
+    let Run { cube, scan, .. } = run;
     let (extent, features) = (cube.extent(), &scan.model.features);
-    let all = [rare, &controls(subject, rare[0].pixel.t, settings, progress)?].concat();
+    let all = [rare, &controls(run, rare[0].pixel.t, settings, progress)?].concat();
     let (count, pixels) = (all.len(), Vec::from_iter(all.iter().map(|rare| rare.pixel)));
     let (channels, wavelengths) = (extent.channels, extent.wavelengths);
     let unit = cube.unit.as_deref();
-    let spectra = Elements::Floats(read(cube, &pixels, progress)?.into());
+    let spectra = Elements::Floats(read(run, &pixels, progress)?.into());
     let mut arrays = vec![
         Output::new("spectra", &[count, channels, wavelengths], spectra).in_unit(unit),
         Output::new(
@@ -43,17 +44,10 @@ pub fn arrays(
     ];
     // What made such a pixel rare is not in any one frame.
     if features.power.is_some() || features.window > 1 {
-        check_size(cube, count * extent.frames)?;
-        let through_time = |&pixel: &Pixel| (0..extent.frames).map(move |t| Pixel { t, ..pixel });
-        let series =
-            read(cube, &pixels.iter().flat_map(through_time).collect::<Vec<_>>(), progress)?;
-        let shape = [count, extent.frames, channels, wavelengths];
-        arrays.push(Output::new("series", &shape, Elements::Floats(series.into())).in_unit(unit));
-        arrays.extend(cube.times.as_ref().map(|times| {
-            let seconds =
-                times.frame_seconds.iter().map(|at| at - times.frame_seconds[0]).collect();
-            Output::new("seconds", &[extent.frames], Elements::Doubles(seconds)).in_unit(Some("s"))
-        }));
+        match series(run, &pixels, progress) {
+            Err(Error::NoInput { .. }) => exported.lacks_series = true,
+            series => arrays.extend(series?),
+        }
     }
     let column = |name, elements| Output::new(name, &[count], elements);
     let integers = |value: fn(&RarePixel) -> usize| {
@@ -73,18 +67,33 @@ pub fn arrays(
         let arcsec = pixels.iter().map(|pixel| sky.arcsec(pixel.x as f64, pixel.y as f64)[axis]);
         arrays.push(column(name, Elements::Doubles(arcsec.collect())).in_unit(Some("arcsec")));
     }
-    if cube.times.as_ref().is_some_and(|times| times.start.is_some()) {
-        let utc =
-            |&pixel: &Pixel| cube.utc(pixel).map(|utc| format!("{utc:.3}")).unwrap_or_default();
-        arrays.push(column("utc", Elements::Texts(pixels.iter().map(utc).collect())));
+    let utc = |rare: &RarePixel| rare.utc.or_else(|| cube.utc(rare.pixel));
+    if all.iter().any(|rare| utc(rare).is_some()) {
+        let text = |rare| utc(rare).map(|utc| format!("{utc:.3}")).unwrap_or_default();
+        arrays.push(column("utc", Elements::Texts(all.iter().map(text).collect())));
     }
-    let marked = marks.by_event(scan, tail);
-    let note = |rare: &RarePixel| Some(marked[rare.event?]?.note.clone());
-    let notes: Vec<_> = all.iter().map(|rare| note(rare).unwrap_or_default()).collect();
+    let marked = marks_of(run);
+    let mut notes: Vec<_> = rare.iter().map(|rare| marked(rare).note()).collect();
+    notes.resize(count, String::new());
     if notes.iter().any(|note| !note.is_empty()) {
         arrays.push(column("note", Elements::Texts(notes)));
     }
     Ok(arrays)
+}
+
+/// Each pixel through time, and the frames' times.
+fn series(run: &Run, pixels: &[Pixel], progress: &Progress) -> Result<Vec<Output<'static>>> {
+    let (cube, extent) = (&run.cube, run.cube.extent());
+    check_size(cube, pixels.len() * extent.frames)?;
+    let through_time = |&pixel: &Pixel| (0..extent.frames).map(move |t| Pixel { t, ..pixel });
+    let values = read(run, &pixels.iter().flat_map(through_time).collect::<Vec<_>>(), progress)?;
+    let shape = [pixels.len(), extent.frames, extent.channels, extent.wavelengths];
+    let series = Output::new("series", &shape, Elements::Floats(values.into()));
+    let seconds = cube.times.as_ref().map(|times| {
+        let seconds = times.frame_seconds.iter().map(|at| at - times.frame_seconds[0]).collect();
+        Output::new("seconds", &[extent.frames], Elements::Doubles(seconds)).in_unit(Some("s"))
+    });
+    Ok([series.in_unit(cube.unit.as_deref())].into_iter().chain(seconds).collect())
 }
 
 fn check_size(cube: &Cube, spectra: usize) -> Result<()> {
@@ -97,23 +106,19 @@ fn check_size(cube: &Cube, spectra: usize) -> Result<()> {
     Ok(())
 }
 
-/// As (pixel, channel, wavelength). The cube is read once, in its own order.
-fn read(cube: &Cube, pixels: &[Pixel], progress: &Progress) -> Result<Vec<f32>> {
+/// As (pixel, channel, wavelength).
+fn read(
+    Run { cube, excerpt, .. }: &Run,
+    pixels: &[Pixel],
+    progress: &Progress,
+) -> Result<Vec<f32>> {
     check_size(cube, pixels.len())?;
-    let (extent, features) = (cube.extent(), Features::all(cube));
-    let mut ascending: Vec<_> = pixels.iter().map(|&pixel| extent.index(pixel)).collect();
-    ascending.sort_unstable();
-    ascending.dedup();
-    progress.begin("Reading spectra", ascending.len())?;
-    let rows = features.gather(cube, &ascending, progress)?;
-    let row =
-        |&pixel: &Pixel| rows.row(ascending.partition_point(|&other| other < extent.index(pixel)));
-    Ok(pixels.iter().flat_map(row).copied().collect())
+    Ok(excerpt.spectra_of(cube, pixels, Memory::MODEST, progress)?.into_raw_vec_and_offset().0)
 }
 
 /// Drawn with the run's seed from the scored quiet Sun of frame `t`, outside the tail.
 fn controls(
-    Subject { cube, scan, tail, .. }: Subject,
+    Run { cube, scan, tail, .. }: &Run,
     t: usize,
     settings: &ExportSettings,
     progress: &Progress,
@@ -123,7 +128,7 @@ fn controls(
         return Ok(Vec::new());
     }
     let quiet = QuietSun::find(cube, t, &settings.quiet_area, &Features::all(cube), progress)?;
-    let (threshold, frame) = (tail.threshold, map.frame(t)?);
+    let (threshold, frame) = (tail.threshold, map.frame(t.min(map.extent.frames - 1))?);
     let usable: Vec<_> =
         (0..frame.len()).filter(|&at| quiet.mask[at] && frame[at] >= threshold).collect();
     if wanted > usable.len() {
@@ -132,12 +137,12 @@ fn controls(
             "its quiet Sun has {found} pixels. Ask for no more controls than that."
         )));
     }
-    let mut generator = Xoshiro256PlusPlus::seed_from_u64(scan.settings.fit.seed);
+    let mut generator = Xoshiro256PlusPlus::seed_from_u64(scan.settings.model.seed());
     let mut drawn = rand::seq::index::sample(&mut generator, usable.len(), wanted).into_vec();
     drawn.sort_unstable();
     let control = |at: usize| {
         let pixel = Pixel { t, ..map.extent.pixel(usable[at]) };
-        RarePixel { pixel, log_p: map.at(pixel), is_spike: false, family: None, event: None }
+        RarePixel::at(cube, scan, pixel, frame[usable[at]])
     };
     Ok(drawn.into_iter().map(control).collect())
 }

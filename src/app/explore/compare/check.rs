@@ -3,22 +3,20 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::Result;
 use crate::app::derived::Derived;
 use crate::app::explore::display::Picture;
 use crate::app::explore::results::Results;
-use crate::data::Cube;
 use crate::figure::Scatter;
 use crate::job::{Job, Progress};
-use crate::rare::{self, Comparison, Run, Scan, ScanSettings, Tail, TailSettings};
+use crate::rare::{self, Comparison, Replace, Run, ScanSettings, Tail, TailSettings};
 use crate::render::Reduction;
+use crate::{Error, Result};
 
 /// Within a run folder, where the scans that it was checked against are kept as runs of their own.
 const FOLDER: &str = "checks";
 
 pub struct Other {
-    pub cube: Arc<Cube>,
-    pub scan: Arc<Scan>,
+    pub run: Run,
     /// Its run folder: absolute for one of the user's, else relative to the open run's.
     pub path: PathBuf,
     /// The run folder that holds it, if its path is relative.
@@ -37,43 +35,40 @@ pub struct Check {
 }
 
 pub struct Outcome {
-    pub tail: Arc<Tail>,
+    /// Cut to match.
+    pub run: Run,
     pub comparison: Comparison,
     pub scatter: Scatter,
     levels: Arc<[f32]>,
 }
 
 impl Other {
-    pub fn scan(cube: Arc<Cube>, settings: &ScanSettings, progress: &Progress) -> Result<Self> {
-        let scan = Arc::new(rare::scan(&cube, settings, progress)?);
-        let path = Path::new(FOLDER).join(rare::check_folder_name(&scan));
-        Ok(Self { cube, scan, path, kept_in: None })
+    pub fn scan(first: &Run, settings: ScanSettings, progress: &Progress) -> Result<Self> {
+        let run = Run::scan_in_passing(Arc::clone(&first.cube), settings, progress)?;
+        let path = Path::new(FOLDER).join(rare::check_folder_name(&run.scan));
+        Ok(Self { run, path, kept_in: None })
     }
 
     /// If its input has moved, the open run's is tried.
-    pub fn open(folder: &Path, cube: &Cube, first: &Scan, progress: &Progress) -> Result<Self> {
-        let input = Some(Run::find_input(folder)?).filter(|input| input.exists());
-        let Run { cube, scan, .. } =
-            Run::open(folder, input.as_ref().unwrap_or(&cube.path), progress)?;
-        rare::check_same_grid(&first.map, &scan.map).map_err(|error| error.in_file(folder))?;
+    pub fn open(folder: &Path, first: &Run, progress: &Progress) -> Result<Self> {
+        let mut run = Run::open(folder, progress)?;
+        rare::check_same_grid(&first.scan.map, &run.scan.map)
+            .map_err(|error| error.in_file(folder))?;
+        if !run.input.is_at_hand() && first.input.is_at_hand() {
+            run = run.locate(&first.cube.path, progress).unwrap_or(run);
+        }
         let path = std::path::absolute(folder).unwrap_or(folder.to_owned());
-        Ok(Self { cube: Arc::new(cube), scan: Arc::new(scan), path, kept_in: None })
+        Ok(Self { run, path, kept_in: None })
     }
 
-    pub fn reopen(
-        home: &Path,
-        listed: &Path,
-        cube: &Cube,
-        first: &Scan,
-        progress: &Progress,
-    ) -> Result<Self> {
-        let other = Self::open(&home.join(listed), cube, first, progress)?;
-        Ok(Self { path: listed.to_owned(), kept_in: Some(home.to_owned()), ..other })
+    pub fn reopen(listed: &Path, first: &Run, progress: &Progress) -> Result<Self> {
+        let other = Self::open(&first.folder().join(listed), first, progress)?;
+        Ok(Self { path: listed.to_owned(), kept_in: Some(first.folder().to_owned()), ..other })
     }
 
     /// Whether the run in `home` will find it again.
-    pub fn is_kept(&self, home: Option<&Path>) -> bool {
-        self.path.is_absolute() || self.kept_in.as_deref() == home && home.is_some()
+    pub fn is_kept(&self, home: &Path) -> bool {
+        self.path.is_absolute() || self.kept_in.as_deref() == Some(home)
     }
 }
 
@@ -90,35 +85,38 @@ impl Check {
     }
 
     /// `t` is the frame to show, if this check is on show.
-    pub fn update(&mut self, first: &Results, t: Option<usize>, home: Option<&Path>) -> Result<()> {
-        let shared = || (Arc::clone(&self.other.cube), Arc::clone(&self.other.scan));
-        let Some(first_tail) = first.tail().cloned() else { return Ok(()) };
-        let (settings, first_scan) = (first_tail.settings, Arc::clone(&first.scan));
-        let (cube, scan) = shared();
-        self.outcome.follow(settings, move |_, progress| {
-            let tail = rare::tail_to_match((&first_scan, &first_tail), &cube, &scan, progress)?;
-            let comparison = Comparison::of([&first_scan, &scan], [&first_tail, &tail], progress)?;
+    pub fn update(&mut self, first: &Results, t: Option<usize>, home: &Path) -> Result<()> {
+        let Some(shown) = first.cut().cloned() else { return Ok(()) };
+        let other = self.other.run.clone();
+        self.outcome.follow(shown.tail.settings, move |_, progress| {
+            let run = rare::cut_to_match(&shown, &other, progress)?;
+            let comparison = Comparison::of([&shown, &run], progress)?;
             let scatter = Scatter::of_ranks(&comparison, ["A", "B"]);
-            let levels = tail.levels(&scan.map);
-            Ok(Outcome { tail: Arc::new(tail), comparison, scatter, levels })
+            Ok(Outcome { levels: run.tail.levels(&run.scan.map), run, comparison, scatter })
         })?;
 
         // A job that is no longer wanted must still be collected.
         let t = t.map(|t| first.frame_for(t)).or(self.map.asked().copied());
         if let Some((t, outcome)) = t.zip(self.outcome.get()) {
-            let ((cube, scan), levels) = (shared(), Some(Arc::clone(&outcome.levels)));
+            let (Run { cube, scan, .. }, levels) =
+                (outcome.run.clone(), Some(Arc::clone(&outcome.levels)));
             self.map.follow(t, move |t, _| {
                 Ok(Picture::new(&cube, scan.map.frame(t)?, Reduction::Minimum, levels))
             })?;
         }
 
-        if let Some(home) = home.filter(|_| self.storing.is_none() && self.is_writing(home)) {
-            let (cube, scan) = shared();
+        if self.storing.is_none() && self.is_writing(home) && !self.outcome.is_busy() {
+            // With the matching tail, the comparison will need no input.
+            let matched = self.outcome.get().map(|outcome| &outcome.run);
+            let matched = matched.filter(|run| self.other.run.can_cut(run.tail.settings));
+            let mut run = matched.unwrap_or(&self.other.run).clone();
             let (home, path) = (home.to_owned(), home.join(&self.other.path));
             self.tried = Some(home.clone());
             self.storing = Some(Job::spawn(move |progress| {
-                let settings = TailSettings::default();
-                rare::save(&path, &cube, &scan, &Tail::cut(&cube, &scan, settings, progress)?)?;
+                if !rare::is_run_folder(&home) {
+                    return Err(Error::Gone { path: home });
+                }
+                run.save_as(&path, Replace::Anything, progress)?;
                 Ok(home)
             }));
         }
@@ -132,8 +130,8 @@ impl Check {
         self.outcome.is_busy() || self.map.is_busy()
     }
 
-    pub fn is_writing(&self, home: Option<&Path>) -> bool {
-        let is_due = home.is_some() && !self.other.is_kept(home) && self.tried.as_deref() != home;
+    pub fn is_writing(&self, home: &Path) -> bool {
+        let is_due = !self.other.is_kept(home) && self.tried.as_deref() != Some(home);
         is_due || self.storing.is_some()
     }
 }

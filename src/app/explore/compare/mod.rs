@@ -6,15 +6,13 @@ mod offers;
 mod panel;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 pub use self::check::Check;
 use self::check::Other;
 use super::results::Results;
 use crate::Result;
-use crate::data::Cube;
 use crate::job::{Job, Progress};
-use crate::rare::{self, MAX_COMPARED, Scan, ScanSettings};
+use crate::rare::{self, MAX_COMPARED, Run, Scan, ScanSettings};
 
 /// What a run is checked against.
 #[derive(Clone)]
@@ -36,27 +34,24 @@ pub struct Checks {
 }
 
 impl Checks {
-    /// `listed` are run folders, or paths within `folder`.
-    pub fn reopen(folder: &Path, listed: &[PathBuf], cube: &Arc<Cube>, scan: &Arc<Scan>) -> Self {
+    /// `listed` are run folders, or paths within the first run's.
+    pub fn reopen(listed: &[PathBuf], first: &Run) -> Self {
         let start = |path: &PathBuf| {
-            let (home, cube, scan) = (folder.to_owned(), Arc::clone(cube), Arc::clone(scan));
-            let listed = path.clone();
+            let (listed, first) = (path.clone(), first.clone());
             (
                 path.clone(),
-                Some(Job::spawn(move |progress| {
-                    Other::reopen(&home, &listed, &cube, &scan, progress)
-                })),
+                Some(Job::spawn(move |progress| Other::reopen(&listed, &first, progress))),
             )
         };
         let reopening = listed.iter().take(MAX_COMPARED - 1).map(start).collect();
         Self { reopening, ..Self::default() }
     }
 
-    pub fn start(&mut self, against: Against, cube: &Arc<Cube>, first: &Arc<Scan>) {
-        let (cube, first) = (Arc::clone(cube), Arc::clone(first));
+    pub fn start(&mut self, against: Against, first: &Run) {
+        let first = first.clone();
         self.coming = Some(Job::spawn(move |progress| match against {
-            Against::Scan(settings) => Other::scan(cube, &settings, progress),
-            Against::Run(folder) => Other::open(&folder, &cube, &first, progress),
+            Against::Scan(settings) => Other::scan(&first, *settings, progress),
+            Against::Run(folder) => Other::open(&folder, &first, progress),
         }));
     }
 
@@ -87,13 +82,13 @@ impl Checks {
     pub fn restart(&mut self, first: &Scan) {
         let others = std::mem::take(self).list.into_iter().map(|check| check.other);
         let fitting =
-            others.filter(|other| rare::check_same_grid(&first.map, &other.scan.map).is_ok());
+            others.filter(|other| rare::check_same_grid(&first.map, &other.run.scan.map).is_ok());
         self.list = fitting.map(Check::new).collect();
     }
 
     /// Call it every frame, with the folder that holds the scan on show. Returns whether a check that
     /// the user asked for has just come.
-    pub fn update(&mut self, first: &Results, t: usize, home: Option<&Path>) -> Result<bool> {
+    pub fn update(&mut self, first: &Results, t: usize, home: &Path) -> Result<bool> {
         while let Some(outcome) =
             self.reopening.first_mut().and_then(|(_, job)| Job::take_finished(job))
         {
@@ -119,7 +114,7 @@ impl Checks {
     }
 
     /// What the view of the run in `home` should list, to bring them back.
-    pub fn listed(&self, home: Option<&Path>) -> Vec<PathBuf> {
+    pub fn listed(&self, home: &Path) -> Vec<PathBuf> {
         let stored = self.list.iter().map(|check| &check.other).filter(|other| other.is_kept(home));
         let paths =
             stored.map(|other| &other.path).chain(self.reopening.iter().map(|(path, _)| path));
@@ -127,16 +122,15 @@ impl Checks {
     }
 
     /// The open run's name, and then each check's.
-    pub fn names(&self, cube: &Cube, first: &Scan) -> Vec<String> {
-        let others = self.list.iter().map(|check| (&*check.other.cube, &*check.other.scan));
-        rare::run_names(&Vec::from_iter([(cube, first)].into_iter().chain(others)))
+    pub fn names(&self, first: &Run) -> Vec<String> {
+        rare::run_names([first].into_iter().chain(self.list.iter().map(|check| &check.other.run)))
     }
 
     pub fn is_busy(&self) -> bool {
         self.coming.is_some() || !self.reopening.is_empty() || self.list.iter().any(Check::is_busy)
     }
 
-    pub fn is_writing(&self, home: Option<&Path>) -> bool {
+    pub fn is_writing(&self, home: &Path) -> bool {
         self.list.iter().any(|check| check.is_writing(home))
     }
 }

@@ -12,7 +12,7 @@ use crate::app::widgets;
 use crate::data::WavelengthRange;
 use crate::density::{FitSettings, Method};
 use crate::features::Normalisation;
-use crate::rare::{Scan, ScanSettings};
+use crate::rare::{ModelSource, Scan, ScanSettings};
 
 /// A name, what it is, and the scan that it makes.
 type Offer = (String, String, ScanSettings);
@@ -42,8 +42,16 @@ impl Explore {
     }
 
     fn offers(&self, scan: &Scan) -> Vec<Offer> {
-        let own = FitSettings { method: scan.model.method(), ..scan.settings.fit };
-        let with = |fit| ScanSettings { fit, model: None, ..scan.settings.clone() };
+        if !self.input.has_scanned_values() {
+            return Vec::new();
+        }
+        let (method, source) = (scan.model.method(), &scan.settings.model);
+        let own = FitSettings {
+            method,
+            seed: source.seed(),
+            ..source.flow_training().unwrap_or_default()
+        };
+        let with = |fit| ScanSettings { model: ModelSource::Train(fit), ..scan.settings.clone() };
         let others = Method::value_variants().iter().filter(|&&method| method != own.method);
         let by_method = |&method: &Method| {
             let settings = with(FitSettings { method, seed: own.seed, ..FitSettings::default() });
@@ -51,7 +59,7 @@ impl Explore {
         };
         let mut offers: Vec<_> = others.map(by_method).collect();
 
-        let seeds = self.checks.list.iter().map(|check| check.other.scan.settings.fit.seed);
+        let seeds = self.checks.list.iter().map(|check| check.other.run.scan.settings.model.seed());
         let seed = seeds.fold(own.seed, u64::max).wrapping_add(1);
         let about = "The same method, trained again from other random numbers";
         if own.method != Method::Gaussian {

@@ -10,7 +10,7 @@ use crate::rare::{Comparison, Found, NEAR_FACTOR, Overlap, Tail};
 
 impl Explore {
     pub(in crate::app::explore) fn check_names(&self) -> Vec<String> {
-        let names = |results: &super::Results| self.checks.names(&self.cube, &results.scan);
+        let names = |results: &super::Results| self.checks.names(&results.run);
         self.results.as_ref().map(names).unwrap_or_default()
     }
 

@@ -8,7 +8,7 @@ use positioned_io::{Cursor, ReadAt, WriteAt};
 
 use super::hdu::{BLOCK_BYTES, Hdu};
 use super::header::CARD_BYTES;
-use super::{Value, create, damaged};
+use super::{Header, Value, create, damaged};
 use crate::data::formats::cut_off;
 use crate::error::AtPath;
 use crate::{Error, Result};
@@ -23,6 +23,7 @@ pub struct FloatImage {
     path: PathBuf,
     /// Locked, so that no value is read while it is half written.
     file: Mutex<File>,
+    header: Header,
     data_start: u64,
 }
 
@@ -41,7 +42,8 @@ impl FloatImage {
         file.write_all_at(0, &header).at(path)?;
         let bytes = header.len() + 4 * shape.iter().product::<usize>();
         file.set_len(bytes.next_multiple_of(BLOCK_BYTES) as u64).at(path)?;
-        Ok(Self { path: path.to_owned(), file: Mutex::new(file), data_start: header.len() as u64 })
+        let (data_start, header) = (header.len() as u64, Header::parse(&header));
+        Ok(Self { path: path.to_owned(), file: Mutex::new(file), header, data_start })
     }
 
     /// Fails unless the primary HDU holds this many plain floats.
@@ -57,7 +59,11 @@ impl FloatImage {
         if size < data_start + hdu.data_bytes {
             return Err(cut_off(path, Some(data_start + hdu.data_bytes), size));
         }
-        Ok(Self { path: path.to_owned(), file: Mutex::new(file), data_start })
+        Ok(Self { path: path.to_owned(), file: Mutex::new(file), header: hdu.header, data_start })
+    }
+
+    pub fn header(&self) -> &Header {
+        &self.header
     }
 
     pub fn path(&self) -> &Path {

@@ -85,8 +85,7 @@ impl Frame {
     /// Whole rows, per second, with infinity where they are saturated.
     pub fn rates(&self, rows: Range<usize>) -> Result<Array2<f32>> {
         let values = self.image.array.read(&[rows, 0..self.size()[1]])?;
-        let mut values =
-            values.into_dimensionality::<Ix2>().map_err(|e| Error::Bug(e.to_string()))?;
+        let mut values = values.into_dimensionality::<Ix2>()?;
         match self.limits {
             Limits::None => {}
             Limits::Below(top) => values.mapv_inplace(|v| if v >= top { f32::INFINITY } else { v }),

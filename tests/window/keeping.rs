@@ -1,0 +1,236 @@
+//! The window loses no work: to a close, a crash, a command beside it, or a folder that moves.
+
+use eframe::egui::{Event, Key, Modifiers};
+use egui_kittest::kittest::Queryable;
+use sunsift::data;
+use sunsift::density::FitSettings;
+use sunsift::job::{Progress, Shard};
+use sunsift::rare::{Draft, Filling, ModelSource, Replace, ScanSettings, Workspace};
+
+use crate::driver::Window;
+use crate::explore::{FIRST_PIN, desk_with_run};
+use crate::support::{Desk, Row, pixel_of};
+
+impl Window {
+    fn on(desk: &Desk, name: &str) -> Self {
+        Self::open(desk, &[desk.path(name)], None)
+    }
+
+    fn save_in(&mut self, desk: &Desk, name: &str) {
+        self.fill("Path", desk.path(name).to_str().unwrap());
+        self.click("Save");
+    }
+
+    fn close(&mut self) {
+        self.0.key_press_modifiers(Modifiers::COMMAND, Key::W);
+        self.0.run_steps(3);
+    }
+}
+
+fn marks(desk: &Desk, run: &str) -> Vec<String> {
+    let text = |row: Row| format!("{} {}", row["mark"], row["note"]).trim().to_owned();
+    let rows = desk.rows(&format!("{run}/events.csv")).into_iter();
+    rows.map(text).filter(|text| !text.is_empty()).collect()
+}
+
+fn drafts(desk: &Desk) -> usize {
+    let entries = std::fs::read_dir(desk.path("demo/unsaved")).unwrap();
+    entries.filter(|entry| entry.as_ref().unwrap().path().is_dir()).count()
+}
+
+#[test]
+fn a_run_without_its_input_shows_its_events_and_takes_marks() {
+    let desk = desk_with_run();
+    let cube = data::open(&[desk.path("spot.fits")], &Default::default()).unwrap();
+    let second = cube.spectra(pixel_of(&desk.rows("run/events.csv")[1])).unwrap();
+    std::fs::remove_file(desk.path("spot.fits")).unwrap();
+    let mut window = Window::on(&desk, "run");
+    window.rect("Intensity map");
+    window.press(Key::N);
+    window.draws("Spectrum plot", FIRST_PIN, &second.row(0).to_vec());
+    window.press(Key::I);
+    assert_eq!(marks(&desk, "run"), ["interesting"]);
+
+    let histogram = window.rect("Histogram of log p");
+    window.click_at(histogram.lerp_inside([0.9, 0.5]));
+    window.shows("72 rare pixels");
+    window.click_at(window.rect("log p map").lerp_inside([0.02, 0.02]));
+    window.shows("its values need the input");
+    for tab in ["Why rare", "Brightness", "Families", "Similar", "Export figure…"] {
+        window.click(tab);
+    }
+    window.fill("Path", desk.path("overview.svg").to_str().unwrap());
+    window.click("Export");
+    assert!(desk.read("overview.svg").contains("Quiet Sun"));
+    window.click("Save the run…");
+    window.save_in(&desk, "copy");
+    for run in ["run", "copy"] {
+        desk.run(&format!("export {run} --out {run}.npz"));
+    }
+    assert_eq!(desk.array("copy.npz"), desk.array("run.npz"));
+}
+
+#[test]
+fn an_early_run_opens_with_its_check_and_no_input() {
+    let desk = Desk::with_stored_work(2);
+    std::fs::remove_file(desk.path("simulated-eis.data.h5")).unwrap();
+    let mut window = Window::on(&desk, "run-eis");
+    for part in ["18 rare pixels in 10 events", "model-labelled: the planted knot", "found too"] {
+        window.shows(part);
+    }
+    window.click("Compare");
+    window.shows("The tails overlap");
+    assert!(window.0.query_by_label("Dismiss").is_none(), "{}", window.text());
+}
+
+#[test]
+fn an_input_that_reads_differently_is_offered_for_a_new_scan_that_keeps_the_marks() {
+    let desk = desk_with_run();
+    desk.run("mark run 1 interesting --note mine");
+    let mut bytes = desk.bytes("spot.fits");
+    let middle = bytes.len() / 8 * 4;
+    bytes[middle..][..4].copy_from_slice(&9e4f32.to_be_bytes());
+    desk.write("spot.fits", bytes);
+    let mut window = Window::on(&desk, "run");
+    window.shows("reads differently");
+    window.click("Open it for a new scan");
+    window.click("Find rare events");
+    window.click("Save the run…");
+    window.click("Save");
+    window.click("Replace");
+    assert_eq!(marks(&desk, "run"), ["interesting mine"]);
+    desk.run("pixel run 3,4");
+}
+
+#[test]
+fn a_note_from_a_command_outlasts_a_click_and_comes_into_view() {
+    let desk = desk_with_run();
+    let mut window = Window::on(&desk, "run");
+    window.click("Go to event 4");
+    desk.run("mark run 4 interesting --note X");
+    window.click("✕ Artefact");
+    assert_eq!(marks(&desk, "run"), ["artefact X"]);
+
+    desk.run("mark run 4 --note later");
+    window.0.event(Event::WindowFocused(true));
+    window.settle();
+    window.shows("later");
+}
+
+#[test]
+fn marks_in_no_event_and_marks_that_conflict_are_in_view() {
+    let desk = desk_with_run();
+    let rare = desk.rows("run/rare.csv");
+    let other = rare.iter().filter(|row| row["event"] == "1").map(pixel_of).next_back().unwrap();
+    desk.run("mark run 1 interesting --note good");
+    desk.run(&format!("mark run {},{} artefact --note bad", other.x, other.y));
+    desk.run("mark run 3,4 --note aside");
+    let mut window = Window::on(&desk, "run");
+    ["2 marks conflict", "good", "bad"].iter().for_each(|part| window.shows(part));
+    window.fill("Note on the event", "third");
+    window.click(&format!("The mark at {}, {}", other.x, other.y));
+    window.click("★ Interesting");
+    assert!(!window.text().contains("conflict"));
+
+    window.click("Go to the mark at 3, 4");
+    window.shows("aside");
+    window.click("✕ Artefact");
+    assert_eq!(marks(&desk, "run"), ["interesting good | bad | third", "artefact aside"]);
+}
+
+#[test]
+fn closing_asks_before_it_stops_a_scan() {
+    let desk = desk_with_run();
+    let mut window = Window::on(&desk, "spot.fits");
+    window.click("Expert settings");
+    window.fill("Epochs", "10000");
+    window.press(Key::Enter);
+    window.0.get_by_label("Find rare events").click();
+    window.0.run_steps(3);
+    for (answer, outcome) in [("Keep scanning", "Cancel"), ("Stop it", "Try a simulated sunspot")] {
+        window.close();
+        window.0.get_by_label(answer).click();
+        window.0.run_steps(3);
+        window.shows(outcome);
+    }
+}
+
+#[test]
+fn a_scan_that_was_stopped_goes_on() {
+    let (desk, progress) = (desk_with_run(), Progress::default());
+    let cube = data::open(&[desk.path("spot.fits")], &Default::default()).unwrap();
+    let (draft, _) = Draft::claim(&desk.path("demo/unsaved"), &cube, &progress).unwrap();
+    let model = ModelSource::Train(FitSettings { epochs: Some(1), seed: 5, ..Default::default() });
+    let workspace =
+        Workspace::claim(draft.folder(), &cube, Shard::WHOLE, Replace::Nothing, &progress);
+    let settings = ScanSettings { model, ..Default::default() };
+    workspace
+        .unwrap()
+        .score(&cube, &settings, Default::default(), &Filling::default(), &progress)
+        .unwrap();
+    let state = std::fs::read_to_string(draft.folder().join("sunsift-part/state.json")).unwrap();
+    let stopped: serde_json::Value = serde_json::from_str(&state).unwrap();
+    drop(draft);
+
+    let mut window = Window::on(&desk, "spot.fits");
+    window.shows("was stopped");
+    window.click("Find rare events");
+    window.click("Save the run…");
+    window.save_in(&desk, "resumed");
+    let [then, now] = [&stopped["run"], &desk.json("resumed/run.json")]
+        .map(|run| run["seconds"]["train"].as_f64().unwrap());
+    assert!((then - now).abs() < 1e-12, "it was trained again");
+    assert_eq!(drafts(&desk), 0);
+}
+
+#[test]
+fn a_scan_and_its_marks_outlast_a_crash_until_they_are_discarded() {
+    let desk = desk_with_run();
+    let mut window = Window::on(&desk, "spot.fits");
+    window.click("Find rare events");
+    window.fill("Note on the event", "before the crash");
+    drop(window);
+    Window::open(&desk, &[], None).shows("spot-unsaved-");
+
+    let mut window = Window::on(&desk, "spot.fits");
+    ["72 rare pixels", "before the crash", "Not saved"].iter().for_each(|part| window.shows(part));
+    window.close();
+    window.click("Discard it");
+    assert_eq!(drafts(&desk), 0);
+    Window::on(&desk, "spot.fits").shows("Click “Find rare events”");
+}
+
+#[test]
+fn an_earlier_run_is_replaced_only_when_asked_and_its_marks_join_the_new_ones() {
+    let desk = desk_with_run();
+    desk.run("scan spot.fits --method gaussian --out run");
+    desk.run("mark run 3,4 interesting --note earlier");
+    let earlier = desk.bytes("run/logp.fits");
+    let mut window = Window::on(&desk, "spot.fits");
+    window.click("Find rare events");
+    window.press(Key::X);
+    window.close();
+    window.settle();
+    window.save_in(&desk, "run");
+    window.shows("holds an earlier run");
+    assert!(desk.bytes("run/logp.fits") == earlier);
+    window.click("Replace");
+    window.shows("Try a simulated sunspot");
+    assert!(desk.bytes("run/logp.fits") != earlier);
+    assert_eq!(marks(&desk, "run"), ["artefact", "interesting earlier"]);
+}
+
+#[test]
+fn a_folder_that_is_renamed_is_asked_for_and_not_made_again() {
+    let desk = desk_with_run();
+    let mut window = Window::on(&desk, "run");
+    desk.rename("run", "renamed");
+    window.press(Key::I);
+    window.shows("Where is the run now?");
+    assert!(!desk.path("run").exists() && !window.text().contains("--"));
+    window.save_in(&desk, "renamed");
+    window.press(Key::N);
+    window.press(Key::X);
+    assert_eq!(marks(&desk, "renamed"), ["interesting", "artefact"]);
+    assert!(!desk.path("run").exists());
+}
