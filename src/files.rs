@@ -54,7 +54,9 @@ pub fn scratch_in(folder: &Path) -> Result<Scratch> {
         // It may be another user's.
         fs::remove_dir_all(entry.path()).ok();
     }
-    let scratch = tempfile::Builder::new().prefix(SCRATCH_PREFIX).tempdir_in(folder).at(folder)?;
+    let scratch = tempfile::Builder::new().prefix(SCRATCH_PREFIX).tempdir_in(folder);
+    // The whole error would name a folder that the user has never seen.
+    let scratch = scratch.map_err(|error| error.kind()).at(folder)?;
     let lock = File::create(scratch.path().join(LOCK_FILE)).at(folder)?;
     // Where the file system has no locks, no sweep gets one either.
     lock.try_lock().ok();
@@ -128,13 +130,22 @@ pub fn check_replaceable(
         Err(_) => Ok(()),
         Ok(found) if found.is_dir() => Err(Error::file(path, "this is a folder. Name a file.")),
         Ok(found) if !found.is_file() => Err(Error::file(path, "this is not an ordinary file.")),
+        Ok(_) if overwrite => Ok(()),
+        Ok(_) if is_protected(path) => {
+            Err(Error::Occupied { path: path.to_owned(), held: "write-protected work".to_owned() })
+        }
         // An empty one is what `mktemp` leaves.
-        Ok(found) if overwrite || found.len() == 0 || is_earlier(path) => Ok(()),
+        Ok(found) if found.len() == 0 || is_earlier(path) => Ok(()),
         Ok(_) => Err(Error::Occupied {
             path: path.to_owned(),
             held: format!("something other than {kind} by Sunsift"),
         }),
     }
+}
+
+/// Whether a file is read-only, which by itself would not stop a rename from replacing it.
+pub fn is_protected(path: &Path) -> bool {
+    path.metadata().is_ok_and(|found| found.permissions().readonly())
 }
 
 /// Up to a megabyte from the start of a file, by which to know it; nothing if it can't be read.

@@ -111,9 +111,11 @@ impl Earlier {
 
     pub fn check(&self, folder: &Path, replace: Replace) -> Result<()> {
         let held = match (self, replace) {
-            (Self::Nothing, _) | (_, Replace::Anything) | (Self::SameData, Replace::SameData) => {
-                return Ok(());
+            (Self::Nothing, _) | (_, Replace::Anything) => return Ok(()),
+            (Self::SameData, _) if files::is_protected(&folder.join(MAP)) => {
+                "a write-protected run of this observation, whose marks would be kept"
             }
+            (Self::SameData, Replace::SameData) => return Ok(()),
             (Self::SameData, _) => "an earlier run of this observation, whose marks would be kept",
             (Self::SamePlaces, _) => {
                 "a run of other values of this observation, whose marks would be kept"

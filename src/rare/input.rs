@@ -60,7 +60,8 @@ impl Input {
                  run stored is shown."
             ),
             Self::Unreadable(cause) => {
-                format!("{name} can't be read, so only what the run stored is shown: {cause}")
+                let cause = cause.trim_end_matches('.');
+                format!("{name} can't be read, so only what the run stored is shown: {cause}.")
             }
             Self::Missing => format!("{name} is not here, so only what the run stored is shown."),
         })

@@ -131,3 +131,19 @@ fn notes_go_only_with_what_is_exported_and_into_a_figure_only_on_request() {
         assert!(!holds(&std::fs::read(entry.unwrap().path()).unwrap(), "shared"));
     }
 }
+
+#[test]
+fn write_protected_work_is_replaced_only_when_asked() {
+    let desk = Desk::with_sunspot();
+    let scan = "scan cube.fits --method gaussian --out run";
+    for (command, file) in
+        [(OUTPUTS[1], "out.svg"), (OUTPUTS[8], "out.csv"), (scan, "run/logp.fits")]
+    {
+        desk.run(command);
+        let mut permissions = desk.path(file).metadata().unwrap().permissions();
+        permissions.set_readonly(true);
+        std::fs::set_permissions(desk.path(file), permissions).unwrap();
+        desk.refuses(command, "write-protected");
+        desk.run(&format!("{command} --overwrite"));
+    }
+}

@@ -15,7 +15,7 @@ use crate::rare::{Event, Found, Marked, Tail, TailSettings, Target, Verdict};
 
 const ROW_HEIGHT: f32 = 21.0;
 /// Right edges of the columns.
-const COLUMNS: [f32; 4] = [40.0, 92.0, 136.0, 218.0];
+const COLUMNS: [f32; 4] = [47.0, 99.0, 139.0, 218.0];
 
 impl Explore {
     pub(super) fn events(
@@ -251,9 +251,8 @@ fn scrolling_rows(
     mut draw: impl FnMut(&mut Ui, usize),
 ) {
     ui.spacing_mut().item_spacing.y = 0.0;
-    let followed = ui.data_mut(|data| {
-        std::mem::replace(data.get_temp_mut_or(ui.scope_id(), selected), selected)
-    });
+    let followed =
+        ui.data_mut(|data| std::mem::replace(data.get_temp_mut_or(ui.scope_id(), None), selected));
     ScrollArea::vertical().auto_shrink(false).show_rows(ui, ROW_HEIGHT, count, |ui, rows| {
         if let Some(row) = selected.filter(|_| selected != followed) {
             let top = ui.cursor().top() + (row as f32 - rows.start as f32) * ROW_HEIGHT;

@@ -89,6 +89,10 @@ impl Explore {
             });
         });
         match self.view.pixel_plot {
+            _ if self.image_at().is_none() && !self.input.is_at_hand() => {
+                let text = "This run stored no values, so its plots need the input.";
+                widgets::placeholder(ui, ui.available_rect_before_wrap(), text)
+            }
             PixelPlot::Spectrum => self.spectrum(ui, commands),
             PixelPlot::LightCurve => self.light_curves(ui, commands),
             PixelPlot::WavelengthTime => self.wavelength_time(ui, commands),

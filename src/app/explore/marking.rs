@@ -93,9 +93,9 @@ impl Explore {
     fn mark_list(&self, ui: &mut Ui, results: &Results, marked: &Marked, commands: &mut Commands) {
         let count = widgets::counted(marked.0.len(), "mark");
         ui.label(match marked.is_conflict() {
-            true => RichText::new(format!("{count} conflict. Choose one:"))
+            true => RichText::new(format!("{count} conflict. Click one to edit:"))
                 .color(ui.visuals().warn_fg_color),
-            false => RichText::new(format!("{count}. Choose one to change it:")),
+            false => RichText::new(format!("{count}. Click one to edit:")),
         });
         ScrollArea::vertical().id_salt("marks").max_height(LISTED_HEIGHT).show(ui, |ui| {
             for mark in &marked.0 {
