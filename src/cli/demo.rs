@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use bytesize::ByteSize;
 
 use super::{screen, terminal};
-use crate::Error;
 use crate::demo::series::{Layout, Series};
 use crate::demo::sunspot::{Planted, Sunspot};
 use crate::job::Progress;
+use crate::{Error, files};
 
 #[derive(clap::Subcommand)]
 pub enum Demo {
@@ -83,6 +83,7 @@ impl Cube {
                 Error::file(out, "it exists. Choose another name, or pass --overwrite.").into()
             );
         }
+        files::check_replaceable(out, self.overwrite, "a simulation", |_| false)?;
         let (seed, path) = (self.seed, out.clone());
         let planted = terminal::watch(move |progress| simulate(seed, &path, progress))?;
         let planted = planted.into_iter().map(|line| format!("  {line}"));

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use clap::CommandFactory;
 
 use super::{Cli, terminal};
-use crate::error::AtPath;
 use crate::{Error, files, look};
 
 #[derive(clap::Args)]
@@ -19,7 +18,12 @@ pub struct Desktop {
     /// The folder that holds `applications` and `icons` [default: $XDG_DATA_HOME, or ~/.local/share]
     #[arg(long, value_name = "DIR")]
     into: Option<PathBuf>,
+    /// Replace an entry or icon that has been edited
+    #[arg(long)]
+    overwrite: bool,
 }
+
+const ENTRY: &str = include_str!("../../assets/sunsift.desktop");
 
 pub fn completions(Completions { shell }: Completions) -> anyhow::Result<()> {
     let mut script = Vec::new();
@@ -27,23 +31,36 @@ pub fn completions(Completions { shell }: Completions) -> anyhow::Result<()> {
     terminal::print(&[String::from_utf8(script)?])
 }
 
-pub fn add_to_desktop(Desktop { into }: Desktop) -> anyhow::Result<()> {
+pub fn add_to_desktop(Desktop { into, overwrite }: Desktop) -> anyhow::Result<()> {
     let stated = std::env::var_os("XDG_DATA_HOME").map(PathBuf::from);
     let usual = || Some(std::env::home_dir()?.join(".local/share"));
     let folder = into.or(stated.filter(|path| path.is_absolute())).or_else(usual);
     let folder = folder.ok_or_else(|| Error::invalid("there is no home folder. Pass --into."))?;
     let entry = desktop_entry(&std::env::current_exe()?)?;
+    let [entry_path, icon_path] =
+        ["applications/sunsift.desktop", "icons/hicolor/scalable/apps/sunsift.svg"]
+            .map(|name| folder.join(name));
+    let text = |path: &Path| std::fs::read_to_string(path).unwrap_or_default();
+    files::check_replaceable(&entry_path, overwrite, "an entry", |path| {
+        is_as_written(&text(path))
+    })?;
+    files::check_replaceable(&icon_path, overwrite, "an icon", |path| {
+        text(path) == look::ICON_SVG
+    })?;
     let mut lines = Vec::new();
-    for (name, text) in [
-        ("applications/sunsift.desktop", entry.as_str()),
-        ("icons/hicolor/scalable/apps/sunsift.svg", look::ICON_SVG),
-    ] {
-        let path = folder.join(name);
-        std::fs::create_dir_all(files::parent(&path)).at(&path)?;
+    for (path, text) in [(entry_path, entry.as_str()), (icon_path, look::ICON_SVG)] {
         files::replace_with_bytes(&path, text.as_bytes())?;
         lines.push(format!("Wrote {}", path.display()));
     }
     terminal::print(&lines)
+}
+
+/// Whether an entry is Sunsift's own, for the program in whatever place.
+fn is_as_written(entry: &str) -> bool {
+    let without_program = entry.split_once("Exec=\"").and_then(|(before, rest)| {
+        Some(format!("{before}Exec=sunsift{}", rest.rsplit_once('"')?.1))
+    });
+    without_program.as_deref().unwrap_or(entry) == ENTRY
 }
 
 /// It names the program by its path, since a desktop seldom has `~/.cargo/bin` on its own.
@@ -57,6 +74,5 @@ fn desktop_entry(program: &Path) -> crate::Result<String> {
         '%' => "%%".to_owned(),
         _ => letter.to_string(),
     });
-    Ok(include_str!("../../assets/sunsift.desktop")
-        .replace("Exec=sunsift", &format!("Exec=\"{}\"", escaped.collect::<String>())))
+    Ok(ENTRY.replace("Exec=sunsift", &format!("Exec=\"{}\"", escaped.collect::<String>())))
 }

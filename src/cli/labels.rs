@@ -1,13 +1,13 @@
 //! `sunsift labels`: what the Review view does with labels, as commands.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::screen::one_of;
 use super::terminal;
+use crate::Error;
 use crate::screen::{
     Class, Disagreement, Filter, Imported, LabelFilter, LabelInput, Order, Prefer, Screening,
 };
-use crate::{Error, Result};
 
 /// More disagreements than this are left to `--report`.
 const MOST_LISTED: usize = 50;
@@ -67,7 +67,7 @@ enum Action {
         dir: PathBuf,
         #[arg(long, value_name = "CSV")]
         out: PathBuf,
-        /// Replace the table if it exists
+        /// Replace a file that is no earlier export, or that has labels which this one lacks
         #[arg(long)]
         overwrite: bool,
     },
@@ -110,7 +110,9 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
     if let Some(who) = &arguments.who {
         screening.set_user(who);
     }
-    let lines = match arguments.action {
+    // A merge stands, and must reach the lists, even if its report can't be written.
+    let mut reported = Ok(());
+    let mut lines = match arguments.action {
         Action::Set { label, files, kind, .. } => {
             let frames = screening.frames_named(&files)?;
             screening.label(&frames, label, &kind.unwrap_or_default())?;
@@ -133,28 +135,34 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
             &screening.import(&table.map_or(LabelInput::ClassFolders, LabelInput::Table))?,
         ),
         Action::Merge { theirs, take_theirs, report, .. } => {
-            report.as_deref().map_or(Ok(()), |path| must_be_new(path, "Choose another name."))?;
+            if let Some(path) = report.as_ref().filter(|path| path.exists()) {
+                return Err(Error::file(path, "it exists. Choose another name.").into());
+            }
+            report.as_ref().map_or(Ok(()), |path| screening.check_output(path))?;
             let merged = screening
                 .merge(&theirs, if take_theirs { Prefer::Theirs } else { Prefer::Ours })?;
-            report.map_or(Ok(()), |path| screening.export_disagreements(&merged, &path))?;
+            reported = report.map_or(Ok(()), |path| screening.export_disagreements(&merged, &path));
             describe_import(&merged)
         }
         Action::Queue { count, .. } => return terminal::print(&queue(&screening, count)),
         Action::Export { out, overwrite, .. } => {
-            if !overwrite {
-                must_be_new(&out, "Choose another name, or pass --overwrite.")?;
-            }
-            let count = screening.export_labels(&out)?;
-            return terminal::print(&[format!("Labels written to {}: {count}", out.display())]);
+            let exported = screening.export_labels(&out, overwrite)?;
+            let written = format!("Labels written to {}: {}", out.display(), exported.count);
+            return terminal::print(&Vec::from_iter([written].into_iter().chain(exported.note())));
         }
     };
+    lines.extend(screening.conflict_warning().map(|warning| format!("Warning: {warning}")));
     terminal::print(&lines)?;
-    Ok(Screening::update_files(screening.folder(), |_| ())?)
+    Ok(Screening::update_files(screening.folder(), |_| ()).and(reported)?)
 }
 
 fn queue(screening: &Screening, count: usize) -> Vec<String> {
-    let unlabelled =
-        Filter { label: LabelFilter::Unlabelled, hide_duplicates: true, ..Filter::default() };
+    let unlabelled = Filter {
+        label: LabelFilter::Unlabelled,
+        hide_duplicates: true,
+        hide_absent: true,
+        ..Filter::default()
+    };
     let frames = screening
         .select(&unlabelled, Order::LeastCertain)
         .into_iter()
@@ -163,10 +171,6 @@ fn queue(screening: &Screening, count: usize) -> Vec<String> {
         .filter_map(|frame| Some(format!("{:.3}\t{}", screening.score(frame)?, frame.file)))
         .take(count)
         .collect()
-}
-
-fn must_be_new(path: &Path, remedy: &str) -> Result<()> {
-    if path.exists() { Err(Error::file(path, format!("it exists. {remedy}"))) } else { Ok(()) }
 }
 
 pub(super) fn describe_import(imported: &Imported) -> Vec<String> {
@@ -181,6 +185,6 @@ pub(super) fn describe_import(imported: &Imported) -> Vec<String> {
     if disagreements.len() > MOST_LISTED {
         lines.push("  … and more, which `sunsift labels merge --report` writes out".to_owned());
     }
-    lines.extend(imported.warning().map(|warning| format!("Warning: {warning}")));
+    lines.extend(imported.warnings().iter().map(|warning| format!("Warning: {warning}")));
     lines
 }

@@ -11,9 +11,12 @@ use crate::demo::frames::{Frames, MAX_COUNT};
 use crate::job::Shard;
 use crate::screen::anomalyzer::GRID_LIMITS;
 use crate::screen::{
-    self, Indexed, LabelInput, MAX_EPOCHS, MAX_MIN_CELLS, Method, Outcome, Request, Screening,
-    Tally, Training,
+    self, Class, Confusion, Frame, FrameId, Indexed, LabelInput, MAX_EPOCHS, MAX_MIN_CELLS, Method,
+    ModelChange, Outcome, Request, Screening, Tally, Training,
 };
+
+/// More frames than this are left to `frames.csv`.
+const MOST_NAMED: usize = 10;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -35,6 +38,12 @@ pub struct Arguments {
     /// Learn from the labels that DIR already has
     #[arg(long)]
     refit: bool,
+    /// Go back to the model and thresholds from before the last refit or change of method; repeat it to go further back
+    #[arg(long, conflicts_with_all = [
+        "method", "model", "labels", "labels_from_folders", "refit", "threshold", "shard", "seed",
+        "epochs", "grid", "min_cells", "disk_only",
+    ])]
+    undo_refit: bool,
     /// Cells and frames that score higher are flagged [default: 0.7 for anomalyzer, else 0.5]
     #[arg(long, value_name = "0..1", value_parser = share)]
     threshold: Option<f32>,
@@ -95,6 +104,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
         model: arguments.model,
         labels: arguments.labels.input(),
         refit: arguments.refit,
+        undo_refit: arguments.undo_refit,
         grid: arguments.grid,
         disk_only: arguments.disk_only,
         threshold: arguments.threshold,
@@ -109,6 +119,13 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
 pub(super) fn report(outcome: &Outcome) -> anyhow::Result<()> {
     let mut lines = describe_intake(outcome);
     lines.extend(summary(&outcome.screening));
+    lines.extend(
+        outcome.change.iter().flat_map(|change| describe_change(change, &outcome.screening)),
+    );
+    lines.push(format!(
+        "Wrote frames.csv, keep.txt, reject.txt and model.json in {}",
+        outcome.screening.folder().display()
+    ));
     lines.extend(outcome.warnings.iter().map(|warning| format!("Warning: {warning}")));
     terminal::print(&lines)
 }
@@ -123,7 +140,8 @@ pub(super) fn describe_intake(outcome: &Outcome) -> Vec<String> {
 
 fn summary(screening: &Screening) -> Vec<String> {
     let model = screening.model();
-    let Tally { normal, anomalous, unreadable, duplicates, confusion, .. } = screening.tally();
+    let Tally { normal, anomalous, unreadable, duplicates, absent, confusion, .. } =
+        screening.tally();
     let training = match model.trained_on {
         Training { normal: 0, anomalous: 0 } => "no labels".to_owned(),
         Training { normal, anomalous } => {
@@ -141,21 +159,46 @@ fn summary(screening: &Screening) -> Vec<String> {
              duplicates: {duplicates}"
         ),
     ];
+    if absent > 0 {
+        lines.push(format!("Absent, and so on neither list: {absent} of those"));
+    }
     lines.extend(model.settings().map(|settings| format!("Settings: {settings}")));
-    lines.extend(confusion.f1().map(|f1| {
-        format!(
+    if confusion != Confusion::default() {
+        let [caught, passed, false_alarms, missed] = confusion.counts();
+        let f1 = confusion.f1().map(|f1| format!(", F1 {f1:.3}")).unwrap_or_default();
+        lines.push(format!(
             "Against the labels, any that it was fitted on included: \
-             TP {}, TN {}, FP {}, FN {}, F1 {f1:.3}",
-            confusion.true_positives,
-            confusion.true_negatives,
-            confusion.false_positives,
-            confusion.false_negatives
-        )
-    }));
-    lines.push(format!(
-        "Wrote frames.csv, keep.txt, reject.txt and model.json in {}",
-        screening.folder().display()
-    ));
+             TP {caught}, TN {passed}, FP {false_alarms}, FN {missed}{f1}"
+        ));
+    }
+    lines
+}
+
+fn describe_change(change: &ModelChange, screening: &Screening) -> Vec<String> {
+    let name = |ids: &[FrameId], say: &dyn Fn(&Frame) -> String| {
+        let frames = ids.iter().take(MOST_NAMED).filter_map(|&id| screening.frame(id));
+        let more = ids.len().checked_sub(MOST_NAMED).filter(|&more| more > 0);
+        let named = frames.map(|frame| format!("  {}: {}", frame.file, say(frame)));
+        named.chain(more.map(|more| format!("  … and {more} more"))).collect::<Vec<_>>()
+    };
+    let verdict = |frame: &Frame| screening.verdict(frame).name();
+    let mut lines = change.settings.clone();
+    if lines.is_empty() && screening.model().method() == Method::Auto {
+        lines.push("No limit has moved".to_owned());
+    }
+    lines.push(change.summary());
+    lines.extend(name(&change.rejudged, &|frame| format!("now {}", verdict(frame))));
+    if !change.doubted.is_empty() {
+        let count = change.doubted.len();
+        lines.push(format!("Doubted labels, which still decide their frames' list: {count}"));
+        lines.extend(name(&change.doubted, &|frame| {
+            let label = frame.class().map_or("", Class::name);
+            format!("labelled {label}, but judged {}", verdict(frame))
+        }));
+    }
+    if screening.has_earlier_model() {
+        lines.push("--undo-refit goes back to the model before this one".to_owned());
+    }
     lines
 }
 

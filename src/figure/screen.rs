@@ -37,7 +37,7 @@ impl Figure {
             }
             (Kind::Ranges, None) => {
                 return Err(Error::invalid(format!(
-                    "{} has no cells. Choose another --image.",
+                    "{} has no cells. Choose another frame.",
                     frame.file
                 )));
             }
@@ -50,31 +50,46 @@ impl Figure {
         let score = screening.score(frame).map(|score| format!(", score {score:.2}"));
         let (verdict, reason) =
             (screening.verdict(frame).name(), look::sentence(&screening.reason(frame)));
-        block.caption = format!("{}: {verdict}{}. {reason}", frame.file, score.unwrap_or_default());
-        let (model, path) = (screening.model(), screening.path(frame));
+        block.caption =
+            format!("{}: {verdict}{}. {reason}", frame.name(), score.unwrap_or_default());
+        if settings.kind == Kind::Cells && !is_at_hand(screening, frame) {
+            block.caption = format!("Thumbnail of {}", block.caption);
+        }
+        let model = screening.model();
         let provenance = serde_json::json!({
             "sunsift_version": crate::VERSION,
-            "input": path.to_string_lossy(),
+            "input": frame.name(),
             "settings": {
                 "method": model.method().name(),
                 "thresholds": model.thresholds,
                 "trained_on": model.trained_on,
             },
         });
-        Ok(Self::new(vec![block], settings, provenance, inputs))
+        let image = settings.image.as_ref().map(|_| frame.name().to_owned());
+        Ok(Self::new(
+            vec![block],
+            &FigureSettings { image, ..settings.clone() },
+            provenance,
+            inputs,
+        ))
     }
 }
 
-/// Without a name, the worst that has cells.
+/// Without a name, the worst that has cells and is not absent.
 pub fn chosen_frame<'a>(screening: &'a Screening, name: Option<&str>) -> Result<&'a Frame> {
-    let ids = match name {
+    let mut ids = match name {
         Some(name) => screening.frames_named(&[name.to_owned()])?,
         None => screening.select(&Filter::default(), Order::WorstFirst),
     };
+    ids.sort_by_key(|&id| screening.frame(id).is_some_and(|frame| frame.is_absent));
     let frames = || ids.iter().filter_map(|&id| screening.frame(id));
     let has_cells = |frame: &&Frame| screening.cell_map(frame).is_ok_and(|cells| cells.is_some());
     let worst = frames().take(MOST_TRIED).find(has_cells).or(frames().next());
     worst.ok_or_else(|| Error::invalid("it holds no frames."))
+}
+
+fn is_at_hand(screening: &Screening, frame: &Frame) -> bool {
+    !frame.is_absent && screening.path(frame).exists()
 }
 
 fn overlay(
@@ -83,8 +98,13 @@ fn overlay(
     cells: Option<&CellMap>,
     settings: &FigureSettings,
 ) -> Result<Block> {
-    let pixels = DynamicImage::from(screening.pictures().full_size(frame.id)?).into_rgb8();
-    let [width, height] = [pixels.width(), pixels.height()].map(f64::from);
+    let facts = frame.facts.as_ref().map_err(|cause| Error::file(screening.path(frame), cause))?;
+    let pictures = screening.pictures();
+    let thumbnail =
+        if is_at_hand(screening, frame) { None } else { pictures.thumbnail(frame.id)? };
+    let grey = thumbnail.map_or_else(|| pictures.full_size(frame.id), Ok)?;
+    let pixels = DynamicImage::from(grey).into_rgb8();
+    let [width, height] = [facts.kind.width_px, facts.kind.height_px].map(|side| side as f64);
     let (x, y) = (Axis::new("x [pixel]", [0.0, width]), Axis::new("y [pixel]", [height, 0.0]));
     let image = Layer::new("Frame", INK, Shape::Image { pixels, values: Vec::new() });
     let mut panel = Panel::new(x, y, vec![image]).shaped((height / width).clamp(0.2, 3.0));

@@ -38,10 +38,14 @@ impl Figure {
         }
         let provenance = serde_json::json!({
             "sunsift_version": crate::VERSION,
-            "input": folder.to_string_lossy(),
             "settings": evaluation.settings,
         });
-        Ok(Self::new(vec![block], settings, provenance, inputs))
+        Ok(Self::new(
+            vec![block],
+            &FigureSettings { image: None, ..settings.clone() },
+            provenance,
+            inputs,
+        ))
     }
 }
 

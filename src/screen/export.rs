@@ -1,15 +1,14 @@
-//! The files that people and scripts read: the table of frames, the keep and reject lists, and the
-//! labels.
+//! The files that people and scripts read: the table of frames, the keep and reject lists.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::frame::{Frame, Verdict};
 use super::labels::Class;
-use super::labels::table::{self, Author};
+use super::labels::table;
 use super::lock::Lock;
 use super::model::Model;
 use super::screening::{MODEL_FILE, Screening};
-use super::{evaluation, store};
+use super::{earlier_models, evaluation, store};
 use crate::error::AtPath;
 use crate::{Error, Result, files};
 
@@ -18,7 +17,7 @@ const KEEP_FILE: &str = "keep.txt";
 /// The last file that a save writes.
 const REJECT_FILE: &str = "reject.txt";
 
-/// Every frame is on one list: by its label if that is normal or anomalous, and else by its
+/// Every frame that is present is on one list: by its label if that is normal or anomalous, and else by its
 /// verdict.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum List {
@@ -32,7 +31,7 @@ pub fn check_output(path: &Path) -> Result<()> {
     table::author(path).map_or(Ok(()), |_| Err(holds_labels(path)))
 }
 
-fn refuse_own_file(path: &Path) -> Result<()> {
+pub(super) fn refuse_own_file(path: &Path) -> Result<()> {
     let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let name = target.file_name().unwrap_or_default();
     let own = [store::FILE_NAME, MODEL_FILE, FRAMES_FILE, KEEP_FILE, REJECT_FILE];
@@ -44,8 +43,14 @@ fn refuse_own_file(path: &Path) -> Result<()> {
     Ok(())
 }
 
-fn holds_labels(path: &Path) -> Error {
+pub(super) fn holds_labels(path: &Path) -> Error {
     Error::file(path, "this is a table of labels, which is never replaced. Choose another name.")
+}
+
+/// Keeps the folder's model, if `new` is another.
+fn keep_if_replaced(folder: &Path, new: &Model) -> Result<()> {
+    let is_replaced = Model::load(&folder.join(MODEL_FILE)).is_ok_and(|old| !old.is_same_fit(new));
+    if is_replaced { earlier_models::keep_present(folder) } else { Ok(()) }
 }
 
 impl Screening {
@@ -64,14 +69,29 @@ impl Screening {
 
     /// Ends a run: its model becomes the folder's.
     pub(super) fn save(&mut self) -> Result<()> {
-        self.save_with(|model, path| model.save(path))
+        self.save_with(|model, folder| {
+            keep_if_replaced(folder, model)?;
+            model.save(&folder.join(MODEL_FILE))
+        })
     }
 
     /// The same with another folder's file of this model, to the last digit.
-    pub(super) fn save_model_as_in(&mut self, folder: &Path) -> Result<()> {
-        let theirs = folder.join(MODEL_FILE);
-        self.save_with(|_, path| {
-            files::replace_with_bytes(path, &std::fs::read(&theirs).at(&theirs)?)
+    pub(super) fn save_model_as_in(&mut self, other: &Path) -> Result<()> {
+        let theirs = other.join(MODEL_FILE);
+        self.save_with(|model, folder| {
+            keep_if_replaced(folder, model)?;
+            files::replace_with_bytes(
+                &folder.join(MODEL_FILE),
+                &std::fs::read(&theirs).at(&theirs)?,
+            )
+        })
+    }
+
+    /// The same for the last of the earlier models.
+    pub(super) fn save_earlier_model(&mut self) -> Result<()> {
+        self.save_with(|_, folder| {
+            let restore = |last: PathBuf| std::fs::rename(&last, folder.join(MODEL_FILE)).at(&last);
+            earlier_models::last(folder).map_or(Ok(()), restore)
         })
     }
 
@@ -80,7 +100,8 @@ impl Screening {
         self.keep_scores()?;
         // Labelling may have gone on during the run.
         self.reload_labels()?;
-        write(&self.model, &self.folder.join(MODEL_FILE))?;
+        write(&self.model, &self.folder)?;
+        self.has_earlier_model = earlier_models::last(&self.folder).is_some();
         self.write_lists()
     }
 
@@ -90,12 +111,13 @@ impl Screening {
         self.write_list(List::Reject, &self.folder.join(REJECT_FILE)).map(drop)
     }
 
-    /// As [`check_output`], and for the images too.
+    /// As [`check_output`], and for the images and all that is no ordinary file too.
     pub fn check_output(&self, path: &Path) -> Result<()> {
+        files::check_replaceable(path, true, "an export", |_| true)?;
         check_output(path).and_then(|()| self.refuse_image(path))
     }
 
-    fn refuse_image(&self, path: &Path) -> Result<()> {
+    pub(super) fn refuse_image(&self, path: &Path) -> Result<()> {
         let images: Vec<_> = self.each_frame().map(|frame| self.path(frame)).collect();
         files::refuse_to_replace(path, &images, "one of the screened images")
     }
@@ -107,11 +129,12 @@ impl Screening {
         modified(REJECT_FILE) >= modified(store::FILE_NAME).max(modified(MODEL_FILE))
     }
 
-    pub fn list_of(&self, frame: &Frame) -> List {
-        match (frame.class(), self.verdict(frame)) {
+    /// `None` for an absent frame.
+    pub fn list_of(&self, frame: &Frame) -> Option<List> {
+        (!frame.is_absent).then(|| match (frame.class(), self.verdict(frame)) {
             (Some(Class::Normal), _) | (None | Some(Class::Unsure), Verdict::Normal) => List::Keep,
             _ => List::Reject,
-        }
+        })
     }
 
     /// Writes one whole path a line, and returns how many.
@@ -124,26 +147,24 @@ impl Screening {
         // Half of a name with a line break in it could name another file.
         let line = |frame: &Frame| self.path(frame).to_string_lossy().replace('\n', "\\n") + "\n";
         let lines: Vec<String> =
-            self.by_name().filter(|frame| self.list_of(frame) == list).map(line).collect();
+            self.by_name().filter(|frame| self.list_of(frame) == Some(list)).map(line).collect();
         files::replace_with_bytes(path, lines.concat().as_bytes())?;
         Ok(lines.len())
     }
 
-    /// Writes the labels in the form that `--labels` and a merge read, and returns how many.
-    pub fn export_labels(&self, path: &Path) -> Result<usize> {
-        refuse_own_file(path).and_then(|()| self.refuse_image(path))?;
-        // Only an earlier export may be brought up to date.
-        if table::author(path) == Some(Author::User) {
-            return Err(holds_labels(path));
-        }
-        let rows = self.label_rows();
-        table::write(path, &rows)?;
-        Ok(rows.len())
-    }
-
     fn export_frames(&self, path: &Path) -> Result<()> {
-        let header =
-            ["file", "site", "time", "score", "verdict", "reason", "label", "kind", "duplicate_of"];
+        let header = [
+            "file",
+            "site",
+            "time",
+            "score",
+            "verdict",
+            "reason",
+            "label",
+            "kind",
+            "duplicate_of",
+            "present",
+        ];
         let row = |frame: &Frame| {
             let original = frame.duplicate_of.and_then(|id| self.frame(id));
             [
@@ -156,6 +177,7 @@ impl Screening {
                 frame.class().map_or("", Class::name).to_owned(),
                 frame.label.as_ref().map(|label| label.kind.clone()).unwrap_or_default(),
                 original.map(|original| original.file.clone()).unwrap_or_default(),
+                if frame.is_absent { "no" } else { "yes" }.to_owned(),
             ]
         };
         table::write_csv(path, header, self.by_name().map(row))

@@ -6,7 +6,6 @@ use super::anomalyzer::{self, Anomalyzer};
 use super::auto::Auto;
 use super::frame::{Facts, Frame};
 use super::ganomaly::Ganomaly;
-use super::labels::Class;
 use super::model::{Fitted, Method, Model, Thresholds, Training, Tuning};
 use super::screening::Screening;
 use super::split::Days;
@@ -65,7 +64,14 @@ impl Recipe {
         let [normal, anomalous] = &examples;
         self.check_counts(normal.len(), anomalous.len())?;
         let fitted = match self.method {
-            Method::Auto => Fitted::Auto(Auto::fit(normal, anomalous)),
+            Method::Auto => {
+                let open = screening
+                    .each_frame()
+                    .filter(|frame| !frame.is_classed() && frame.duplicate_of.is_none());
+                let unlabelled: Vec<_> =
+                    open.filter_map(|frame| frame.facts.as_ref().ok()).collect();
+                Fitted::Auto(Auto::fit(&examples, &unlabelled, self.thresholds.score))
+            }
             Method::Anomalyzer => {
                 Fitted::Anomalyzer(Anomalyzer::fit(self.anomalyzer, normal, anomalous, progress)?)
             }
@@ -127,14 +133,15 @@ impl Screening {
     /// The readable frames that are labelled normal or anomalous, by name. Duplicates count once,
     /// or not at all if their labels differ.
     pub(super) fn labelled(&self) -> Vec<&Frame> {
-        let mut copies: BTreeMap<&str, Vec<&Frame>> = BTreeMap::new();
-        let is_sure = |frame: &&Frame| frame.class().is_some_and(|class| class != Class::Unsure);
-        for frame in self.by_name().filter(is_sure).filter(|frame| frame.facts.is_ok()) {
+        let mut copies: BTreeMap<_, Vec<&Frame>> = BTreeMap::new();
+        for frame in self.by_name().filter(|frame| frame.is_classed() && frame.facts.is_ok()) {
             let original = frame.duplicate_of.and_then(|id| self.frame(id)).unwrap_or(frame);
-            copies.entry(&original.file).or_default().push(frame);
+            copies.entry((&original.file, original.id)).or_default().push(frame);
         }
         let agree = |copies: &Vec<&Frame>| copies.iter().all(|c| c.class() == copies[0].class());
-        copies.into_values().filter(agree).map(|copies| copies[0]).collect()
+        let at_hand =
+            |copies: Vec<_>| copies.into_iter().min_by_key(|copy: &&Frame| copy.is_absent);
+        copies.into_values().filter(agree).filter_map(at_hand).collect()
     }
 
     /// Empty for no grid, or one that the frame hasn't been measured on.

@@ -1,6 +1,7 @@
 //! What is kept in memory of each frame.
 
 use std::fmt;
+use std::path::PathBuf;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -19,19 +20,36 @@ pub struct Frame {
     pub id: FrameId,
     /// The path from the screened folder, with `/` between its parts.
     pub file: String,
+    pub(super) path: PathBuf,
+    /// Its file wasn't there at the last screening. All that was stored of it still counts, but it
+    /// is on neither list.
+    pub is_absent: bool,
     pub site: Option<String>,
     pub time: Option<Timestamp>,
     /// The first frame by name with the very same pixels, if that is another.
     pub duplicate_of: Option<FrameId>,
+    /// Its own, or else that of a frame with the same pixels.
     pub label: Option<Label>,
+    /// Frames with these pixels were given different classes. Each shows its own.
+    pub has_conflict: bool,
     /// What reading the image showed, or why it couldn't be read.
     pub facts: Result<Facts, String>,
     pub(super) judgement: Judgement,
 }
 
 impl Frame {
+    /// Without its folders.
+    pub fn name(&self) -> &str {
+        self.file.rsplit('/').next().unwrap_or_default()
+    }
+
     pub fn class(&self) -> Option<Class> {
         self.label.as_ref().map(|label| label.class)
+    }
+
+    /// Whether it is labelled normal or anomalous.
+    pub(super) fn is_classed(&self) -> bool {
+        self.class().is_some_and(|class| class != Class::Unsure)
     }
 
     /// 1 if it is labelled anomalous, and else 0.

@@ -28,7 +28,7 @@ pub struct Indexed {
     /// New or changed, and so decoded.
     pub read: usize,
     pub unchanged: usize,
-    /// No longer there. Their labels are kept for their return.
+    /// No longer there. They stay as absent frames.
     pub gone: usize,
 }
 
@@ -63,17 +63,36 @@ pub fn update(
             None => {}
         }
     }
-    let root = walk::common_folder(store.inputs()?.iter().chain(inputs));
+    let mut root = walk::common_folder(store.inputs()?.iter().chain(inputs));
+    if root.as_os_str().is_empty() {
+        root = store.root()?;
+    }
     store.begin_run(inputs, &root, &presence, share)?;
 
     let listed = found.len();
-    // The paper's grids are always measured, so that changing the method reads nothing again.
-    let usual = [anomalyzer::Settings::default().grid, BASELINE_GRID];
-    let grids = Vec::from_iter(BTreeSet::from_iter(grids.iter().copied().chain(usual)));
-    let (moved, vanished) = read_all(store, found, &grids, progress)?;
+    let (moved, vanished) = read_all(store, found, grids, progress)?;
     store.end_run(&vanished)?;
     let gone = presence.iter().filter(|(_, present)| !present).count().saturating_sub(moved);
     Ok(Indexed { read: listed - vanished.len(), unchanged, gone: gone + vanished.len() })
+}
+
+/// Reads the frames that lack one of these grids. It looks for no new file, and takes none for absent.
+pub fn measure_on(store: &mut Store, grids: &[usize], progress: &Progress) -> Result<Indexed> {
+    let missing = |path: &Path| {
+        let cause = "this method must read the image again, but it is no longer here. Screen the \
+                     images again first, from where they now are.";
+        Error::file(path, cause)
+    };
+    let mut files = BTreeMap::new();
+    for &grid in grids {
+        for path in store.unmeasured_on(grid)? {
+            let file = path.metadata().map_err(|_| missing(&path))?;
+            files.insert(path, Some(Stamp::of(&file)));
+        }
+    }
+    let read = files.len();
+    let vanished = if read > 0 { read_all(store, files, grids, progress)?.1 } else { Vec::new() };
+    vanished.first().map_or(Ok(Indexed { read, ..Indexed::default() }), |path| Err(missing(path)))
 }
 
 /// Decodes on all cores while one thread writes. Returns how many files turned out to have moved,
@@ -85,6 +104,9 @@ fn read_all(
     progress: &Progress,
 ) -> Result<(usize, Vec<PathBuf>)> {
     progress.begin("Reading images", files.len())?;
+    // The paper's grids are always measured, so that changing the method reads nothing again.
+    let usual = [anomalyzer::Settings::default().grid, BASELINE_GRID];
+    let grids = &Vec::from_iter(BTreeSet::from_iter(grids.iter().copied().chain(usual)));
     let (sender, records) = sync_channel(1024);
     std::thread::scope(|scope| {
         let writer = scope.spawn(move || write_all(store, &records));

@@ -1,11 +1,9 @@
 //! Gives every frame of a screening its model's judgement.
 
-use std::hash::Hasher;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use serde_json::Value;
-use xxhash_rust::xxh3::{Xxh3, xxh3_64_with_seed};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::frame::Frame;
 use super::model::{Judgement, Model};
@@ -61,17 +59,5 @@ fn score_key(model_digest: u64, frame: &Frame) -> Option<u64> {
 
 /// `None` for a model that judges faster than its scores could be looked up.
 fn slow_model_digest(model: &Model) -> Option<u64> {
-    fn feed(hash: &mut Xxh3, value: &Value) {
-        match value {
-            Value::Array(items) => items.iter().for_each(|item| feed(hash, item)),
-            Value::Object(fields) => fields.values().for_each(|field| feed(hash, field)),
-            Value::String(text) => hash.update(text.as_bytes()),
-            // The last digit of a double may not survive a trip through JSON.
-            other => hash.write_u32((other.as_f64().unwrap_or(0.0) as f32).to_bits()),
-        }
-    }
-    let fitted = model.method().is_baseline().then(|| serde_json::to_value(&model.fitted))?.ok()?;
-    let mut hash = Xxh3::new();
-    feed(&mut hash, &fitted);
-    Some(hash.digest())
+    model.method().is_baseline().then(|| model.digest())
 }

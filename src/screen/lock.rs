@@ -4,6 +4,7 @@
 use std::fs::{File, TryLockError};
 use std::path::Path;
 
+use super::screening::Screening;
 use crate::{Error, Result};
 
 /// Held until it is dropped or its process dies. A file system with no locks grants them all.
@@ -19,6 +20,12 @@ impl Lock {
             return Err(Error::file(folder, cause));
         }
         Ok(Self(file))
+    }
+
+    /// The same if the folder is a screening already, so that a run starts from the model that it
+    /// will replace.
+    pub fn for_run_on_earlier(folder: &Path) -> Result<Option<Self>> {
+        Screening::is_folder(folder).then(|| Self::for_run(folder)).transpose()
     }
 
     /// For writing the model and the lists. It waits its turn.

@@ -27,10 +27,11 @@ impl Confusion {
         [self.true_positives, self.true_negatives, self.false_positives, self.false_negatives]
     }
 
-    /// `None` while no frame is anomalous by either label or verdict.
+    /// `None` without labels of both classes.
     pub fn f1(&self) -> Option<f64> {
+        let [passed, caught] = self.recalls();
         let found = 2 * self.true_positives;
-        share(found, self.false_positives + self.false_negatives)
+        passed.and(caught).and(share(found, self.false_positives + self.false_negatives))
     }
 
     /// The shares of the normal and of the anomalous frames that were judged rightly.

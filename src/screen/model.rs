@@ -1,8 +1,11 @@
 //! A way of judging frames together with its thresholds, and the file that it is saved in.
 
+use std::hash::Hasher;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use xxhash_rust::xxh3::Xxh3;
 
 use super::anomalyzer::{Anomalyzer, sigmoid};
 use super::auto::{Auto, Faults};
@@ -220,6 +223,27 @@ impl Model {
             }
             _ => Judgement::None,
         }
+    }
+
+    /// Whether the two differ in no more than their thresholds.
+    pub(super) fn is_same_fit(&self, other: &Self) -> bool {
+        self.trained_on == other.trained_on && self.digest() == other.digest()
+    }
+
+    /// A hash of what was fitted.
+    pub(super) fn digest(&self) -> u64 {
+        fn feed(hash: &mut Xxh3, value: &Value) {
+            match value {
+                Value::Array(items) => items.iter().for_each(|item| feed(hash, item)),
+                Value::Object(fields) => fields.values().for_each(|field| feed(hash, field)),
+                Value::String(text) => hash.update(text.as_bytes()),
+                // The last digit of a double may not survive a trip through JSON.
+                other => hash.write_u32((other.as_f64().unwrap_or(0.0) as f32).to_bits()),
+            }
+        }
+        let mut hash = Xxh3::new();
+        feed(&mut hash, &serde_json::json!(self.fitted));
+        hash.digest()
     }
 
     pub fn load(path: &Path) -> Result<Self> {

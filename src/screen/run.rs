@@ -1,17 +1,20 @@
 //! One screening from start to finish: read the images, take in labels, fit, judge and save.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::anomalyzer::{self, GRID_LIMITS};
+use super::earlier_models;
 use super::fit::{self, Recipe};
 use super::frame::{Frame, Verdict};
 use super::indexer::{self, Indexed};
 use super::labels::{self, Imported};
 use super::lock::Lock;
 use super::model::{Judgement, Method, Model, Thresholds, Tuning};
+use super::model_change::{Before, ModelChange};
 use super::screening::{MODEL_FILE, Screening, saved_model};
 use super::store::Store;
-use super::walk;
+use super::{names, walk};
 use crate::job::{Progress, Shard};
 use crate::{Error, Result};
 
@@ -30,6 +33,8 @@ pub struct Request {
     pub labels: Option<LabelInput>,
     /// Fits on the folder's labels.
     pub refit: bool,
+    /// Goes back to the model, with its thresholds, that the last change of model replaced.
+    pub undo_refit: bool,
     pub grid: Option<usize>,
     pub disk_only: Option<bool>,
     pub threshold: Option<f32>,
@@ -51,6 +56,8 @@ pub struct Outcome {
     pub screening: Screening,
     pub indexed: Indexed,
     pub imported: Option<Imported>,
+    /// What a fit, or another model, did.
+    pub change: Option<ModelChange>,
     /// Things the user should know, a sentence or two each.
     pub warnings: Vec<String>,
 }
@@ -71,7 +78,8 @@ enum Plan {
 /// A run that is stopped, however abruptly, goes on from there when it is repeated.
 pub fn run(request: &Request, progress: &Progress) -> Result<Outcome> {
     // All that can be refused without reading an image is refused first.
-    let saved = saved_model(&request.out)?;
+    let lock = Lock::for_run_on_earlier(&request.out)?;
+    let (saved, had_model) = (saved_model(&request.out)?, request.out.join(MODEL_FILE).exists());
     let plan = plan(request, &saved)?;
     if request.shard.is_some() && (matches!(plan, Plan::Fit(_)) || request.labels.is_some()) {
         return Err(Error::invalid(
@@ -82,8 +90,9 @@ pub fn run(request: &Request, progress: &Progress) -> Result<Outcome> {
         Plan::Use(model) => model.scorer().grid(),
         Plan::Fit(recipe) => recipe.grid(),
     };
-    let (mut outcome, _lock) = take_in(request, &saved, grid, progress)?;
+    let (mut outcome, _lock) = take_in(request, lock, &saved, grid, progress)?;
     let screening = &mut outcome.screening;
+    let is_fit = matches!(plan, Plan::Fit(_));
     let model = match plan {
         Plan::Use(model) => *model,
         Plan::Fit(recipe) => {
@@ -92,6 +101,11 @@ pub fn run(request: &Request, progress: &Progress) -> Result<Outcome> {
         }
     };
     let Thresholds { score, min_cells } = model.thresholds;
+    let mut before = None;
+    if is_fit || had_model && !model.is_same_fit(&saved) {
+        screening.judge_with(saved, progress)?;
+        before = Some(Before::of(screening));
+    }
     screening.judge_with(model, progress)?;
     screening.set_thresholds(Thresholds {
         score: request.threshold.unwrap_or(score),
@@ -99,11 +113,17 @@ pub fn run(request: &Request, progress: &Progress) -> Result<Outcome> {
     });
     outcome.warnings = warnings(screening, request)?;
     progress.begin("Saving", 0)?;
-    screening.save()?;
+    outcome.change = before.map(|before| before.change_to(screening, is_fit));
+    if request.undo_refit { screening.save_earlier_model() } else { screening.save() }?;
     Ok(outcome)
 }
 
 fn plan(request: &Request, saved: &Model) -> Result<Plan> {
+    if request.undo_refit {
+        let none = || Error::file(&request.out, "there is no refit to undo here.");
+        let earlier = earlier_models::last(&request.out).ok_or_else(none)?;
+        return Ok(Plan::Use(Model::load(&earlier)?.into()));
+    }
     let learn = request.refit || request.labels.is_some();
     let reshape = request.grid.is_some() || request.disk_only.is_some();
     let given = request
@@ -140,10 +160,13 @@ fn recipe(method: Method, request: &Request, saved: &Model) -> Result<Recipe> {
     let tuning = before.map(|model| model.tuning).unwrap_or_default();
     let (seed, epochs) = (request.seed.unwrap_or(tuning.seed), request.epochs.or(tuning.epochs));
     let mut recipe = Recipe::new(method, Tuning { seed, epochs });
-    // Only the Anomalyzer's thresholds keep their meaning through a fit.
-    if let Some(fitted) = before.and_then(Model::anomalyzer) {
-        (recipe.anomalyzer, recipe.thresholds) = (fitted.settings, saved.thresholds);
+    // A baseline's threshold loses its meaning in a fit.
+    if before.is_some() && !method.is_baseline() {
+        recipe.thresholds = saved.thresholds;
     }
+    recipe.thresholds.score = request.threshold.unwrap_or(recipe.thresholds.score);
+    recipe.anomalyzer =
+        before.and_then(Model::anomalyzer).map_or(recipe.anomalyzer, |old| old.settings);
     let anomalyzer::Settings { grid, disk_only } = &mut recipe.anomalyzer;
     (*grid, *disk_only) = (request.grid.unwrap_or(*grid), request.disk_only.unwrap_or(*disk_only));
     if !GRID_LIMITS.contains(grid) {
@@ -158,6 +181,7 @@ fn recipe(method: Method, request: &Request, saved: &Model) -> Result<Recipe> {
 /// Reads the images, on `grid` too, and the labels. The frames are left unjudged.
 pub(super) fn take_in(
     request: &Request,
+    lock: Option<Lock>,
     saved: &Model,
     grid: Option<usize>,
     progress: &Progress,
@@ -168,35 +192,43 @@ pub(super) fn take_in(
     };
     let mut grids: Vec<_> = saved.scorer().grid().into_iter().chain(grid).collect();
     grids.dedup();
-    let (store, lock, indexed) = index(request, &grids, progress)?;
+    let (store, lock, indexed) = index(request, lock, &grids, progress)?;
     let mut screening = Screening::unjudged(&request.out, store)?;
     let imported = match &request.labels {
         Some(LabelInput::Table(path)) => Some(screening.import_table(&rows, path)?),
         Some(LabelInput::ClassFolders) => Some(screening.import_class_folders()?),
         None => None,
     };
-    Ok((Outcome { screening, indexed, imported, warnings: Vec::new() }, lock))
+    Ok((Outcome { screening, indexed, imported, change: None, warnings: Vec::new() }, lock))
 }
 
 fn index(
     request: &Request,
+    lock: Option<Lock>,
     grids: &[usize],
     progress: &Progress,
 ) -> Result<(Store, Lock, Indexed)> {
-    let inputs = match request.inputs.as_slice() {
-        [] => {
-            let store = Store::open(&request.out)?;
-            if store.is_measured_on(grids)? {
-                return Ok((store, Lock::for_run(&request.out)?, Indexed::default()));
-            }
-            store.inputs_at_hand()?
-        }
-        given => given.to_vec(),
+    if request.inputs.is_empty() {
+        let mut store = Store::open(&request.out)?;
+        let lock = lock.map_or_else(|| Lock::for_run(&request.out), Ok)?;
+        let indexed = indexer::measure_on(&mut store, grids, progress)?;
+        return Ok((store, lock, indexed));
+    }
+    // What was screened before may be empty or gone, as a disk that isn't mounted is.
+    let earlier = lock.as_ref().map(|_| Store::open(&request.out)?.names()).transpose()?;
+    let is_earlier =
+        |input: &PathBuf| earlier.as_ref().is_some_and(|old| old.inputs.contains(input));
+    let resolve = |input: &PathBuf| {
+        let gone = |error| walk::resolve_even_if_gone(input).filter(is_earlier).ok_or(error);
+        walk::resolve(input).or_else(gone)
     };
-    let inputs: Vec<PathBuf> =
-        inputs.iter().map(|input| walk::resolve(input)).collect::<Result<_>>()?;
+    let inputs: Vec<PathBuf> = request.inputs.iter().map(resolve).collect::<Result<_>>()?;
     let found = walk::find(&inputs, progress)?;
-    let (mut store, lock) = Store::claim(&request.out)?;
+    if let Some(new) = inputs.iter().find(|input| found.is_empty() && !is_earlier(input)) {
+        let cause = "there are no JPEG, PNG or FITS files here. Give a folder of full-disk images.";
+        return Err(Error::file(new, cause));
+    }
+    let (mut store, lock) = Store::claim(&request.out, lock)?;
     let held = store.share()?.map(|share| share.shard);
     if request.shard.is_some() && request.shard != held && !store.inputs()?.is_empty() {
         let held = held.map_or("a whole screening".to_owned(), |shard| format!("shard {shard}"));
@@ -212,14 +244,15 @@ pub(super) fn warnings(screening: &Screening, request: &Request) -> Result<Vec<S
     let mut warnings = Vec::new();
     let refused: Vec<&Frame> = screening
         .by_name()
-        .filter(|frame| matches!(frame.judgement, Judgement::Refused(_)))
+        .filter(|frame| !frame.is_absent && matches!(frame.judgement, Judgement::Refused(_)))
         .collect();
     if let Some(first) = refused.first() {
         let example = format!("{} is {}", first.file, screening.reason(first));
         // With not one frame normal, the anomalous ones are of the other scale too, but too damaged
         // to show it.
         if request.shard.is_none()
-            && screening.frames().iter().all(|frame| screening.verdict(frame) != Verdict::Normal)
+            && (screening.each_frame())
+                .all(|frame| frame.is_absent || screening.verdict(frame) != Verdict::Normal)
         {
             let model = request.model.clone().unwrap_or_else(|| request.out.join(MODEL_FILE));
             let remedy = "Fit a model on images of this kind, or use the method auto.";
@@ -233,8 +266,12 @@ pub(super) fn warnings(screening: &Screening, request: &Request) -> Result<Vec<S
             refused.len()
         ));
     }
-    let changed = |frame: &&Frame| {
-        frame.label.as_ref().is_some_and(|label| label.fingerprint != frame.fingerprint())
+    let absent = screening.each_frame().filter(|frame| frame.is_absent && frame.label.is_some());
+    let replaced: HashSet<_> =
+        absent.filter_map(|old| names::before_replacement(&old.path)).collect();
+    let changed = |frame: &&Frame| match &frame.label {
+        Some(label) => label.fingerprint != frame.fingerprint(),
+        None => !frame.is_absent && replaced.contains(frame.path.as_path()),
     };
     let changed: Vec<&Frame> = screening.by_name().filter(changed).collect();
     if let Some(first) = changed.first() {
@@ -244,5 +281,6 @@ pub(super) fn warnings(screening: &Screening, request: &Request) -> Result<Vec<S
              Label them again."
         ));
     }
+    warnings.extend(screening.conflict_warning());
     Ok(warnings)
 }

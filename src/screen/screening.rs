@@ -4,8 +4,12 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::copies::Copies;
+use super::earlier_models;
 use super::frame::{Frame, FrameId, Verdict};
+use super::labels::Label;
 use super::model::{Judgement, Model, Thresholds};
+use super::names::Names;
 use super::store::{self, Store};
 use crate::Result;
 use crate::job::Progress;
@@ -17,10 +21,14 @@ pub(super) const MODEL_FILE: &str = "model.json";
 pub struct Screening {
     pub(super) folder: PathBuf,
     pub(super) store: Store,
-    pub(super) root: PathBuf,
+    pub(super) names: Arc<Names>,
     /// In order of id.
     pub(super) frames: Arc<Vec<Arc<Frame>>>,
+    pub(super) copies: Arc<Copies>,
+    /// The labels as they were given, also to frames that are now known by another name.
+    pub(super) given: Arc<HashMap<FrameId, Arc<Label>>>,
     pub(super) model: Model,
+    pub(super) has_earlier_model: bool,
     pub(super) user: String,
 }
 
@@ -38,15 +46,28 @@ impl Screening {
     }
 
     pub(super) fn unjudged(folder: &Path, store: Store) -> Result<Self> {
-        let root = store.root()?;
-        let mut frames = store.frames(&root)?;
-        mark_duplicates(&mut frames);
-        let frames = Arc::new(frames.into_iter().map(Arc::new).collect());
+        let names = store.names()?;
+        let frames = store.frames(&names)?;
         let user = ["USER", "USERNAME"].iter().find_map(|name| std::env::var(name).ok());
-        let user = user.unwrap_or_else(|| "unknown".to_owned());
-        let mut screening =
-            Self { folder: folder.to_owned(), store, root, frames, model: Model::default(), user };
+        let mut screening = Self {
+            folder: folder.to_owned(),
+            store,
+            names: Arc::new(names),
+            copies: Arc::new(Copies::among(&frames)),
+            frames: Arc::new(frames.into_iter().map(Arc::new).collect()),
+            given: Arc::default(),
+            model: Model::default(),
+            has_earlier_model: earlier_models::last(folder).is_some(),
+            user: user.unwrap_or_else(|| "unknown".to_owned()),
+        };
         screening.reload_labels()?;
+        screening.leave_out_former_names();
+        if screening.store.share()?.is_some() {
+            // A file that a shard no longer has may have passed to another shard.
+            let frames = Arc::make_mut(&mut screening.frames);
+            frames.retain(|frame| !frame.is_absent || frame.label.is_some());
+        }
+        screening.mark_duplicates();
         Ok(screening)
     }
 
@@ -56,7 +77,7 @@ impl Screening {
 
     /// The folder that [`Frame::file`] starts from.
     pub fn root(&self) -> &Path {
-        &self.root
+        &self.names.root
     }
 
     /// What has been screened into this folder and is still there: give it to a new run to pick up
@@ -82,16 +103,25 @@ impl Screening {
         self.position(id).map(|at| &*self.frames[at])
     }
 
-    pub(super) fn position(&self, id: FrameId) -> Option<usize> {
+    pub(super) fn frame_mut(&mut self, id: FrameId) -> Option<&mut Frame> {
+        self.position(id).map(|at| Arc::make_mut(&mut Arc::make_mut(&mut self.frames)[at]))
+    }
+
+    fn position(&self, id: FrameId) -> Option<usize> {
         self.frames.binary_search_by_key(&id, |frame| frame.id).ok()
     }
 
     pub fn path(&self, frame: &Frame) -> PathBuf {
-        self.root.join(&frame.file)
+        frame.path.clone()
     }
 
     pub fn model(&self) -> &Model {
         &self.model
+    }
+
+    /// Whether a refit, or another change of model, can be undone.
+    pub fn has_earlier_model(&self) -> bool {
+        self.has_earlier_model
     }
 
     pub fn thresholds(&self) -> Thresholds {
@@ -120,6 +150,9 @@ impl Screening {
     pub fn reason(&self, frame: &Frame) -> String {
         match (&frame.facts, &frame.judgement) {
             (Err(problem), _) | (_, Judgement::Refused(problem)) => problem.clone(),
+            (_, Judgement::None) if frame.is_absent => {
+                "its file went before it was measured on this model's grid".to_owned()
+            }
             (_, Judgement::None) => {
                 "not yet measured on this model's grid. Screen it again.".to_owned()
             }
@@ -135,20 +168,4 @@ impl Screening {
 pub(super) fn saved_model(folder: &Path) -> Result<Model> {
     let path = folder.join(MODEL_FILE);
     if path.exists() { Model::load(&path) } else { Ok(Model::default()) }
-}
-
-fn mark_duplicates(frames: &mut [Frame]) {
-    let mut first: HashMap<u64, usize> = HashMap::with_capacity(frames.len());
-    for (at, frame) in frames.iter().enumerate() {
-        let Some(fingerprint) = frame.fingerprint() else { continue };
-        let best = first.entry(fingerprint).or_insert(at);
-        if frame.file < frames[*best].file {
-            *best = at;
-        }
-    }
-    for at in 0..frames.len() {
-        let original = frames[at].fingerprint().map(|fingerprint| first[&fingerprint]);
-        frames[at].duplicate_of =
-            original.filter(|&original| original != at).map(|original| frames[original].id);
-    }
 }

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use super::frame::Frame;
 use super::indexer::Indexed;
-use super::labels::{Imported, Prefer};
 use super::model::Model;
 use super::run::{Outcome, Request, warnings};
 use super::screening::{MODEL_FILE, Screening};
@@ -55,24 +55,20 @@ pub fn merge(
         return Err(Error::file(out, cause));
     }
     let model = Model::load(&parts[0].path.join(MODEL_FILE))?;
-    let (mut store, _lock) = Store::claim(out)?;
+    let (mut store, _lock) = Store::claim(out, None)?;
     if store.share()?.is_some() {
         return Err(Error::file(out, "this is a shard's folder. Choose another."));
     }
     copy_frames(&parts, &mut store, progress)?;
 
     let mut screening = Screening::unjudged(out, store)?;
-    let mut imported: Option<Imported> = None;
-    for part in &parts {
-        if !Store::open(&part.path)?.label_changes()?.is_empty() {
-            imported.get_or_insert_default().add(screening.merge(&part.path, Prefer::Ours)?);
-        }
-    }
+    let folders: Vec<_> = parts.iter().map(|part| part.path.as_path()).collect();
+    let imported = screening.merge_folders(&folders)?;
     screening.judge_with(model, progress)?;
     let warnings = warnings(&screening, &Request::refit(out))?;
     progress.begin("Saving", 0)?;
     screening.save_model_as_in(&parts[0].path)?;
-    Ok(Outcome { screening, indexed: Indexed::default(), imported, warnings })
+    Ok(Outcome { screening, indexed: Indexed::default(), imported, change: None, warnings })
 }
 
 fn part(path: &Path) -> Result<Part> {
@@ -110,13 +106,46 @@ fn copy_frames(parts: &[Part], store: &mut Store, progress: &Progress) -> Result
         false => walk::common_folder(earlier.iter().chain(&inputs)),
     };
     store.begin_run(&inputs, &root, &gone, None)?;
+    let names = store.names()?;
     progress.begin("Merging", paths.len())?;
     for part in parts {
         let shard = Store::open(&part.path)?;
-        for frames in shard.frames(&root)?.chunks(BATCH) {
+        let mut present = shard.frames(&names)?;
+        present.retain(|frame| !frame.is_absent);
+        for frames in present.chunks(BATCH) {
             store.save_frames(&shard.records(frames)?)?;
             progress.advance(frames.len())?;
         }
     }
+    copy_absent_frames(parts, store)?;
     store.end_run(&[])
+}
+
+/// What a shard no longer has is absent, unless its pixels have passed to another.
+fn copy_absent_frames(parts: &[Part], store: &mut Store) -> Result<()> {
+    let names = store.names()?;
+    let (mut paths, mut pixels, mut present) = (HashSet::new(), HashSet::new(), HashSet::new());
+    for frame in store.frames(&names)? {
+        pixels.insert(frame.fingerprint());
+        present.extend(frame.fingerprint().filter(|_| !frame.is_absent));
+        paths.insert(frame.path);
+    }
+    for part in parts {
+        let shard = Store::open(&part.path)?;
+        let labelled: HashSet<_> = shard.label_changes()?.into_iter().map(|(id, _)| id).collect();
+        let mut is_new = |frame: &Frame| {
+            if frame.fingerprint().is_some_and(|picture| present.contains(&picture)) {
+                return false;
+            }
+            let is_new_path = paths.insert(frame.path.clone());
+            let is_new_picture = pixels.insert(frame.fingerprint());
+            is_new_path || is_new_picture && labelled.contains(&frame.id)
+        };
+        let mut absent = shard.frames(&names)?;
+        absent.retain(|frame| frame.is_absent && is_new(frame));
+        for frames in absent.chunks(BATCH) {
+            store.save_absent_frames(&shard.records(frames)?)?;
+        }
+    }
+    Ok(())
 }

@@ -22,6 +22,7 @@ pub struct Filter {
     pub verdict: Option<Verdict>,
     pub label: LabelFilter,
     pub hide_duplicates: bool,
+    pub hide_absent: bool,
     /// Only these frames, such as those that an evaluation misjudged.
     pub among: Option<Arc<BTreeSet<FrameId>>>,
 }
@@ -34,6 +35,8 @@ pub enum LabelFilter {
     Is(Class),
     /// Labelled normal or anomalous, and judged the other.
     Misjudged,
+    /// Copies of one picture whose labels differ.
+    Conflicting,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -54,8 +57,11 @@ pub struct Tally {
     pub anomalous: usize,
     pub unreadable: usize,
     pub duplicates: usize,
+    /// They are in the other counts too, but on neither list.
+    pub absent: usize,
     pub labelled: usize,
-    /// On the keep list; the rest are on the reject list.
+    pub conflicting: usize,
+    /// On the keep list.
     pub kept: usize,
     /// It includes any frames that the model learnt from.
     pub confusion: Confusion,
@@ -77,6 +83,7 @@ impl Screening {
             Order::LeastCertain => sorted(chosen, |frame| {
                 (
                     frame.label.is_some(),
+                    frame.is_absent,
                     bits(self.score(frame).map(|score| (score - threshold).abs())),
                 )
             }),
@@ -92,11 +99,8 @@ impl Screening {
             LabelFilter::Any => true,
             LabelFilter::Unlabelled => frame.label.is_none(),
             LabelFilter::Is(class) => frame.class() == Some(class),
-            LabelFilter::Misjudged => matches!(
-                (frame.class(), self.verdict(frame)),
-                (Some(Class::Normal), Verdict::Anomalous)
-                    | (Some(Class::Anomalous), Verdict::Normal)
-            ),
+            LabelFilter::Misjudged => self.is_misjudged(frame),
+            LabelFilter::Conflicting => frame.has_conflict,
         };
         label_fits
             && filter.among.as_ref().is_none_or(|among| among.contains(&frame.id))
@@ -105,6 +109,14 @@ impl Screening {
             && filter.before.is_none_or(|before| frame.time.is_some_and(|time| time < before))
             && filter.verdict.is_none_or(|verdict| verdict == self.verdict(frame))
             && !(filter.hide_duplicates && frame.duplicate_of.is_some())
+            && !(filter.hide_absent && frame.is_absent)
+    }
+
+    pub(super) fn is_misjudged(&self, frame: &Frame) -> bool {
+        matches!(
+            (frame.class(), self.verdict(frame)),
+            (Some(Class::Normal), Verdict::Anomalous) | (Some(Class::Anomalous), Verdict::Normal)
+        )
     }
 
     /// Counts over all frames.
@@ -117,7 +129,9 @@ impl Screening {
                 Verdict::Anomalous => tally.anomalous += 1,
                 Verdict::Unreadable => tally.unreadable += 1,
             }
-            tally.kept += usize::from(self.list_of(frame) == List::Keep);
+            tally.kept += usize::from(self.list_of(frame) == Some(List::Keep));
+            tally.absent += usize::from(frame.is_absent);
+            tally.conflicting += usize::from(frame.has_conflict);
             tally.duplicates += usize::from(frame.duplicate_of.is_some());
             if let Some(class) = frame.class() {
                 tally.labelled += 1;
@@ -126,14 +140,6 @@ impl Screening {
             }
         }
         tally
-    }
-
-    /// How many frames have another verdict than they had `before`.
-    pub fn changed_verdicts(&self, before: &Self) -> usize {
-        let has_changed = |frame: &&Frame| {
-            before.frame(frame.id).is_some_and(|old| before.verdict(old) != self.verdict(frame))
-        };
-        self.each_frame().filter(has_changed).count()
     }
 
     /// The sites that occur, in alphabetical order.

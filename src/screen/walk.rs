@@ -49,6 +49,12 @@ pub fn resolve(input: &Path) -> Result<PathBuf> {
     }
 }
 
+/// The spelling that [`resolve`] gave while the path was there.
+pub fn resolve_even_if_gone(input: &Path) -> Option<PathBuf> {
+    let from_parent = || Some(resolve_even_if_gone(files::parent(input))?.join(input.file_name()?));
+    resolve(input).ok().or_else(|| input.file_name().and_then(|_| from_parent()))
+}
+
 /// Each image file under `inputs`, with its stamp; and each place that couldn't be looked at, with
 /// none.
 pub fn find(inputs: &[PathBuf], progress: &Progress) -> Result<BTreeMap<PathBuf, Option<Stamp>>> {
@@ -72,17 +78,13 @@ pub fn find(inputs: &[PathBuf], progress: &Progress) -> Result<BTreeMap<PathBuf,
                 // A link back up the tree leads to nothing new.
                 Err(error) if error.loop_ancestor().is_some() => {}
                 Err(error) => {
+                    let is_gone = |path: &Path| path == input && !path.exists();
                     let lost = error.path().filter(|path| is_picture_name(path) || path.is_dir());
+                    let lost = lost.filter(|path| !is_gone(path));
                     found.extend(lost.map(|path| (path.to_owned(), None)));
                 }
             }
         }
-    }
-    if let (Some(input), true) = (inputs.first(), found.is_empty()) {
-        return Err(Error::file(
-            input,
-            "there are no JPEG, PNG or FITS files here. Give a folder of full-disk images.",
-        ));
     }
     Ok(found)
 }

@@ -30,7 +30,7 @@ fn a_later_run_reads_only_what_is_new_or_changed() {
     let frames = desk.frames();
     assert_eq!(frames[&Frames::file(0)]["verdict"], "anomalous");
     assert_eq!(frames["new.JPG"]["duplicate_of"], Frames::file(1));
-    assert!(!frames.contains_key(&Frames::file(3)));
+    assert_eq!(frames[&Frames::file(3)]["present"], "no");
 }
 
 #[test]

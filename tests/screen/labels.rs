@@ -171,7 +171,7 @@ fn frames_are_filtered_ordered_and_counted_by_the_threshold_in_force() {
 
     assert_eq!((screening.tally().anomalous, screening.tally().confusion.false_negatives), (3, 1));
     screening.set_thresholds(Thresholds { score: 0.0, ..screening.thresholds() });
-    assert_eq!((screening.tally().anomalous, screening.tally().confusion.f1()), (12, Some(1.0)));
+    assert_eq!((screening.tally().anomalous, screening.tally().confusion.f1()), (12, None));
     let thresholds = screening.thresholds();
     Screening::update_files(screening.folder(), |now| now.set_thresholds(thresholds)).unwrap();
     assert_eq!(Screening::open(&desk.path("out")).unwrap().tally(), screening.tally());

@@ -3,10 +3,14 @@
 
 mod evaluation;
 mod folders;
+mod housekeeping;
 mod labels;
 mod methods;
+mod outputs;
 mod real_images;
+mod refit;
 mod shards;
+mod stored_work;
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -39,6 +43,31 @@ impl Desk {
     /// `frames.csv` of the screening folder `out`.
     fn frames(&self) -> Table {
         table(&self.path("out/frames.csv"))
+    }
+
+    /// As `cp -r` does.
+    fn copy(&self, from: &Path, to: &str) {
+        let entries = walkdir::WalkDir::new(from).into_iter().map(Result::unwrap);
+        for file in entries.filter(|entry| entry.file_type().is_file()) {
+            let name = file.path().strip_prefix(from).unwrap().display();
+            self.write(&format!("{to}/{name}"), std::fs::read(file.path()).unwrap());
+        }
+    }
+
+    /// How many paths the keep and the reject list of `out` have.
+    fn list_lengths(&self) -> [usize; 2] {
+        ["out/keep.txt", "out/reject.txt"].map(|list| self.read(list).lines().count())
+    }
+
+    /// The class of each picture, as an export of this screening folder has it.
+    fn exported(&self, folder: &str) -> Vec<[String; 2]> {
+        self.run(&format!("labels export {folder} --out exported.csv"));
+        let rows = self.rows("exported.csv");
+        std::fs::remove_file(self.path("exported.csv")).unwrap();
+        let mut classes: Vec<_> =
+            rows.iter().map(|row| ["fingerprint", "label"].map(|key| row[key].clone())).collect();
+        classes.sort();
+        classes
     }
 
     fn screen(&self, inputs: &[PathBuf]) -> Screening {

@@ -41,8 +41,43 @@ fn merged_shards_equal_a_single_run_and_carry_on_as_one() {
     desk.refuses("merge p1 p2 p3 --out out", "--overwrite");
     desk.run("merge p1 p2 p3 --out out --overwrite");
     let frames = desk.frames();
-    assert_eq!(frames.len(), 21);
+    assert_eq!(frames.len(), 21, "the pixels that went are still here as z.jpg");
     assert_eq!([&frames["z.jpg"]["label"], &frames[&Frames::file(1)]["label"]], ["unsure"; 2]);
+}
+
+#[test]
+fn a_merge_keeps_absent_frames_and_both_labels_of_copies_in_different_shards() {
+    let desk = Desk::with_frames(6, 64);
+    fs::copy(desk.image(0), desk.path("images/z.jpg")).unwrap();
+    let screen = || {
+        desk.run("screen images --out whole");
+        for part in 1..=2 {
+            desk.run(&format!("screen images --out p{part} --shard {part}/2"));
+        }
+    };
+    screen();
+    fs::remove_file(desk.image(4)).unwrap();
+    screen();
+    desk.run("merge p1 p2 --out first");
+    assert_eq!(desk.read("first/frames.csv"), desk.read("whole/frames.csv"));
+
+    let [copied, deleted, passed_on] = [0, 1, 3].map(Frames::file);
+    desk.run(&format!("labels set p1 normal {copied} {deleted}"));
+    desk.run(&format!("labels set p2 anomalous z.jpg {passed_on}"));
+    fs::remove_file(desk.image(1)).unwrap();
+    fs::remove_file(desk.image(2)).unwrap();
+    screen();
+    assert_has(&desk.read("p1/frames.csv"), &passed_on);
+    for _ in 0..2 {
+        assert_has(&desk.run("merge p1 p2 --out out --overwrite"), "conflicting labels: 1");
+        let frames = desk.frames();
+        let state = |file: &str| format!("{} {}", frames[file]["label"], frames[file]["present"]);
+        assert_eq!(
+            [&copied, "z.jpg", &deleted, &passed_on].map(state),
+            ["normal yes", "anomalous yes", "normal no", "anomalous yes"]
+        );
+        assert_eq!(frames.len(), 7);
+    }
 }
 
 #[test]

@@ -287,15 +287,73 @@ fn what_a_command_does_meanwhile_is_not_overwritten() {
 }
 
 #[test]
-fn a_label_that_cannot_be_saved_is_not_shown_and_the_frame_stays() {
+fn a_folder_that_is_renamed_or_deleted_is_asked_for_and_never_made_again() {
     let desk = Desk::screened("");
     let (mut window, frames) = (desk.review(), desk.worst_first());
-    std::fs::rename(desk.path("out"), desk.path("unplugged")).unwrap();
+    std::fs::rename(desk.path("out"), desk.path("renamed")).unwrap();
     window.press(Key::N);
     ["Not saved", "0 labelled", &frames[0].file].iter().for_each(|text| window.shows(text));
-    std::fs::rename(desk.path("unplugged"), desk.path("out")).unwrap();
+    let asks_plainly = |window: &Window| {
+        window.shows("Where is the screening");
+        assert!(!window.text().contains("--") && !window.text().contains("`sunsift"));
+    };
+    for button in ["Read new files", "Undo"] {
+        asks_plainly(&window);
+        window.click("Cancel");
+        window.click(button);
+    }
+    window.click("Open");
+    window.shows("no screening at that path");
+    window.answer(&desk.path("renamed"), "Open");
     window.press(Key::N);
-    assert_eq!(desk.classes()[..2], [Some(Class::Normal), None]);
+    assert_has(&desk.read("renamed/keep.txt"), &frames[0].file);
+
+    std::fs::remove_dir_all(desk.path("renamed")).unwrap();
+    window.click("Refit");
+    asks_plainly(&window);
+    window.click("Cancel");
+    window.choose_from_menu("File", "Export the labels…");
+    window.answer(&desk.path("rescued.csv"), "Export");
+    assert!(!desk.path("out").exists() && !desk.path("renamed").exists());
+    assert_eq!(desk.rows("rescued.csv").len(), 1);
+}
+
+#[test]
+fn a_refit_says_what_it_doubts_and_is_undone_with_a_click() {
+    let desk = Desk::screened("");
+    desk.run(&format!("labels set out anomalous {}", Frames::file(0)));
+    let (mut window, model) = (desk.review(), desk.read("out/model.json"));
+    window.click("Refit");
+    window.shows("0 verdicts changed");
+    assert!(!window.text().contains("F1"));
+    window.click("1 label doubted");
+    ["1 of 1\n", &Frames::file(0)].iter().for_each(|text| window.shows(text));
+    window.click("Undo refit");
+    assert_eq!(desk.read("out/model.json"), model);
+    assert!(window.0.query_by_label("Undo refit").is_none());
+    assert_eq!(desk.on_disk().tally().labelled, 1);
+}
+
+#[test]
+fn absent_frames_and_conflicting_labels_stay_in_view() {
+    let desk = Desk::with_images();
+    let image = |index| desk.path("images").join(Frames::file(index));
+    std::fs::copy(image(0), desk.path("images/copy.jpg")).unwrap();
+    desk.run("screen images --out out");
+    desk.write("both.csv", format!("file,label\n{},good\ncopy.jpg,bad\n", Frames::file(0)));
+    desk.run("labels import out both.csv");
+    let mut window = desk.review();
+    std::fs::remove_file(desk.path("images").join(&desk.worst_first()[0].file)).unwrap();
+    window.press(Key::F5);
+    ["1 absent", "on neither list", "1 of 41"].iter().for_each(|text| window.shows(text));
+    window.click("Hide absent frames");
+    window.shows("1 of 40");
+
+    window.click("Labels conflict on 2 frames");
+    window.shows("1 of 2\n");
+    window.press(Key::U);
+    assert!(!window.text().contains("Labels conflict"));
+    assert_eq!(desk.classes().into_iter().flatten().collect::<Vec<_>>(), [Class::Unsure; 2]);
 }
 
 #[test]

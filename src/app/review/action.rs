@@ -42,6 +42,7 @@ pub enum Step {
     Merge(PathBuf, Prefer),
     Export(Export, PathBuf),
     Refit,
+    UndoRefit,
     ScreenAgain,
     Run(Box<Request>),
     Evaluate(evaluation::Settings),
@@ -117,6 +118,9 @@ impl Review {
             Action::Step(Step::Label(..) | Step::Unlabel) => self.current.is_some(),
             Action::Step(Step::Refit | Step::ScreenAgain) | Action::NudgeThreshold(_) => {
                 self.running.is_none()
+            }
+            Action::Step(Step::UndoRefit) => {
+                self.running.is_none() && self.screening.has_earlier_model()
             }
             Action::CancelRun => self.running.is_some(),
             _ => true,

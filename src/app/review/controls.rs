@@ -19,6 +19,8 @@ use crate::screen::{
 const FIELD_WIDTH: f32 = 150.0;
 /// Of one class.
 const FEW_LABELS: usize = 10;
+const ABOUT_ABSENT: &str = "Absent frames' files were gone at the last screening. They keep their \
+    labels, and are learnt from, but are on neither list.";
 const ORDERS: [(Order, &str); 4] = [
     (Order::WorstFirst, "Worst first"),
     (Order::LeastCertain, "Least certain first"),
@@ -31,13 +33,14 @@ const VERDICTS: [(Option<Verdict>, &str); 4] = [
     (Some(Verdict::Anomalous), "Judged anomalous"),
     (Some(Verdict::Unreadable), "Unreadable"),
 ];
-const LABELS: [(LabelFilter, &str); 6] = [
+const LABELS: [(LabelFilter, &str); 7] = [
     (LabelFilter::Any, "Any label or none"),
     (LabelFilter::Unlabelled, "Not yet labelled"),
     (LabelFilter::Is(Class::Normal), "Labelled normal"),
     (LabelFilter::Is(Class::Anomalous), "Labelled anomalous"),
     (LabelFilter::Is(Class::Unsure), "Labelled unsure"),
     (LabelFilter::Misjudged, "Differs from verdict"),
+    (LabelFilter::Conflicting, "Copies in conflict"),
 ];
 
 impl Review {
@@ -48,6 +51,7 @@ impl Review {
             format!("Images: {}\nKept in: {}", root.display(), self.screening.folder().display()),
         );
         self.counts(ui);
+        self.conflicts_button(ui, commands);
         self.folder_buttons(ui, commands);
         widgets::section(ui, "Model");
         self.model(ui, commands);
@@ -96,7 +100,12 @@ impl Review {
     fn counts(&self, ui: &mut Ui) {
         let tally = self.tally.get().copied().unwrap_or_default();
         let frames = widgets::counted(self.screening.frames().len(), "frame");
-        ui.weak(format!("{frames}, {} labelled", tally.labelled));
+        if tally.absent == 0 {
+            ui.weak(format!("{frames}, {} labelled", tally.labelled));
+        } else {
+            ui.weak(format!("{frames}, {} labelled, {} absent", tally.labelled, tally.absent))
+                .on_hover_text(ABOUT_ABSENT);
+        }
         ui.horizontal_wrapped(|ui| {
             ui.spacing_mut().interact_size.y = 16.0;
             for (verdict, count) in [
@@ -110,6 +119,17 @@ impl Review {
                 }
             }
         });
+    }
+
+    fn conflicts_button(&self, ui: &mut Ui, commands: &mut Commands) {
+        let Some(tally) = self.tally.get().filter(|tally| tally.conflicting > 0) else { return };
+        let name = format!("Labels conflict on {}", widgets::counted(tally.conflicting, "frame"));
+        let button = ui.button(RichText::new(name).color(ui.visuals().warn_fg_color));
+        let help = "List the copies of one picture that were labelled differently. Label any of them to settle it.";
+        let filter = Filter { label: LabelFilter::Conflicting, ..Filter::default() };
+        let query = Query { filter, order: self.query.order, ..Query::default() };
+        commands
+            .extend(button.on_hover_text(help).clicked().then(|| Action::SetQuery(query).into()));
     }
 
     fn folder_buttons(&self, ui: &mut Ui, commands: &mut Commands) {
@@ -160,6 +180,7 @@ impl Review {
                     .extend(ui.button(name).on_hover_text(help).clicked().then_some(ask.into()));
             }
         });
+        self.model_change(ui, commands);
     }
 
     fn threshold_sliders(&self, ui: &mut Ui, commands: &mut Commands) {
@@ -221,6 +242,10 @@ impl Review {
         if self.tally.get().is_some_and(|tally| tally.duplicates > 0) {
             ui.checkbox(&mut query.filter.hide_duplicates, "Hide duplicates")
                 .on_hover_text("List only the first of the frames that have the very same pixels");
+        }
+        if self.tally.get().is_some_and(|tally| tally.absent > 0) {
+            ui.checkbox(&mut query.filter.hide_absent, "Hide absent frames")
+                .on_hover_text(ABOUT_ABSENT);
         }
         if query.filter.among.is_some() {
             ui.label(format!("Only {}", query.among_title));

@@ -14,9 +14,11 @@ use crate::app::dialogs::{self, Purpose, Sheet};
 use crate::app::opening::Source;
 use crate::app::widgets;
 use crate::screen::anomalyzer::Settings;
-use crate::screen::{self, Disagreement, LabelInput, List, Method, Prefer, Request, evaluation};
+use crate::screen::{
+    self, Disagreement, LabelInput, List, Method, Prefer, Request, Screening, evaluation,
+};
 
-/// A form that the user asks for.
+/// A form to show.
 #[derive(Clone, Copy)]
 pub enum Ask {
     Method,
@@ -26,6 +28,8 @@ pub enum Ask {
     Merge,
     Disagreements,
     Export(Export),
+    /// Where the screening folder has gone.
+    Folder,
 }
 
 pub struct Form {
@@ -54,6 +58,7 @@ enum Question {
     Disagreements(Arc<Import>),
     /// With the existing file that the user has been asked about.
     Export(Export, Option<PathBuf>),
+    Folder,
 }
 
 impl From<Ask> for Command {
@@ -73,10 +78,11 @@ impl Form {
             _ => String::new(),
         };
         let beside = std::path::absolute(&folder).unwrap_or_default();
-        let typed_path = if suggested.is_empty() {
-            suggested
-        } else {
-            format!("{}-{suggested}", beside.components().as_path().display())
+        let beside = beside.components().as_path().display();
+        let typed_path = match ask {
+            Ask::Folder => beside.to_string(),
+            Ask::Export(_) => format!("{beside}-{suggested}"),
+            _ => String::new(),
         };
         let question = match ask {
             Ask::Method => {
@@ -91,6 +97,7 @@ impl Form {
             Ask::Merge => Question::Merge,
             Ask::Disagreements => Question::Disagreements(review.last_import.clone()?),
             Ask::Export(what) => Question::Export(what, None),
+            Ask::Folder => Question::Folder,
         };
         Some(Self { question, typed_path, objection: None })
     }
@@ -113,6 +120,7 @@ impl Form {
             Question::Method { .. } => "How to judge the frames",
             Question::SavedModel { .. } => "Apply a saved model",
             Question::Evaluate(_) => "Evaluate the methods",
+            Question::Folder => "Where is the screening now?",
             Question::Import => "Import labels",
             Question::Merge => "Merge a colleague's labels",
             Question::Disagreements(_) => return ("Where the labels disagree", 720.0),
@@ -181,6 +189,19 @@ impl Form {
                 let theirs = ask_path(ui, text, Purpose::FillFile, "Merge", commands);
                 theirs.map(|theirs| Step::Merge(theirs, Prefer::Ours))
             }
+            Question::Folder => {
+                let text = "Its folder is no longer at this path, so nothing more can be saved. If \
+                            it was renamed or moved, give its new place. If it was deleted, \
+                            cancel, and export your labels from the File menu.";
+                match ask_path(ui, text, Purpose::FillFolder, "Open", commands) {
+                    Some(path) if Screening::is_folder(&path) => {
+                        commands.push(Command::Open(Source::Paths(vec![path])))
+                    }
+                    Some(_) => *objection = Some("There is no screening at that path.".to_owned()),
+                    None => {}
+                }
+                None
+            }
             Question::Disagreements(import) => disagreements(ui, import, commands),
             Question::Export(what, existing) => {
                 let verb = if existing.is_some() { "Replace" } else { "Export" };
@@ -222,7 +243,7 @@ fn describe_export(what: Export) -> &'static str {
         Export::Labels => "A table of every label, with who gave it and when, ready to merge.",
         Export::List(_) => {
             "One whole path a line. A frame goes by your label, and by its verdict if it has none \
-             or you were unsure."
+             or you were unsure. Absent frames are left out."
         }
         Export::Disagreements => "A table of each frame with both its labels.",
     }

@@ -7,7 +7,7 @@ use eframe::egui::{
 };
 
 use super::action::{Choice, Step};
-use super::{Action, Review, keys, viewer};
+use super::{Action, Review, keys};
 use crate::app::command::Commands;
 use crate::app::{theme, widgets};
 use crate::screen::{Class, Frame, Label};
@@ -95,10 +95,15 @@ impl Review {
                 let (fitted, whole) =
                     (Rect::from_center_size(square.center(), size), pos2(1.0, 1.0));
                 let whole = Rect::from_min_max(pos2(0.0, 0.0), whole);
-                painter.image(texture.id(), fitted, whole, Color32::WHITE);
+                let tint = Color32::from_gray(if frame.is_absent { 140 } else { 255 });
+                painter.image(texture.id(), fitted, whole, tint);
             }
+            Some(_) if frame.is_absent => {}
             Some(_) => write(square.center(), Align2::CENTER_CENTER, "No picture", Color32::GRAY),
             None => {}
+        }
+        if frame.is_absent {
+            write(square.center(), Align2::CENTER_CENTER, "Absent", Color32::WHITE);
         }
 
         let caption = caption.shrink2(vec2(2.0, 0.0)).translate(vec2(0.0, 1.0));
@@ -127,7 +132,7 @@ impl Review {
         if response.double_clicked() && !self.shows_large {
             commands.push(Action::ToggleLargeView.into());
         }
-        response.on_hover_text(format!("{}\n{}", viewer::file_name(frame), self.finding(frame)));
+        response.on_hover_text(format!("{}\n{}", frame.name(), self.finding(frame)));
     }
 }
 

@@ -63,6 +63,10 @@ impl Review {
             format!("{class}{kind}, by {}", label.who)
         });
         ui.add(Label::new(RichText::new(given).small().weak()).truncate());
+        if self.frame().is_some_and(|frame| frame.has_conflict) {
+            let text = "Copies of this picture have different labels. A new one goes to them all.";
+            ui.label(RichText::new(text).small().color(ui.visuals().warn_fg_color));
+        }
     }
 
     /// A bar for each of `auto`'s checks, against the threshold.

@@ -3,7 +3,7 @@
 use eframe::egui::{Key, KeyboardShortcut, Modifiers};
 
 use super::action::{Choice, Export, Move, Step};
-use super::{Action, Ask};
+use super::{Action, Ask, model_change};
 use crate::app::command::{Command, Entry, ctrl, key, listed};
 use crate::app::dialogs::Sheet;
 use crate::screen::{ANOMALY_KINDS, Class, List};
@@ -62,6 +62,7 @@ pub fn entries() -> Vec<Entry> {
         listed("File", "Export figure…", ctrl(Key::E), Command::Show(Sheet::Figure), "Of this frame, its cells or the evaluation"),
         listed("File", "Copy methods text", None, Command::CopyMethods, "A paragraph on this screening, for a paper"),
         listed("Model", "Refit on the labels", ctrl(Key::R), Step::Refit, "Learn from the labels, and judge all frames again"),
+        listed("Model", "Undo the last refit", None, Step::UndoRefit, model_change::UNDO_HELP),
         listed("Model", "Choose the method…", None, Ask::Method, "How the frames are judged"),
         listed("Model", "Apply a saved model…", None, Ask::SavedModel, "That of another screening folder"),
         listed("Model", "Evaluate the methods…", None, Ask::Evaluate, "Compare them on your labels"),

@@ -12,6 +12,7 @@ mod inspector;
 pub mod keys;
 mod layout;
 mod method_forms;
+mod model_change;
 mod timeline;
 mod viewer;
 mod writing;
@@ -40,8 +41,8 @@ use crate::job::Job;
 use crate::render::GreyLevels;
 use crate::screen::evaluation::Subset;
 use crate::screen::{
-    CellDistribution, CellMap, Filter, Frame, FrameId, Imported, Order, Outcome, Pictures,
-    Screening, Tally, Thresholds,
+    CellDistribution, CellMap, Filter, Frame, FrameId, Imported, ModelChange, Order, Outcome,
+    Pictures, Screening, Tally, Thresholds,
 };
 
 /// Frames ahead whose thumbnail and cells are at hand, so that a held key always has one to show.
@@ -77,6 +78,8 @@ pub struct Review {
     /// What was last written, for the status line.
     last_done: String,
     last_import: Option<Arc<writing::Import>>,
+    last_change: Option<ModelChange>,
+    has_asked_for_folder: bool,
 
     /// Steps wait here while one is being written.
     steps: VecDeque<Step>,
@@ -150,6 +153,8 @@ impl Review {
             visible: (0..0, 1),
             last_done: String::new(),
             last_import: None,
+            last_change: None,
+            has_asked_for_folder: false,
             steps: VecDeque::new(),
             writing: None,
             running: None,
@@ -167,6 +172,18 @@ impl Review {
 
     /// Call it every frame.
     pub fn update(&mut self, context: &Context, commands: &mut Commands) -> Result<()> {
+        let outcome = self.keep_up(context, commands);
+        let preview = self.current.and_then(|id| self.previews.get(id));
+        let cannot_read = !self.has_asked_for_folder && preview.is_some_and(Result::is_err);
+        if (outcome.is_err() || cannot_read) && !Screening::is_folder(self.screening.folder()) {
+            self.has_asked_for_folder = true;
+            commands.push(Ask::Folder.into());
+            return Ok(());
+        }
+        outcome
+    }
+
+    fn keep_up(&mut self, context: &Context, commands: &mut Commands) -> Result<()> {
         self.follow_writing(commands)?;
         self.follow_listing()?;
         self.follow_pictures(context);
@@ -220,8 +237,9 @@ impl Review {
             self.current.iter().chain(next).chain(behind).copied().collect()
         };
         let frame_px = self.frame().and_then(viewer::size_px).map_or(1, |[x, y]| x * y);
-        let (near, nearest) =
+        let (near, mut nearest) =
             (around(PREVIEWS_AHEAD), around(PICTURES_AHEAD.min(PREFETCH_PX / frame_px)));
+        nearest.retain(|&id| self.screening.frame(id).is_some_and(|frame| !frame.is_absent));
         let (Range { start, end }, page) = (self.visible.0.clone(), self.visible.0.len());
         let in_grid = (start..end + page).chain(start.saturating_sub(page)..start);
         let in_grid: Vec<_> = in_grid.filter_map(|place| listed.get(place).copied()).collect();

@@ -8,7 +8,7 @@ use eframe::egui::{
 };
 
 use super::action::{Choice, Step};
-use super::{Action, Query, Review, dates, viewer};
+use super::{Action, Query, Review, dates};
 use crate::app::command::Commands;
 use crate::app::{theme, widgets};
 use crate::screen::{Frame, FrameId, Screening, Verdict};
@@ -189,7 +189,7 @@ impl Review {
         );
         commands.extend(response.clicked().then_some(Step::Choose(dot.frame, Choice::Only).into()));
         if let Some(frame) = self.screening.frame(dot.frame) {
-            let text = format!("{}\n{}", viewer::file_name(frame), self.finding(frame));
+            let text = format!("{}\n{}", frame.name(), self.finding(frame));
             response.on_hover_cursor(CursorIcon::PointingHand).on_hover_text_at_pointer(text);
         }
     }

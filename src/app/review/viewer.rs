@@ -20,10 +20,6 @@ pub fn size_px(frame: &Frame) -> Option<[usize; 2]> {
     frame.facts.as_ref().ok().map(|facts| [facts.kind.width_px, facts.kind.height_px])
 }
 
-pub fn file_name(frame: &Frame) -> &str {
-    frame.file.rsplit('/').next().unwrap_or_default()
-}
-
 impl Review {
     pub(super) fn viewer(&self, ui: &mut Ui, commands: &mut Commands) {
         let panel = ui.max_rect().with_min_y(ui.max_rect().top() + TITLE_HEIGHT);
@@ -59,7 +55,11 @@ impl Review {
             let points_per_px = placement.points_per_px();
             self.point_at_cells(ui, &response, (placement.image, points_per_px), cells, commands);
         }
-        if let Some(Err(error)) = picture {
+        if frame.is_absent {
+            let text = "Its file is absent, so this is only the thumbnail. The frame keeps its \
+                        label, and is on neither list.";
+            banner(ui, panel, text.to_owned());
+        } else if let Some(Err(error)) = picture {
             let remedy =
                 "If the images have moved, open their new place into this screening folder.";
             banner(ui, panel, format!("This is only the thumbnail. {error}\n{remedy}"));

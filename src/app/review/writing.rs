@@ -12,7 +12,7 @@ use crate::app::command::{Command, Commands};
 use crate::app::widgets::counted;
 use crate::job::{Job, Progress};
 use crate::screen::{
-    self, FrameId, Imported, Indexed, Outcome, Prefer, Request, Screening, evaluation,
+    self, FrameId, Imported, Indexed, ModelChange, Outcome, Prefer, Request, Screening, evaluation,
 };
 use crate::{Error, Result};
 
@@ -86,7 +86,8 @@ impl Review {
                 outcome.as_ref().ok().map(|(outcome, _)| outcome.screening.clone().into());
             self.steps.push_back(Step::Adopt(screening));
             match outcome {
-                Ok((Outcome { warnings, .. }, words)) => {
+                Ok((Outcome { warnings, change, .. }, words)) => {
+                    self.last_change = change;
                     self.last_done = words;
                     // An earlier run's complaint no longer holds.
                     commands.push(if warnings.is_empty() {
@@ -101,7 +102,8 @@ impl Review {
         }
         self.take_steps();
 
-        Job::take_finished(&mut self.saving).transpose()?;
+        // A folder that is only looked at need not be writable.
+        Job::take_finished(&mut self.saving).filter(|_| self.revision > 0).transpose()?;
         // A run saves for itself.
         let is_free = self.saving.is_none() && self.running.is_none() && self.writing.is_none();
         if self.save_due.take_if(|due| is_free && *due <= Instant::now()).is_some() {
@@ -156,18 +158,28 @@ impl Review {
             }),
             Step::Export(what, path) => {
                 let import = self.last_import.clone();
-                self.write(move |screening| export(screening, what, import.as_deref(), &path));
+                self.write(move |screening| {
+                    // Commands may have labelled meanwhile. If the folder is gone, what is on show can still be saved.
+                    if Screening::is_folder(screening.folder()) {
+                        screening.reload_labels()?;
+                    }
+                    export(screening, what, import.as_deref(), &path)
+                });
             }
             Step::Refit => {
                 self.take_step(Step::Run(Request::refit(self.screening.folder()).into()))
             }
+            Step::UndoRefit => {
+                let out = self.screening.folder().to_owned();
+                self.take_step(Step::Run(
+                    Request { out, undo_refit: true, ..Request::default() }.into(),
+                ))
+            }
             Step::ScreenAgain => self.run(|before, progress| {
                 let (inputs, out) = (before.inputs()?, before.folder().to_owned());
-                screen_in_words(before, &Request { inputs, out, ..Request::default() }, progress)
+                screen_in_words(&Request { inputs, out, ..Request::default() }, progress)
             }),
-            Step::Run(request) => {
-                self.run(move |before, progress| screen_in_words(before, &request, progress))
-            }
+            Step::Run(request) => self.run(move |_, progress| screen_in_words(&request, progress)),
             Step::Evaluate(settings) => {
                 (self.shows_evaluation, self.query.filter.among) = (true, None);
                 self.query.among_title.clear();
@@ -220,7 +232,10 @@ impl Review {
         if !matches!(done, Done::Adopted) {
             self.screening.set_thresholds(thresholds);
         }
-        self.note_change();
+        match done {
+            Done::Exported(_) => self.revision += 1,
+            _ => self.note_change(),
+        }
         match done {
             Done::Labelled(words, next) => {
                 self.last_done =
@@ -262,22 +277,17 @@ impl Review {
 
     fn name_of(&self, frames: &[FrameId]) -> String {
         match frames.first().and_then(|&id| self.screening.frame(id)) {
-            Some(frame) if frames.len() == 1 => super::viewer::file_name(frame).to_owned(),
+            Some(frame) if frames.len() == 1 => frame.name().to_owned(),
             _ => counted(frames.len(), "frame"),
         }
     }
 }
 
-fn screen_in_words(
-    before: &Screening,
-    request: &Request,
-    progress: &Progress,
-) -> Result<(Outcome, String)> {
+fn screen_in_words(request: &Request, progress: &Progress) -> Result<(Outcome, String)> {
     let outcome = screen::run(request, progress)?;
     let words = match outcome.indexed {
         _ if request.inputs.is_empty() => {
-            let changed = counted(outcome.screening.changed_verdicts(before), "verdict");
-            format!("Judged all frames again: {changed} changed")
+            outcome.change.as_ref().map_or("No verdict changed".to_owned(), ModelChange::summary)
         }
         Indexed { read: 0, gone: 0, .. } => "No file is new or changed".to_owned(),
         Indexed { read, unchanged, gone } => {
@@ -287,9 +297,15 @@ fn screen_in_words(
     Ok((outcome, words))
 }
 
+/// The user has agreed to replace what is there.
 fn export(screening: &Screening, what: Export, import: Option<&Import>, to: &Path) -> Result<Done> {
+    let mut note = String::new();
     let written = match what {
-        Export::Labels => counted(screening.export_labels(to)?, "label"),
+        Export::Labels => {
+            let exported = screening.export_labels(to, true)?;
+            note.extend(exported.note().map(|more| format!(". {more}")));
+            counted(exported.count, "label")
+        }
         Export::List(list) => counted(screening.export_list(list, to)?, "path"),
         Export::Disagreements => {
             let imported = import.map(|import| import.imported.clone()).unwrap_or_default();
@@ -297,12 +313,12 @@ fn export(screening: &Screening, what: Export, import: Option<&Import>, to: &Pat
             counted(imported.disagreements.len(), "disagreement")
         }
     };
-    Ok(Done::Exported(format!("Wrote {written} to {}", to.display())))
+    Ok(Done::Exported(format!("Wrote {written} to {}{note}", to.display())))
 }
 
 fn describe_import(imported: &Imported) -> String {
     let next =
         (imported.taken > 0).then(|| "Refit learns from them, and Undo takes them back.".into());
-    let sentences = [imported.summary() + "."].into_iter().chain(imported.warning()).chain(next);
+    let sentences = [imported.summary() + "."].into_iter().chain(imported.warnings()).chain(next);
     sentences.collect::<Vec<_>>().join(" ")
 }

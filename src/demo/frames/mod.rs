@@ -2,7 +2,8 @@
 
 mod scene;
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::Read;
 use std::path::Path;
 
 use image::ExtendedColorType;
@@ -21,6 +22,7 @@ use crate::{Error, Result, files};
 
 pub const MAX_COUNT: usize = 1_000_000;
 const NOTE_FILE: &str = "SIMULATED.txt";
+const LABELS_FILE: &str = "labels.csv";
 const NOTE: &str = "Simulated by Sunsift; not an observation.";
 const START: DateTime = date(2024, 1, 1).at(0, 0, 0, 0);
 const MINUTES_APART: i64 = 50;
@@ -50,7 +52,7 @@ impl Frames {
             )));
         }
         let in_use = folder.read_dir().is_ok_and(|mut entries| entries.next().is_some());
-        if in_use && !folder.join(NOTE_FILE).exists() {
+        if in_use && !self.replaces_only_simulations(folder) {
             return Err(Error::file(
                 folder,
                 "this folder holds other work. Choose a new or empty one.",
@@ -59,22 +61,39 @@ impl Frames {
         files::replace_with_bytes(&folder.join(NOTE_FILE), format!("{NOTE}\n").as_bytes())?;
         progress.begin("Simulating frames", self.count)?;
         let write_one = |index: usize| {
-            let name = Self::file(index);
-            let path = folder.join(&name);
+            let path = folder.join(Self::file(index));
             let jpeg = self.jpeg(index).at(&path)?;
             fs::create_dir_all(files::parent(&path))
                 .and_then(|()| fs::write(&path, jpeg))
                 .at(&path)?;
-            progress.advance(1)?;
-            Ok(Self::fault(index).map_or(format!("{name},normal,\n"), |fault| {
-                format!("{name},anomalous,{}\n", fault.kind())
-            }))
+            progress.advance(1)
         };
-        let rows: String = (0..self.count).into_par_iter().map(write_one).collect::<Result<_>>()?;
-        files::replace_with_bytes(
-            &folder.join("labels.csv"),
-            format!("file,label,kind\n{rows}").as_bytes(),
-        )
+        (0..self.count).into_par_iter().try_for_each(write_one)?;
+        files::replace_with_bytes(&folder.join(LABELS_FILE), Self::labels(self.count).as_bytes())
+    }
+
+    fn labels(count: usize) -> String {
+        let row = |index: usize| match Self::fault(index) {
+            None => format!("{},normal,\n", Self::file(index)),
+            Some(fault) => format!("{},anomalous,{}\n", Self::file(index), fault.kind()),
+        };
+        format!("file,label,kind\n{}", (0..count).map(row).collect::<String>())
+    }
+
+    /// Whether the folder is an earlier one of these, in which nothing to be written was changed.
+    fn replaces_only_simulations(&self, folder: &Path) -> bool {
+        let text = |name| fs::read_to_string(folder.join(name)).unwrap_or_default();
+        let labels = text(LABELS_FILE);
+        let is_simulated = |index| {
+            let mut start = Vec::new();
+            let file = File::open(folder.join(Self::file(index)));
+            file.and_then(|file| file.take(128).read_to_end(&mut start)).ok();
+            start.is_empty() || String::from_utf8_lossy(&start).contains(NOTE)
+        };
+        text(NOTE_FILE).trim_end() == NOTE
+            && (!folder.join(LABELS_FILE).exists()
+                || labels == Self::labels(labels.lines().count().saturating_sub(1)))
+            && (0..self.count).all(is_simulated)
     }
 
     /// The path of a frame from the folder.

@@ -90,6 +90,12 @@ impl Check {
         }
     }
 
+    /// A limit in the manual's units, to three digits.
+    pub fn stated_limit(self, limit: f32) -> String {
+        let stated = if self == Self::NoTexture { limit.recip() } else { limit };
+        format!("{stated:.2e}").parse().unwrap_or(stated).to_string()
+    }
+
     /// What is wrong, given the measure and the share of the disk that is affected.
     pub(super) fn reason(self, measure: f32, extent: f32) -> String {
         let percent = |share: f32| (100.0 * share).round().max(1.0);

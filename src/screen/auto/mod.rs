@@ -34,25 +34,24 @@ impl Default for Auto {
 }
 
 impl Auto {
-    pub fn fit(normal: &[Example], anomalous: &[Example]) -> Self {
-        let values = |examples: &[Example]| -> Vec<PerCheck> {
-            examples
-                .iter()
-                .filter_map(|example| Some(example.facts.measures.as_ref()?.values))
-                .collect()
-        };
-        Self {
-            limits: Check::ALL
-                .into_iter()
-                .zip(refit::limits(&values(normal), &values(anomalous)))
-                .collect(),
-        }
+    /// To judge with `threshold`. The `unlabelled` frames show how much a move would overturn.
+    pub fn fit(examples: &[Vec<Example>; 2], unlabelled: &[&Facts], threshold: f32) -> Self {
+        let values = |facts: &Facts| Some(facts.measures.as_ref()?.values);
+        let [normal, anomalous]: [Vec<_>; 2] = (examples.each_ref())
+            .map(|class| class.iter().filter_map(|example| values(example.facts)).collect());
+        let unlabelled: Vec<_> = unlabelled.iter().copied().filter_map(values).collect();
+        let flagged_from = (threshold / (1.0 - threshold)).sqrt();
+        let limits = refit::limits(&normal, &anomalous, &unlabelled, flagged_from);
+        Self { limits: Check::ALL.into_iter().zip(limits).collect() }
+    }
+
+    pub fn limit(&self, check: Check) -> f32 {
+        self.limits.get(&check).copied().unwrap_or(check.default_limit())
     }
 
     /// From 0 to 1, and 0.5 where the measure is at the check's limit.
     fn score(&self, check: Check, measure: f32) -> f32 {
-        let limit = self.limits.get(&check).copied().unwrap_or(check.default_limit());
-        1.0 - 1.0 / (1.0 + (measure / limit).powi(2))
+        1.0 - 1.0 / (1.0 + (measure / self.limit(check)).powi(2))
     }
 
     pub fn scores(&self, measures: &Measures) -> [(Check, f32); Check::ALL.len()] {

@@ -1,76 +1,135 @@
-//! Moves `auto`'s limits as little as will make its verdicts agree with the labels.
+//! Moves `auto`'s limits as little as will make its verdicts agree with the labels, any one of which
+//! may be a slip.
 //!
-//! Everything here is a logarithm of a measure over its default limit, so 0 is the default
-//! boundary.
+//! Costs are in misjudged labels. Measures and limits are in steps of their logarithm, counted from
+//! the default boundary.
 
 use super::check::{Check, PerCheck};
 
-/// A frame is judged safely when it is this far on its own side of the boundary.
-const MARGIN: f32 = 0.15;
-/// No frame costs more than this, so that a slip of the finger can't drag a limit far.
-const MOST_COST: f32 = 1.0;
-/// The cost of moving a limit by a factor of e: a little under that of one misjudged frame.
-const STIFFNESS: f32 = 0.5;
 const STEP: f32 = 0.05;
-const MOST_STEPS: i16 = 60;
+const MOST_STEPS: i32 = 60;
+/// A frame is judged safely when it is this many steps on its own side of the boundary.
+const MARGIN: i32 = 3;
+/// Measures beyond this are all alike to any limit.
+const REACH: i32 = MOST_STEPS + MARGIN + 1;
+const PLACES: usize = 2 * REACH as usize + 1;
+/// The cost of moving a limit by a factor of e.
+const STIFFNESS: f32 = 0.5;
+/// The cost of overturning every verdict of one class, since the defaults are mostly right.
+const TRUST_IN_DEFAULTS: f32 = 2.0;
+/// The share of labels that may be slips. Those fall anywhere, so a move that overturns a share of
+/// the verdicts agrees with that share of them by chance, and must earn more.
+const SLIP_RATE: f32 = 0.05;
 const MOST_MOVES: usize = 3 * Check::ALL.len();
 
-pub fn limits(normal: &[PerCheck], anomalous: &[PerCheck]) -> PerCheck {
-    let logs = |frames: &[PerCheck]| -> Vec<PerCheck> {
-        let log = |values: &PerCheck| {
-            Check::ALL.map(|check| (values[check as usize] / check.default_limit()).ln())
-        };
-        frames.iter().map(log).collect()
-    };
-    let (normal, anomalous) = (logs(normal), logs(anomalous));
-    let mut shifts = PerCheck::default();
+type Steps = [i32; Check::ALL.len()];
+
+/// A frame is flagged where a measure is above `flagged_from` times its limit.
+pub fn limits(
+    normal: &[PerCheck],
+    anomalous: &[PerCheck],
+    unlabelled: &[PerCheck],
+    flagged_from: f32,
+) -> PerCheck {
+    let evidence = Evidence::new([normal, anomalous, unlabelled], flagged_from);
+    let mut shifts = Steps::default();
     // One limit at a time, the most useful first: a missed frame is then put down to the check it
     // came closest to.
     for _ in 0..MOST_MOVES {
-        let moves =
-            (0..shifts.len()).map(|check| (check, best_move(check, &shifts, &normal, &anomalous)));
+        let moves = (0..shifts.len()).map(|check| (check, evidence.best_move(check, &shifts)));
         match moves.max_by(|a, b| a.1.gain.total_cmp(&b.1.gain)) {
             Some((check, best)) if best.gain > 1e-3 => shifts[check] = best.shift,
             _ => break,
         }
     }
-    Check::ALL.map(|check| check.default_limit() * shifts[check as usize].exp())
+    Check::ALL.map(|check| check.default_limit() * (STEP * shifts[check as usize] as f32).exp())
+}
+
+struct Evidence {
+    normal: Vec<Steps>,
+    anomalous: Vec<Steps>,
+    unlabelled: Vec<Steps>,
+    /// The cost of overturning the default's verdict on an unlabelled frame: one that it passes, and
+    /// one that it flags.
+    overturning: [f32; 2],
 }
 
 struct Move {
-    shift: f32,
+    shift: i32,
     gain: f32,
 }
 
-fn best_move(check: usize, shifts: &PerCheck, normal: &[PerCheck], anomalous: &[PerCheck]) -> Move {
-    let penalty = |wrong_side: f32| {
-        (wrong_side + MARGIN).clamp(0.0, 2.0 * MARGIN) * (MOST_COST / (2.0 * MARGIN))
-    };
-    // A normal frame must pass every check, but an anomalous one need fail only one.
-    let not_caught_otherwise: Vec<(f32, f32)> = (anomalous.iter())
-        .map(|frame| {
-            let others = (0..shifts.len())
-                .filter(|&other| other != check)
-                .map(|other| frame[other] - shifts[other]);
-            (frame[check], others.fold(f32::NEG_INFINITY, f32::max))
-        })
-        .filter(|&(_, others)| others < MARGIN)
-        .collect();
-    let cost = |shift: f32| {
-        let false_alarms: f32 = normal.iter().map(|frame| penalty(frame[check] - shift)).sum();
-        let misses: f32 = not_caught_otherwise
-            .iter()
-            .map(|&(own, others)| penalty(-(own - shift).max(others)))
-            .sum();
-        false_alarms + misses + STIFFNESS * shift * shift
-    };
-    let now = cost(shifts[check]);
-    (-MOST_STEPS..=MOST_STEPS)
-        .map(|steps| f32::from(steps) * STEP)
-        .map(|shift| Move { shift, gain: now - cost(shift) })
-        .fold(Move { shift: shifts[check], gain: 0.0 }, |best, next| {
-            if next.gain > best.gain { next } else { best }
-        })
+impl Evidence {
+    fn new(frames: [&[PerCheck]; 3], flagged_from: f32) -> Self {
+        let steps = |values: &PerCheck| {
+            Check::ALL.map(|check| {
+                let ratio = values[check as usize] / (flagged_from * check.default_limit());
+                ((ratio.ln() / STEP).ceil() as i32).clamp(-REACH, REACH)
+            })
+        };
+        let frames: [Vec<Steps>; 3] = frames.map(|frames| frames.iter().map(steps).collect());
+        let mut counts = [0.0_f32; 2];
+        frames.iter().flatten().for_each(|frame| counts[usize::from(is_flagged(frame))] += 1.0);
+        let [normal, anomalous, unlabelled] = frames;
+        let whole = TRUST_IN_DEFAULTS + SLIP_RATE * (normal.len() + anomalous.len()) as f32;
+        Self { normal, anomalous, unlabelled, overturning: counts.map(|count| whole / count) }
+    }
+
+    /// The best shift of one limit, cut back to what it would be without any one label.
+    fn best_move(&self, check: usize, shifts: &Steps) -> Move {
+        let place = |frame: &Steps| (frame[check] + REACH) as usize;
+        let others = |frame: &Steps| {
+            let beyond: Steps = std::array::from_fn(|other| frame[other] - shifts[other]);
+            (0..beyond.len()).filter(|&other| other != check).map(move |other| beyond[other])
+        };
+        // What it costs to flag the frames at each place: all labelled ones, the one label that most
+        // wants to pass and the one that most wants to be flagged, and the unlabelled ones.
+        let (mut labelled, mut strongest) = ([0.0; PLACES], [[0.0_f32; 2]; PLACES]);
+        let mut unlabelled = [0.0; PLACES];
+        // A normal frame must pass every check, but an anomalous one need fail only one.
+        let missed =
+            |frame: &Steps| others(frame).map(|by| 1.0 - safely_flagged(by)).product::<f32>();
+        let normal = self.normal.iter().map(|frame| (place(frame), 1.0));
+        for (at, cost) in normal.chain(self.anomalous.iter().map(|f| (place(f), -missed(f)))) {
+            labelled[at] += cost;
+            strongest[at] = [strongest[at][0].max(cost), strongest[at][1].min(cost)];
+        }
+        for frame in self.unlabelled.iter().filter(|frame| others(frame).all(|by| by <= 0)) {
+            if !is_flagged(frame) {
+                unlabelled[place(frame)] += self.overturning[0];
+            } else if frame[check] > 0 {
+                unlabelled[place(frame)] -= self.overturning[1];
+            }
+        }
+        let places = || (-REACH..=REACH).enumerate();
+        let cost = |shift: i32| {
+            let frames = places().map(|(at, steps)| {
+                labelled[at] * safely_flagged(steps - shift)
+                    + unlabelled[at] * f32::from(steps > shift)
+            });
+            frames.sum::<f32>() + STIFFNESS * (STEP * shift as f32).powi(2)
+        };
+        let costs: Vec<_> = (-MOST_STEPS..=MOST_STEPS).map(|shift| (shift, cost(shift))).collect();
+        let best_without = |steps: i32, label: f32| {
+            let rest = |(shift, cost): &(i32, f32)| cost - label * safely_flagged(steps - shift);
+            costs.iter().min_by(|a, b| rest(a).total_cmp(&rest(b))).map_or(0, |best| best.0)
+        };
+        let without_one =
+            places().flat_map(|(at, steps)| strongest[at].map(|label| best_without(steps, label)));
+        let shift = without_one
+            .fold(best_without(0, 0.0), |least, shift| shift.clamp(least.min(0), least.max(0)));
+        Move { shift, gain: cost(shifts[check]) - cost(shift) }
+    }
+}
+
+/// By the default limits.
+fn is_flagged(frame: &Steps) -> bool {
+    frame.iter().any(|&steps| steps > 0)
+}
+
+/// From 0 to 1, for a measure that is this many steps beyond its limit.
+fn safely_flagged(beyond: i32) -> f32 {
+    (0.5 + (beyond as f32 - 0.5) / (2 * MARGIN) as f32).clamp(0.0, 1.0)
 }
 
 #[cfg(test)]
@@ -91,24 +150,41 @@ mod tests {
 
     #[test]
     fn labels_that_agree_change_nothing() {
-        assert_eq!(
-            moved(limits(&[frame(Check::Shadow, 0.5); 20], &[frame(Check::Noise, 2.0); 20])),
-            []
-        );
+        let (normal, anomalous) = (frame(Check::Shadow, 0.5), frame(Check::Noise, 2.0));
+        assert_eq!(moved(limits(&[normal; 20], &[anomalous; 20], &[], 1.0)), []);
     }
 
     #[test]
     fn only_the_limits_at_fault_move_and_far_enough() {
         let (normal, anomalous) = (frame(Check::OffCentre, 3.0), frame(Check::Shadow, 0.6));
-        let fitted = limits(&[normal; 3], &[anomalous; 3]);
+        let fitted = limits(&[normal; 3], &[anomalous; 3], &[], 1.0);
         assert_eq!(moved(fitted), [Check::OffCentre, Check::Shadow]);
         assert!(normal.iter().zip(fitted).all(|(value, limit)| *value < limit));
         assert!(anomalous[Check::Shadow as usize] > fitted[Check::Shadow as usize]);
     }
 
     #[test]
-    fn one_wrong_label_is_outvoted() {
-        let bad = frame(Check::Shadow, 2.0);
-        assert_eq!(moved(limits(&[bad], &[bad; 5])), []);
+    fn one_label_neither_moves_a_limit_nor_takes_it_further() {
+        let [slip, mild, bad] = [0.5, 0.8, 1.2].map(|ratio| frame(Check::Shadow, ratio));
+        assert_eq!(moved(limits(&[], &[slip], &[], 1.0)), []);
+        assert_eq!(moved(limits(&[bad], &[], &[], 1.0)), []);
+        let learnt = limits(&[], &[mild; 3], &[], 1.0);
+        assert_eq!(moved(learnt), [Check::Shadow]);
+        assert_eq!(limits(&[], &[mild, mild, mild, slip], &[], 1.0), learnt);
+    }
+
+    #[test]
+    fn overturning_most_verdicts_takes_more_labels_than_slips_would_give() {
+        let (usual, bad) = (frame(Check::Shadow, 0.6), frame(Check::Noise, 2.0));
+        let fit = |alike: usize, others: usize| {
+            moved(limits(
+                &[],
+                &[vec![usual; alike], vec![bad; others]].concat(),
+                &[usual; 500],
+                1.0,
+            ))
+        };
+        assert_eq!([fit(2, 0), fit(10, 500)], [[], []]);
+        assert_eq!([fit(5, 0), fit(50, 500)], [[Check::Shadow]; 2]);
     }
 }

@@ -12,6 +12,7 @@ pub(super) use self::file::FILES;
 pub use self::tables::{Estimate, Row, Subset, Table};
 use super::fit::{self, Recipe};
 use super::frame::{Frame, FrameId};
+use super::lock::Lock;
 use super::model::{Judgement, Method, Model, Tuning};
 use super::run::{self, Outcome, Request};
 use super::screening::{Screening, saved_model};
@@ -107,6 +108,7 @@ pub fn run(
     settings: &Settings,
     progress: &Progress,
 ) -> Result<(Outcome, Evaluation)> {
+    let lock = Lock::for_run_on_earlier(&request.out)?;
     let model = saved_model(&request.out)?;
     // A folder that has the finer grid has the coarser too.
     let grid = settings
@@ -114,21 +116,30 @@ pub fn run(
         .iter()
         .filter_map(|&method| Recipe::new(method, settings.tuning).grid())
         .max();
-    let (mut outcome, _lock) = run::take_in(request, &model, grid, progress)?;
+    let (mut outcome, _lock) = run::take_in(request, lock, &model, grid, progress)?;
     outcome.screening.judge_with(model, progress)?;
     outcome.screening.save()?;
-    let evaluation = Evaluation::of(&outcome.screening, settings, progress)?;
+    let evaluation = Evaluation::of(&outcome.screening, settings, grid, progress)?;
     evaluation.save(outcome.screening.folder())?;
     Ok((outcome, evaluation))
 }
 
 impl Evaluation {
-    fn of(screening: &Screening, settings: &Settings, progress: &Progress) -> Result<Self> {
-        let frames = screening.labelled();
+    fn of(
+        screening: &Screening,
+        settings: &Settings,
+        grid: Option<usize>,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let mut frames = screening.labelled();
+        // An absent frame can't be read again for a grid that it lacks.
+        let is_measured =
+            |frame| screening.cell_means(frame, grid).is_ok_and(|means| !means.is_empty());
+        frames.retain(|&frame| !frame.is_absent || grid.is_none() || is_measured(frame));
         let mut evaluation = Self {
             settings: settings.clone(),
             label_digest: screening.tally().label_digest,
-            frames: split(&frames, settings)?,
+            frames: split(screening, &frames, settings)?,
             trials: Vec::new(),
             left_out: Vec::new(),
         };
@@ -225,7 +236,7 @@ impl Evaluation {
 
 /// The validation frames are those that a fit sets aside by itself, so a fold's model is the one
 /// that a screening would give.
-fn split(frames: &[&Frame], settings: &Settings) -> Result<Vec<Sample>> {
+fn split(screening: &Screening, frames: &[&Frame], settings: &Settings) -> Result<Vec<Sample>> {
     let (seed, parts) =
         (settings.tuning.seed, if settings.folds == 1 { 5 } else { settings.folds });
     let days = Days::of(frames, seed);
@@ -237,11 +248,12 @@ fn split(frames: &[&Frame], settings: &Settings) -> Result<Vec<Sample>> {
              the anomalous ones from {anomalous}. Label frames of other days or sites."
         )));
     }
+    let file = |frame: &Frame| screening.names.in_export(&frame.path);
     let sample = |frame: &&Frame| Sample {
         id: frame.id,
-        file: frame.file.clone(),
+        file: file(frame),
         site: frame.site.clone(),
-        day: split::day(frame),
+        day: if frame.time.is_some() { split::day(frame) } else { file(frame) },
         is_anomalous: frame.class_index() == 1,
         kind: frame.label.as_ref().map(|label| label.kind.clone()).unwrap_or_default(),
         parts: vec![Part::Test; settings.folds],

@@ -133,7 +133,7 @@ impl Evaluation {
         let [passed, caught] = confusion.recalls();
         let recalls = passed.zip(caught).map(<[f64; 2]>::from);
         // F1 is no share of trials, but it rises with one: TP / (TP + FP + FN).
-        let f1 = recalls.and(confusion.f1()).map(|value| {
+        let f1 = confusion.f1().map(|value| {
             let shares = metrics::interval(value / (2.0 - value), days[2].len());
             Estimate { value, interval: shares.map(|share| 2.0 * share / (1.0 + share)) }
         });

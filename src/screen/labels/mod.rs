@@ -1,26 +1,30 @@
 //! People's labels of frames: giving, undoing, importing and merging them. No model ever writes
-//! one.
+//! one. A label belongs to the pixels: every frame that has them shows it.
 
+mod export;
 mod import;
 mod matching;
 pub(super) mod table;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
 
+pub use export::Exported;
 pub(super) use import::read_rows;
 pub use import::{Disagreement, Imported, Prefer};
 
-use super::frame::FrameId;
+use super::frame::{Frame, FrameId};
 use super::screening::Screening;
+use super::store::{Change, Seen};
 use crate::Result;
 
 /// The kinds of anomaly that have a key of their own. Any other text is allowed too.
 pub const ANOMALY_KINDS: [&str; 6] =
     ["cloud", "obstruction", "uncentred or smeared", "oversaturated", "no texture", "other"];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Class {
     Normal,
     Anomalous,
@@ -101,20 +105,16 @@ impl Screening {
     /// Labels the frames in one step that can be undone. The labels are on the disk when this
     /// returns.
     pub fn label(&mut self, frames: &[FrameId], class: Class, kind: &str) -> Result<()> {
-        let time = now();
-        let change = |&id: &FrameId| {
-            let (kind, who, fingerprint) =
-                (kind.to_owned(), self.user.clone(), self.frame(id)?.fingerprint());
-            Some((id, Some(Label { class, kind, who, time, source: Source::Review, fingerprint })))
-        };
-        self.change_labels(frames.iter().filter_map(change).collect())
+        let (who, time) = (self.user.clone(), now());
+        self.replace_labels(frames, |frame| {
+            let (kind, who, fingerprint) = (kind.to_owned(), who.clone(), frame.fingerprint());
+            Some(Label { class, kind, who, time, source: Source::Review, fingerprint })
+        })
     }
 
     /// Takes the frames' labels off, as durably as [`Self::label`].
     pub fn unlabel(&mut self, frames: &[FrameId]) -> Result<()> {
-        let labelled =
-            frames.iter().filter(|&&id| self.frame(id).is_some_and(|frame| frame.label.is_some()));
-        self.change_labels(labelled.map(|&id| (id, None)).collect())
+        self.replace_labels(frames, |_| None)
     }
 
     /// Undoes this user's last step, however long ago, and returns its frames: none if no step is
@@ -130,30 +130,88 @@ impl Screening {
 
     /// Picks up labels that were given elsewhere since this was opened, such as during a refit.
     pub fn reload_labels(&mut self) -> Result<()> {
-        let changes = self.store.label_changes()?;
-        let labelled = self.each_frame().filter(|frame| frame.label.is_some());
-        self.apply(labelled.map(|frame| (frame.id, None)).collect());
-        self.apply(changes);
-        Ok(())
+        self.store.label_changes().map(|changes| self.start_from(changes))
     }
 
-    fn change_labels(&mut self, changes: Vec<(FrameId, Option<Label>)>) -> Result<()> {
+    /// A warning, if frames with the same pixels have labels that differ.
+    pub fn conflict_warning(&self) -> Option<String> {
+        let disputed = self.each_frame().filter(|frame| frame.has_conflict);
+        let pictures = self.copies.of(disputed.map(|frame| frame.id));
+        let said: BTreeMap<_, _> = (pictures.first()?.iter())
+            .filter_map(|&id| self.frame(id))
+            .filter_map(|frame| Some((frame.class()?.name(), &frame.file)))
+            .collect();
+        let said: Vec<_> = said.iter().map(|(class, file)| format!("{file} is {class}")).collect();
+        Some(format!(
+            "Pictures whose copies have conflicting labels: {}. For one, {}. Label any copy to \
+             settle it.",
+            pictures.len(),
+            said.join(" and ")
+        ))
+    }
+
+    /// Also replaces those that were given to the same pixels under other names.
+    fn replace_labels(
+        &mut self,
+        frames: &[FrameId],
+        new: impl Fn(&Frame) -> Option<Label>,
+    ) -> Result<()> {
+        let chosen: BTreeMap<_, _> =
+            frames.iter().filter_map(|&id| Some((id, self.frame(id)?))).collect();
+        let mut changes = Vec::new();
+        for same in self.copies.of(chosen.keys().copied()) {
+            let label = same.iter().find_map(|id| chosen.get(id)).and_then(|frame| new(frame));
+            let is_changed = |id: &&FrameId| {
+                self.given.contains_key(id) || label.is_some() && chosen.contains_key(id)
+            };
+            changes.extend(same.iter().filter(is_changed).map(|&id| (id, label.clone())));
+        }
         if !changes.is_empty() {
-            self.store.log_labels(&self.user, &changes)?;
+            let seen: Vec<Seen> =
+                chosen.values().map(|frame| (frame.id, frame.fingerprint())).collect();
+            self.store.log_labels(&self.user, &seen, &changes)?;
             self.apply(changes);
         }
         Ok(())
     }
 
-    /// Returns the frames.
-    fn apply(&mut self, changes: Vec<(FrameId, Option<Label>)>) -> Vec<FrameId> {
-        let frames = changes.iter().map(|change| change.0).collect();
+    /// `changes` are all that are in force.
+    fn start_from(&mut self, changes: Vec<Change>) {
+        let cleared: Vec<Change> = self.given.keys().map(|&id| (id, None)).collect();
+        self.apply(cleared.into_iter().chain(changes));
+    }
+
+    /// Returns the frames that have the pixels in question.
+    fn apply(&mut self, changes: impl IntoIterator<Item = Change>) -> Vec<FrameId> {
+        let (given, mut changed) = (Arc::make_mut(&mut self.given), Vec::new());
         for (id, label) in changes {
-            if let Some(at) = self.position(id) {
-                Arc::make_mut(&mut Arc::make_mut(&mut self.frames)[at]).label = label;
+            changed.push(id);
+            match label {
+                Some(label) => given.insert(id, Arc::new(label)),
+                None => given.remove(&id),
+            };
+        }
+        let pictures = self.copies.of(changed);
+        pictures.iter().for_each(|same| self.show_labels(same));
+        let ids = pictures.iter().flat_map(|same| same.iter().copied());
+        ids.filter(|&id| self.frame(id).is_some()).collect()
+    }
+
+    /// Gives frames with the same pixels each its own label, or else the one that the rest agree on.
+    fn show_labels(&mut self, same: &[FrameId]) {
+        let given = Arc::clone(&self.given);
+        let labels: Vec<_> = same.iter().filter_map(|id| given.get(id)).collect();
+        let has_conflict = labels.iter().any(|label| label.class != labels[0].class);
+        let pixels = same.iter().find_map(|&id| self.frame(id)?.fingerprint());
+        let shared =
+            labels.into_iter().filter(|label| !has_conflict && label.fingerprint == pixels);
+        let shared = shared.max_by_key(|label| label.time);
+        for id in same {
+            if let Some(frame) = self.frame_mut(*id) {
+                frame.label = given.get(id).or(shared).map(|label| Label::clone(label));
+                frame.has_conflict = has_conflict;
             }
         }
-        frames
     }
 }
 

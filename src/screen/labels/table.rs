@@ -20,7 +20,7 @@ const COLUMNS: [&str; 6] = ["file", "label", "kind", "labelled_by", "labelled_at
 const FINGERPRINT_PREFIX: &str = "px";
 
 /// One frame's label, away from any screening folder.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Row {
     pub file: String,
     pub class: Class,
@@ -44,6 +44,12 @@ pub fn read(path: &Path) -> Result<Vec<Row>> {
     parse(&text).map_err(|error| error.in_file(path))
 }
 
+/// As [`read`], for a table that Sunsift wrote, which may have no rows.
+pub fn read_export(path: &Path) -> Result<Vec<Row>> {
+    let header_bytes = COLUMNS.join(",").len() + "\r\n".len();
+    if path.metadata().at(path)?.len() <= header_bytes as u64 { Ok(Vec::new()) } else { read(path) }
+}
+
 /// The header, the separator that it shows, and the rows below it.
 fn find_header(text: &str) -> Option<(Header, u8, impl Iterator<Item = StringRecord>)> {
     SEPARATORS.into_iter().find_map(|separator| {
@@ -56,7 +62,7 @@ fn find_header(text: &str) -> Option<(Header, u8, impl Iterator<Item = StringRec
 }
 
 /// Who made a table of labels.
-#[derive(PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Author {
     Sunsift,
     User,

@@ -1,15 +1,17 @@
 //! The log of labels, which only grows: an undo is one more row.
 
 use jiff::Timestamp;
-use rusqlite::{OptionalExtension, Row, Transaction, params};
+use rusqlite::{Connection, OptionalExtension, Row, Transaction, params};
 
 use super::Store;
-use crate::Result;
 use crate::screen::frame::FrameId;
 use crate::screen::labels::{Class, Label, Source};
+use crate::{Error, Result, files};
 
 /// A frame's new label, or `None` for no label.
 pub type Change = (FrameId, Option<Label>);
+/// A frame and its fingerprint.
+pub type Seen = (FrameId, Option<u64>);
 
 const IN_FORCE: &str = "SELECT frame, class, kind, who, time, source, fingerprint FROM labels
                         WHERE NOT EXISTS (SELECT 1 FROM actions WHERE undoes = labels.action)";
@@ -17,35 +19,45 @@ const IN_FORCE: &str = "SELECT frame, class, kind, who, time, source, fingerprin
 impl Store {
     /// Every change in force, oldest first.
     pub fn label_changes(&self) -> Result<Vec<Change>> {
-        self.query(|db| {
-            db.prepare(&format!("{IN_FORCE} ORDER BY id"))?.query_map([], change)?.collect()
+        self.query(changes_in_force)
+    }
+
+    /// Logs the changes as one action of `who`. `seen` are their frames, as that person saw them.
+    pub fn log_labels(&mut self, who: &str, seen: &[Seen], changes: &[Change]) -> Result<()> {
+        self.commit_to(seen, |db| log(db, who, changes))
+    }
+
+    /// The same for changes that depend on those in force, which nobody can add to meanwhile.
+    pub fn log_labels_given(
+        &mut self,
+        who: &str,
+        seen: &[Seen],
+        decide: impl FnOnce(Vec<Change>) -> Vec<Change>,
+    ) -> Result<Vec<Change>> {
+        self.commit_to(seen, |db| {
+            let changes = decide(changes_in_force(db)?);
+            log(db, who, &changes).map(|()| changes)
         })
     }
 
-    /// Logs the changes as one action of `who`.
-    pub fn log_labels(&mut self, who: &str, changes: &[Change]) -> Result<()> {
-        let now = Timestamp::now();
-        self.commit(|db| {
-            // As in any editor, a new step ends the chance to redo.
-            db.execute("DELETE FROM settings WHERE name GLOB 'redo *' AND value = ?", [who])?;
-            let action = new_action(db, who, None)?;
-            let mut insert =
-                db.prepare_cached("INSERT INTO labels VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)")?;
-            for (frame, label) in changes {
-                let label = label.as_ref();
-                insert.execute(params![
-                    action,
-                    frame.0,
-                    label.map(|label| label.class.name()),
-                    label.map_or("", |label| &label.kind),
-                    label.map_or(who, |label| &label.who),
-                    label.map_or(now, |label| label.time).as_second(),
-                    label.map_or(Source::Review, |label| label.source).name(),
-                    label.and_then(|label| label.fingerprint).map(u64::cast_signed),
-                ])?;
+    /// Fails if the frames have other pixels by now, as when another screening has taken this one's
+    /// place.
+    fn commit_to<T>(
+        &mut self,
+        seen: &[Seen],
+        change: impl FnOnce(&Transaction) -> rusqlite::Result<T>,
+    ) -> Result<T> {
+        let done = self.commit(|db| {
+            let mut same = db.prepare("SELECT 1 FROM frames WHERE id = ? AND fingerprint IS ?")?;
+            for (id, fingerprint) in seen {
+                if !same.exists(params![id.0, fingerprint.map(u64::cast_signed)])? {
+                    return Ok(None);
+                }
             }
-            Ok(())
-        })
+            change(db).map(Some)
+        })?;
+        let cause = "its frames have changed since it was opened. Open it again.";
+        done.ok_or_else(|| Error::file(files::parent(&self.path), cause))
     }
 
     /// Undoes the last action of `who` that is in force, and returns the labels that its frames now
@@ -81,6 +93,35 @@ impl Store {
             present_labels(db, action)
         })
     }
+}
+
+fn changes_in_force(db: &Connection) -> rusqlite::Result<Vec<Change>> {
+    db.prepare(&format!("{IN_FORCE} ORDER BY id"))?.query_map([], change)?.collect()
+}
+
+fn log(db: &Transaction, who: &str, changes: &[Change]) -> rusqlite::Result<()> {
+    if changes.is_empty() {
+        return Ok(());
+    }
+    // As in any editor, a new step ends the chance to redo.
+    db.execute("DELETE FROM settings WHERE name GLOB 'redo *' AND value = ?", [who])?;
+    let (action, now) = (new_action(db, who, None)?, Timestamp::now());
+    let mut insert =
+        db.prepare_cached("INSERT INTO labels VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)")?;
+    for (frame, label) in changes {
+        let label = label.as_ref();
+        insert.execute(params![
+            action,
+            frame.0,
+            label.map(|label| label.class.name()),
+            label.map_or("", |label| &label.kind),
+            label.map_or(who, |label| &label.who),
+            label.map_or(now, |label| label.time).as_second(),
+            label.map_or(Source::Review, |label| label.source).name(),
+            label.and_then(|label| label.fingerprint).map(u64::cast_signed),
+        ])?;
+    }
+    Ok(())
 }
 
 fn new_action(db: &Transaction, who: &str, undoes: Option<i64>) -> rusqlite::Result<i64> {

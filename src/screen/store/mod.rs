@@ -13,6 +13,7 @@ use std::time::Duration;
 
 use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
 
+pub use label_log::{Change, Seen};
 pub use write::Record;
 
 use crate::error::AtPath;
@@ -39,8 +40,9 @@ impl Clone for Store {
 }
 
 impl Store {
-    /// Opens the folder's database for a run, or starts one if the folder is new or empty.
-    pub fn claim(folder: &Path) -> Result<(Self, Lock)> {
+    /// Opens the folder's database for a run, or starts one if the folder is new or empty. The
+    /// run may hold the lock already.
+    pub fn claim(folder: &Path, held: Option<Lock>) -> Result<(Self, Lock)> {
         let path = folder.join(FILE_NAME);
         std::fs::create_dir_all(folder).at(folder)?;
         let mut entries = folder.read_dir().at(folder)?.flatten();
@@ -51,7 +53,7 @@ impl Store {
                 "this folder holds other work. Choose a new or empty one.",
             ));
         }
-        let lock = Lock::for_run(folder)?;
+        let lock = held.map_or_else(|| Lock::for_run(folder), Ok)?;
         if !path.exists() {
             // Made aside and moved in whole, so that a kill can't leave a database without its
             // tables.

@@ -1,6 +1,6 @@
 //! Reading frames and their features.
 
-use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::path::PathBuf;
 
 use jiff::Timestamp;
 use rusqlite::{OptionalExtension, Row};
@@ -12,6 +12,7 @@ use crate::screen::auto::{Disk, Faults, Measures};
 use crate::screen::features::Features;
 use crate::screen::frame::{Facts, Frame, FrameId, Kind};
 use crate::screen::model::Judgement;
+use crate::screen::names::Names;
 use crate::screen::origin::Origin;
 use crate::screen::packed::from_blob;
 use crate::screen::shards::Share;
@@ -25,6 +26,10 @@ impl Store {
         let root: Option<String> =
             self.query(|db| db.query_row(sql, [], |row| row.get(0)).optional())?;
         Ok(root.unwrap_or_default().into())
+    }
+
+    pub fn names(&self) -> Result<Names> {
+        Ok(Names { root: self.root()?, inputs: self.inputs()?.into_iter().collect() })
     }
 
     /// `None` unless the folder is a shard's.
@@ -57,41 +62,40 @@ impl Store {
         Ok(inputs)
     }
 
-    /// Whether every readable frame has its cell means on each of these grids.
-    pub fn is_measured_on(&self, grids: &[usize]) -> Result<bool> {
+    /// The readable files that are present, and have no cell means on this grid.
+    pub fn unmeasured_on(&self, grid: usize) -> Result<Vec<PathBuf>> {
         self.query(|db| {
             let mut lacking = db.prepare(
-                "SELECT 1 FROM frames WHERE present AND problem IS NULL
+                "SELECT path FROM frames WHERE present AND problem IS NULL
                  AND NOT EXISTS (SELECT 1 FROM cell_means WHERE frame = frames.id AND grid = ?)",
             )?;
-            grids.iter().try_fold(true, |all, &grid| Ok(all && !lacking.exists([grid as i64])?))
+            let path = |row: &Row| row.get::<_, String>(0).map(PathBuf::from);
+            lacking.query_map([grid as i64], path)?.collect()
         })
     }
 
-    /// The frames whose files were there at the last screening, by id, with no labels or judgements
-    /// yet.
-    pub fn frames(&self, root: &Path) -> Result<Vec<Frame>> {
-        let mut prefix = root.to_string_lossy().into_owned();
-        if !prefix.ends_with(MAIN_SEPARATOR) {
-            prefix.push(MAIN_SEPARATOR);
-        }
+    /// Every frame met so far, by id, with no labels or judgements yet.
+    pub fn frames(&self, names: &Names) -> Result<Vec<Frame>> {
         self.query(|db| {
             let mut frames = db.prepare(
                 "SELECT id, path, site, time, problem, storage, width, height, fingerprint,
-                     disk, measures, extents
-                 FROM frames WHERE present ORDER BY id",
+                     disk, measures, extents, present
+                 FROM frames ORDER BY id",
             )?;
             let frame = |row: &Row| {
-                let path = row.get_ref(1)?.as_str()?;
+                let path = PathBuf::from(row.get_ref(1)?.as_str()?);
                 Ok(Frame {
                     id: FrameId(row.get(0)?),
-                    file: path.strip_prefix(&prefix).unwrap_or(path).replace(MAIN_SEPARATOR, "/"),
+                    file: names.in_screening(&path),
+                    path,
+                    is_absent: !row.get::<_, bool>(12)?,
                     site: row.get(2)?,
                     time: row
                         .get::<_, Option<i64>>(3)?
                         .and_then(|second| Timestamp::from_second(second).ok()),
                     duplicate_of: None,
                     label: None,
+                    has_conflict: false,
                     facts: match row.get(4)? {
                         Some(problem) => Err(problem),
                         None => Ok(facts(row)?),

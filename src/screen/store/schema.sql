@@ -9,7 +9,7 @@ CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
 -- Small rows only, so that all of them load at once. A row is never deleted: labels refer to it.
 CREATE TABLE frames (
     id INTEGER PRIMARY KEY,
-    path TEXT NOT NULL UNIQUE,
+    path TEXT NOT NULL UNIQUE,      -- ends in ' (replaced N)' if the file now holds other pixels
     present INTEGER NOT NULL,       -- 0 once the file is gone
     bytes INTEGER,                  -- with modified_ns, tells a changed file; NULL to read it again
     modified_ns INTEGER,
@@ -48,7 +48,8 @@ CREATE TABLE actions (
     undoes INTEGER UNIQUE REFERENCES actions
 ) STRICT;
 
--- A frame's label is its last row here whose action has not been undone.
+-- A frame's label is its last row here whose action has not been undone. A frame with none
+-- shows the label of those that have the same fingerprint.
 CREATE TABLE labels (
     id INTEGER PRIMARY KEY,
     action INTEGER NOT NULL REFERENCES actions,

@@ -3,13 +3,14 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use rusqlite::{Row, Transaction, named_params, params};
+use rusqlite::{OptionalExtension, Row, Transaction, named_params, params};
 
 use super::Store;
 use crate::Result;
 use crate::error::AtPath;
 use crate::screen::features::{self, Features};
 use crate::screen::frame::FrameId;
+use crate::screen::names;
 use crate::screen::origin::Origin;
 use crate::screen::packed::to_blob;
 use crate::screen::shards::Share;
@@ -110,24 +111,56 @@ impl Store {
         self.commit(|db| {
             let mut moved = 0;
             for record in records {
+                set_aside_if_replaced(db, record)?;
                 moved += follow_move(db, record)?;
-                let id = save_frame(db, record)?;
-                db.prepare_cached("DELETE FROM previews WHERE frame = ?")?.execute([id])?;
-                db.prepare_cached("DELETE FROM cell_means WHERE frame = ?")?.execute([id])?;
-                let Ok(features) = &record.features else { continue };
-                db.prepare_cached("INSERT INTO previews VALUES (?, ?, ?)")?.execute(params![
-                    id,
-                    features.faults.0,
-                    features.thumbnail_jpeg
-                ])?;
-                for (grid, means) in &features.cell_means {
-                    db.prepare_cached("INSERT INTO cell_means VALUES (?, ?, ?)")?
-                        .execute(params![id, *grid as i64, to_blob(means)])?;
-                }
+                save_frame(db, record, &record.path.to_string_lossy(), true)?;
             }
             Ok(moved)
         })
     }
+
+    /// Adds frames whose files have gone, beside any that now have their paths.
+    pub fn save_absent_frames(&mut self, records: &[Record]) -> Result<()> {
+        self.commit(|db| {
+            for record in records {
+                save_frame(db, record, &free_path(db, &record.path)?, false)?;
+            }
+            Ok(())
+        })
+    }
+}
+
+/// Labels belong to pixels, so a labelled frame whose file now holds others stays as an absent one.
+/// A file that is unchanged holds the same picture, even if it is now decoded a little differently.
+fn set_aside_if_replaced(db: &Transaction, record: &Record) -> rusqlite::Result<()> {
+    let mut replaced = db.prepare_cached(
+        "SELECT id FROM frames WHERE path = :path
+         AND fingerprint IS NOT NULL AND fingerprint IS NOT :fingerprint
+         AND (:fingerprint IS NULL OR bytes IS NOT :bytes OR modified_ns IS NOT :modified_ns)
+         AND EXISTS (SELECT 1 FROM labels WHERE frame = frames.id)",
+    )?;
+    let now = named_params! {
+        ":path": record.path.to_string_lossy(),
+        ":fingerprint": record.features.as_ref().ok().map(|new| new.facts.fingerprint.cast_signed()),
+        ":bytes": record.stamp.map(|stamp| stamp.bytes),
+        ":modified_ns": record.stamp.map(|stamp| stamp.modified_ns),
+    };
+    if let Some(id) = replaced.query_row(now, |row| row.get::<_, i64>(0)).optional()? {
+        db.prepare_cached("UPDATE frames SET path = ?, present = 0 WHERE id = ?")?
+            .execute(params![free_path(db, &record.path)?, id])?;
+    }
+    Ok(())
+}
+
+/// `path`, or if a frame has that, the first of `path (replaced 1)` and so on that none has.
+fn free_path(db: &Transaction, path: &Path) -> rusqlite::Result<String> {
+    let mut taken = db.prepare_cached("SELECT 1 FROM frames WHERE path = ?")?;
+    let (mut free, mut count) = (path.to_string_lossy().into_owned(), 0);
+    while taken.exists([&free])? {
+        count += 1;
+        free = names::replaced(path, count);
+    }
+    Ok(free)
 }
 
 /// A new file with the pixels of one that has gone is that frame, moved or renamed, and keeps its
@@ -146,19 +179,24 @@ fn follow_move(db: &Transaction, record: &Record) -> rusqlite::Result<usize> {
     })
 }
 
-fn save_frame(db: &Transaction, record: &Record) -> rusqlite::Result<i64> {
+fn save_frame(
+    db: &Transaction,
+    record: &Record,
+    path: &str,
+    present: bool,
+) -> rusqlite::Result<()> {
     let facts = record.features.as_ref().ok().map(|features| &features.facts);
     let measures = facts.and_then(|facts| facts.measures.as_ref());
     let mut upsert = db.prepare_cached(
         "INSERT INTO frames
-         VALUES (NULL, ?1, 1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14)
+         VALUES (NULL, ?1, ?15, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14)
          ON CONFLICT (path) DO UPDATE SET (present, bytes, modified_ns, features_version,
              site, time, problem, storage, width, height, fingerprint, disk, measures, extents)
-             = (1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14)
+             = (?15, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14)
          RETURNING id",
     )?;
     let values = params![
-        record.path.to_string_lossy(),
+        path,
         record.stamp.map(|stamp| stamp.bytes),
         record.stamp.map(|stamp| stamp.modified_ns),
         features::VERSION,
@@ -172,6 +210,23 @@ fn save_frame(db: &Transaction, record: &Record) -> rusqlite::Result<i64> {
         measures.map(|m| to_blob(&[m.disk.x_px, m.disk.y_px, m.disk.radius_px, m.level])),
         measures.map(|m| to_blob(&m.values)),
         measures.map(|m| to_blob(&m.extents)),
+        present,
     ];
-    upsert.query_row(values, |row| row.get(0))
+    let id: i64 = upsert.query_row(values, |row| row.get(0))?;
+    db.prepare_cached("DELETE FROM previews WHERE frame = ?")?.execute([id])?;
+    db.prepare_cached("DELETE FROM cell_means WHERE frame = ?")?.execute([id])?;
+    let Ok(features) = &record.features else { return Ok(()) };
+    db.prepare_cached("INSERT INTO previews VALUES (?, ?, ?)")?.execute(params![
+        id,
+        features.faults.0,
+        features.thumbnail_jpeg
+    ])?;
+    for (grid, means) in &features.cell_means {
+        db.prepare_cached("INSERT INTO cell_means VALUES (?, ?, ?)")?.execute(params![
+            id,
+            *grid as i64,
+            to_blob(means)
+        ])?;
+    }
+    Ok(())
 }

@@ -1,0 +1,77 @@
+//! What a refit, its undoing or another model did to a screening.
+
+use super::auto::Check;
+use super::frame::{FrameId, Verdict};
+use super::model::{Fitted, Model};
+use super::screening::Screening;
+use crate::look::counted;
+
+#[derive(Clone, Debug)]
+pub struct ModelChange {
+    /// Each difference between the two models, in words.
+    pub settings: Vec<String>,
+    /// The frames that have another verdict now, by name.
+    pub rejudged: Vec<FrameId>,
+    /// The frames whose labels were fitted on, and are contradicted all the same, by name.
+    pub doubted: Vec<FrameId>,
+    /// The length of the keep list, before and after.
+    pub kept: [usize; 2],
+}
+
+impl ModelChange {
+    pub fn summary(&self) -> String {
+        let verdicts = counted(self.rejudged.len(), "verdict");
+        match self.kept {
+            [before, now] if before == now => format!("{verdicts} changed; {now} frames to keep"),
+            [before, now] => format!("{verdicts} changed; {now} frames to keep, from {before}"),
+        }
+    }
+}
+
+/// A screening as its model judged it.
+pub struct Before {
+    model: Model,
+    /// By name.
+    verdicts: Vec<Verdict>,
+    kept: usize,
+}
+
+impl Before {
+    pub fn of(screening: &Screening) -> Self {
+        let verdicts = screening.by_name().map(|frame| screening.verdict(frame)).collect();
+        Self { model: screening.model.clone(), verdicts, kept: screening.tally().kept }
+    }
+
+    /// `now` has the same frames.
+    pub fn change_to(self, now: &Screening, is_fit: bool) -> ModelChange {
+        let rejudged =
+            now.by_name().zip(self.verdicts).filter(|(frame, old)| now.verdict(frame) != *old);
+        let doubted = now.by_name().filter(|frame| is_fit && now.is_misjudged(frame));
+        ModelChange {
+            settings: differences(&self.model, &now.model),
+            rejudged: rejudged.map(|(frame, _)| frame.id).collect(),
+            doubted: doubted.map(|frame| frame.id).collect(),
+            kept: [self.kept, now.tally().kept],
+        }
+    }
+}
+
+fn differences(before: &Model, now: &Model) -> Vec<String> {
+    let mut lines = Vec::new();
+    let mut compare = |name: &str, say: &dyn Fn(&Model) -> Option<String>| {
+        let both = say(before).zip(say(now)).filter(|(before, now)| before != now);
+        lines.extend(both.map(|(before, now)| format!("{name}: from {before} to {now}")));
+    };
+    compare("Method", &|model| Some(model.method().title().to_owned()));
+    compare("Threshold", &|model| Some(model.thresholds.score.to_string()));
+    if before.method() == now.method() {
+        compare("Settings", &Model::settings);
+    }
+    for check in Check::ALL {
+        compare(&format!("{} limit", check.name()), &|model| match &model.fitted {
+            Fitted::Auto(auto) => Some(check.stated_limit(auto.limit(check))),
+            _ => None,
+        });
+    }
+    lines
+}
