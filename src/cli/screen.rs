@@ -38,7 +38,8 @@ pub struct Arguments {
     /// Learn from the labels that DIR already has
     #[arg(long)]
     refit: bool,
-    /// Go back to the model and thresholds from before the last refit or change of method; repeat it to go further back
+    /// Go back to the model and thresholds from before the last refit or change of method; repeat
+    /// it to go further back
     #[arg(long, conflicts_with_all = [
         "method", "model", "labels", "labels_from_folders", "refit", "threshold", "shard", "seed",
         "epochs", "grid", "min_cells", "disk_only",

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::frame::{Frame, FrameId};
 use super::screening::Screening;
+use super::walk::is_picture_name;
 
 /// For each frame whose pixels another has too, all the frames that have them.
 pub struct Copies(HashMap<FrameId, Arc<[FrameId]>>);
@@ -48,6 +49,13 @@ impl Screening {
             };
             former.extend(absent.into_iter().filter(adds_nothing).map(|frame| frame.id));
         }
+        // What couldn't be read has only its name to go by. It may even be a folder.
+        let unread = || self.each_frame().filter(|frame| frame.facts.is_err());
+        let here: HashSet<_> = unread().filter(|frame| !frame.is_absent).map(Frame::name).collect();
+        let gone = unread().filter(|frame| frame.is_absent && frame.label.is_none());
+        let is_former =
+            |frame: &&Frame| here.contains(frame.name()) || !is_picture_name(&frame.path);
+        former.extend(gone.filter(is_former).map(|frame| frame.id));
         Arc::make_mut(&mut self.frames).retain(|frame| !former.contains(&frame.id));
     }
 

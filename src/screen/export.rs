@@ -17,8 +17,8 @@ const KEEP_FILE: &str = "keep.txt";
 /// The last file that a save writes.
 const REJECT_FILE: &str = "reject.txt";
 
-/// Every frame that is present is on one list: by its label if that is normal or anomalous, and else by its
-/// verdict.
+/// Every frame that is present is on one list: by its label if that is normal or anomalous, and
+/// else by its verdict.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum List {
     Keep,
@@ -34,7 +34,7 @@ pub fn check_output(path: &Path) -> Result<()> {
 pub(super) fn refuse_own_file(path: &Path) -> Result<()> {
     let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let name = target.file_name().unwrap_or_default();
-    let own = [store::FILE_NAME, MODEL_FILE, FRAMES_FILE, KEEP_FILE, REJECT_FILE];
+    let own = [store::FILE_NAME, MODEL_FILE, FRAMES_FILE, KEEP_FILE, REJECT_FILE, "figures.json"];
     let is_own = own.iter().chain(&evaluation::FILES).any(|own| name.eq_ignore_ascii_case(own));
     if is_own && Screening::is_folder(files::parent(&target)) {
         let cause = "this is one of the screening's own files. Choose another name.";

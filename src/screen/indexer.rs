@@ -76,7 +76,7 @@ pub fn update(
     Ok(Indexed { read: listed - vanished.len(), unchanged, gone: gone + vanished.len() })
 }
 
-/// Reads the frames that lack one of these grids. It looks for no new file, and takes none for absent.
+/// Reads the frames that lack one of these grids. No frame comes or goes.
 pub fn measure_on(store: &mut Store, grids: &[usize], progress: &Progress) -> Result<Indexed> {
     let missing = |path: &Path| {
         let cause = "this method must read the image again, but it is no longer here. Screen the \

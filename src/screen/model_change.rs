@@ -20,11 +20,10 @@ pub struct ModelChange {
 
 impl ModelChange {
     pub fn summary(&self) -> String {
+        let [before, now] = self.kept;
+        let from = if before == now { String::new() } else { format!(", from {before}") };
         let verdicts = counted(self.rejudged.len(), "verdict");
-        match self.kept {
-            [before, now] if before == now => format!("{verdicts} changed; {now} frames to keep"),
-            [before, now] => format!("{verdicts} changed; {now} frames to keep, from {before}"),
-        }
+        format!("{verdicts} changed; {} to keep{from}", counted(now, "frame"))
     }
 }
 

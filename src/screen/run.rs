@@ -228,7 +228,10 @@ fn index(
         let cause = "there are no JPEG, PNG or FITS files here. Give a folder of full-disk images.";
         return Err(Error::file(new, cause));
     }
-    let (mut store, lock) = Store::claim(&request.out, lock)?;
+    let (mut store, lock) = match lock {
+        Some(lock) => (Store::open(&request.out)?, lock),
+        None => Store::claim(&request.out)?,
+    };
     let held = store.share()?.map(|share| share.shard);
     if request.shard.is_some() && request.shard != held && !store.inputs()?.is_empty() {
         let held = held.map_or("a whole screening".to_owned(), |shard| format!("shard {shard}"));

@@ -55,7 +55,7 @@ pub fn merge(
         return Err(Error::file(out, cause));
     }
     let model = Model::load(&parts[0].path.join(MODEL_FILE))?;
-    let (mut store, _lock) = Store::claim(out, None)?;
+    let (mut store, _lock) = Store::claim(out)?;
     if store.share()?.is_some() {
         return Err(Error::file(out, "this is a shard's folder. Choose another."));
     }

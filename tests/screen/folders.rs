@@ -72,6 +72,10 @@ fn an_unreadable_file_is_a_row_with_a_reason() {
         assert_has(&frames[file]["reason"], cause);
     }
     assert_eq!(desk.read("out/reject.txt").lines().count(), 5);
+
+    fs::remove_file(desk.path("images/half.jpg")).unwrap();
+    fs::rename(desk.path("images"), desk.path("moved")).unwrap();
+    assert_has(&desk.run("screen moved --out out"), "neither list: 1");
 }
 
 #[test]

@@ -328,6 +328,8 @@ fn a_refit_says_what_it_doubts_and_is_undone_with_a_click() {
     assert!(!window.text().contains("F1"));
     window.click("1 label doubted");
     ["1 of 1\n", &Frames::file(0)].iter().for_each(|text| window.shows(text));
+    window.click("1 label doubted");
+    window.shows("1 of 40");
     window.click("Undo refit");
     assert_eq!(desk.read("out/model.json"), model);
     assert!(window.0.query_by_label("Undo refit").is_none());

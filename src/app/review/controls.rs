@@ -125,11 +125,20 @@ impl Review {
         let Some(tally) = self.tally.get().filter(|tally| tally.conflicting > 0) else { return };
         let name = format!("Labels conflict on {}", widgets::counted(tally.conflicting, "frame"));
         let button = ui.button(RichText::new(name).color(ui.visuals().warn_fg_color));
-        let help = "List the copies of one picture that were labelled differently. Label any of them to settle it.";
+        let help = "List the copies of one picture that were labelled differently. Label any of \
+                    them to settle it.";
         let filter = Filter { label: LabelFilter::Conflicting, ..Filter::default() };
         let query = Query { filter, order: self.query.order, ..Query::default() };
-        commands
-            .extend(button.on_hover_text(help).clicked().then(|| Action::SetQuery(query).into()));
+        if button.on_hover_text(help).clicked() {
+            self.toggle_list(query, commands);
+        }
+    }
+
+    /// Lists these frames or, if they are listed already, all again.
+    pub(super) fn toggle_list(&self, query: Query, commands: &mut Commands) {
+        let all = Query { order: query.order, ..Query::default() };
+        let next = if query == self.query { all } else { query };
+        commands.push(Action::SetQuery(next).into());
     }
 
     fn folder_buttons(&self, ui: &mut Ui, commands: &mut Commands) {

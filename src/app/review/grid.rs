@@ -98,12 +98,11 @@ impl Review {
                 let tint = Color32::from_gray(if frame.is_absent { 140 } else { 255 });
                 painter.image(texture.id(), fitted, whole, tint);
             }
-            Some(_) if frame.is_absent => {}
             Some(_) => write(square.center(), Align2::CENTER_CENTER, "No picture", Color32::GRAY),
             None => {}
         }
         if frame.is_absent {
-            write(square.center(), Align2::CENTER_CENTER, "Absent", Color32::WHITE);
+            write(square.min + vec2(3.0, 1.0), Align2::LEFT_TOP, "Absent", Color32::WHITE);
         }
 
         let caption = caption.shrink2(vec2(2.0, 0.0)).translate(vec2(0.0, 1.0));

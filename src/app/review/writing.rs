@@ -159,7 +159,8 @@ impl Review {
             Step::Export(what, path) => {
                 let import = self.last_import.clone();
                 self.write(move |screening| {
-                    // Commands may have labelled meanwhile. If the folder is gone, what is on show can still be saved.
+                    // Commands may have labelled meanwhile. With the folder gone, what is on show
+                    // can still be saved.
                     if Screening::is_folder(screening.folder()) {
                         screening.reload_labels()?;
                     }

@@ -1,5 +1,5 @@
-//! Moves `auto`'s limits as little as will make its verdicts agree with the labels, any one of which
-//! may be a slip.
+//! Moves `auto`'s limits as little as will make its verdicts agree with the labels, any one of
+//! which may be a slip.
 //!
 //! Costs are in misjudged labels. Measures and limits are in steps of their logarithm, counted from
 //! the default boundary.
@@ -49,8 +49,8 @@ struct Evidence {
     normal: Vec<Steps>,
     anomalous: Vec<Steps>,
     unlabelled: Vec<Steps>,
-    /// The cost of overturning the default's verdict on an unlabelled frame: one that it passes, and
-    /// one that it flags.
+    /// The cost of overturning the default's verdict on an unlabelled frame: one that it passes,
+    /// and one that it flags.
     overturning: [f32; 2],
 }
 
@@ -82,8 +82,8 @@ impl Evidence {
             let beyond: Steps = std::array::from_fn(|other| frame[other] - shifts[other]);
             (0..beyond.len()).filter(|&other| other != check).map(move |other| beyond[other])
         };
-        // What it costs to flag the frames at each place: all labelled ones, the one label that most
-        // wants to pass and the one that most wants to be flagged, and the unlabelled ones.
+        // What it costs to flag the frames at each place: all labelled ones, the one label that
+        // most wants to pass and the one that most wants to be flagged, and the unlabelled ones.
         let (mut labelled, mut strongest) = ([0.0; PLACES], [[0.0_f32; 2]; PLACES]);
         let mut unlabelled = [0.0; PLACES];
         // A normal frame must pass every check, but an anomalous one need fail only one.
@@ -102,12 +102,13 @@ impl Evidence {
             }
         }
         let places = || (-REACH..=REACH).enumerate();
-        let cost = |shift: i32| {
-            let frames = places().map(|(at, steps)| {
-                labelled[at] * safely_flagged(steps - shift)
-                    + unlabelled[at] * f32::from(steps > shift)
-            });
+        let by_labels = |shift: i32| {
+            let frames = places().map(|(at, steps)| labelled[at] * safely_flagged(steps - shift));
             frames.sum::<f32>() + STIFFNESS * (STEP * shift as f32).powi(2)
+        };
+        let cost = |shift: i32| {
+            let flagged = places().filter(|&(_, steps)| steps > shift);
+            by_labels(shift) + flagged.map(|(at, _)| unlabelled[at]).sum::<f32>()
         };
         let costs: Vec<_> = (-MOST_STEPS..=MOST_STEPS).map(|shift| (shift, cost(shift))).collect();
         let best_without = |steps: i32, label: f32| {
@@ -118,7 +119,9 @@ impl Evidence {
             places().flat_map(|(at, steps)| strongest[at].map(|label| best_without(steps, label)));
         let shift = without_one
             .fold(best_without(0, 0.0), |least, shift| shift.clamp(least.min(0), least.max(0)));
-        Move { shift, gain: cost(shifts[check]) - cost(shift) }
+        // Only the labels say which check is at fault, or the one that generalises least would win.
+        let (now, is_worth_it) = (shifts[check], cost(shift) < cost(shifts[check]));
+        Move { shift, gain: if is_worth_it { by_labels(now) - by_labels(shift) } else { 0.0 } }
     }
 }
 

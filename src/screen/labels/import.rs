@@ -116,7 +116,8 @@ impl Screening {
                 fingerprint: frame.fingerprint(),
             })
         };
-        let rows: Vec<Row> = self.each_frame().filter_map(row).collect();
+        let rows: Vec<Row> =
+            self.each_frame().filter(|frame| !frame.is_absent).filter_map(row).collect();
         if rows.is_empty() {
             return Err(Error::file(
                 &root,

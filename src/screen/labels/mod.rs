@@ -197,7 +197,7 @@ impl Screening {
         ids.filter(|&id| self.frame(id).is_some()).collect()
     }
 
-    /// Gives frames with the same pixels each its own label, or else the one that the rest agree on.
+    /// Gives frames with the same pixels each its own label, or else the one the rest agree on.
     fn show_labels(&mut self, same: &[FrameId]) {
         let given = Arc::clone(&self.given);
         let labels: Vec<_> = same.iter().filter_map(|id| given.get(id)).collect();

@@ -40,9 +40,8 @@ impl Clone for Store {
 }
 
 impl Store {
-    /// Opens the folder's database for a run, or starts one if the folder is new or empty. The
-    /// run may hold the lock already.
-    pub fn claim(folder: &Path, held: Option<Lock>) -> Result<(Self, Lock)> {
+    /// Opens the folder's database for a run, or starts one if the folder is new or empty.
+    pub fn claim(folder: &Path) -> Result<(Self, Lock)> {
         let path = folder.join(FILE_NAME);
         std::fs::create_dir_all(folder).at(folder)?;
         let mut entries = folder.read_dir().at(folder)?.flatten();
@@ -53,7 +52,7 @@ impl Store {
                 "this folder holds other work. Choose a new or empty one.",
             ));
         }
-        let lock = held.map_or_else(|| Lock::for_run(folder), Ok)?;
+        let lock = Lock::for_run(folder)?;
         if !path.exists() {
             // Made aside and moved in whole, so that a kill can't leave a database without its
             // tables.

@@ -139,9 +139,10 @@ fn set_aside_if_replaced(db: &Transaction, record: &Record) -> rusqlite::Result<
          AND (:fingerprint IS NULL OR bytes IS NOT :bytes OR modified_ns IS NOT :modified_ns)
          AND EXISTS (SELECT 1 FROM labels WHERE frame = frames.id)",
     )?;
+    let features = record.features.as_ref().ok();
     let now = named_params! {
         ":path": record.path.to_string_lossy(),
-        ":fingerprint": record.features.as_ref().ok().map(|new| new.facts.fingerprint.cast_signed()),
+        ":fingerprint": features.map(|new| new.facts.fingerprint.cast_signed()),
         ":bytes": record.stamp.map(|stamp| stamp.bytes),
         ":modified_ns": record.stamp.map(|stamp| stamp.modified_ns),
     };
