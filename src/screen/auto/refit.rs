@@ -33,12 +33,12 @@ pub fn limits(
 ) -> PerCheck {
     let evidence = Evidence::new([normal, anomalous, unlabelled], flagged_from);
     let mut shifts = Steps::default();
-    // One limit at a time, the most useful first: a missed frame is then put down to the check it
-    // came closest to.
+    // One limit at a time, first the one that gains most for each step. Missed frames are then put
+    // down to the check they came closest to, and not to a far one that would take in a slip too.
     for _ in 0..MOST_MOVES {
         let moves = (0..shifts.len()).map(|check| (check, evidence.best_move(check, &shifts)));
-        match moves.max_by(|a, b| a.1.gain.total_cmp(&b.1.gain)) {
-            Some((check, best)) if best.gain > 1e-3 => shifts[check] = best.shift,
+        match moves.max_by(|a, b| a.1.gain_per_step.total_cmp(&b.1.gain_per_step)) {
+            Some((check, best)) if best.gain_per_step > 1e-4 => shifts[check] = best.shift,
             _ => break,
         }
     }
@@ -56,7 +56,7 @@ struct Evidence {
 
 struct Move {
     shift: i32,
-    gain: f32,
+    gain_per_step: f32,
 }
 
 impl Evidence {
@@ -85,7 +85,7 @@ impl Evidence {
         // What it costs to flag the frames at each place: all labelled ones, the one label that
         // most wants to pass and the one that most wants to be flagged, and the unlabelled ones.
         let (mut labelled, mut strongest) = ([0.0; PLACES], [[0.0_f32; 2]; PLACES]);
-        let mut unlabelled = [0.0; PLACES];
+        let mut unlabelled = [0.0_f32; PLACES];
         // A normal frame must pass every check, but an anomalous one need fail only one.
         let missed =
             |frame: &Steps| others(frame).map(|by| 1.0 - safely_flagged(by)).product::<f32>();
@@ -102,13 +102,13 @@ impl Evidence {
             }
         }
         let places = || (-REACH..=REACH).enumerate();
-        let by_labels = |shift: i32| {
-            let frames = places().map(|(at, steps)| labelled[at] * safely_flagged(steps - shift));
-            frames.sum::<f32>() + STIFFNESS * (STEP * shift as f32).powi(2)
-        };
         let cost = |shift: i32| {
-            let flagged = places().filter(|&(_, steps)| steps > shift);
-            by_labels(shift) + flagged.map(|(at, _)| unlabelled[at]).sum::<f32>()
+            let frames = places().map(|(at, steps)| {
+                let change = safely_flagged(steps - shift) - safely_flagged(steps);
+                // Unlabelled frames only ever hold a limit back.
+                labelled[at] * change + (unlabelled[at] * change).max(0.0)
+            });
+            frames.sum::<f32>() + STIFFNESS * (STEP * shift as f32).powi(2)
         };
         let costs: Vec<_> = (-MOST_STEPS..=MOST_STEPS).map(|shift| (shift, cost(shift))).collect();
         let best_without = |steps: i32, label: f32| {
@@ -119,9 +119,8 @@ impl Evidence {
             places().flat_map(|(at, steps)| strongest[at].map(|label| best_without(steps, label)));
         let shift = without_one
             .fold(best_without(0, 0.0), |least, shift| shift.clamp(least.min(0), least.max(0)));
-        // Only the labels say which check is at fault, or the one that generalises least would win.
-        let (now, is_worth_it) = (shifts[check], cost(shift) < cost(shifts[check]));
-        Move { shift, gain: if is_worth_it { by_labels(now) - by_labels(shift) } else { 0.0 } }
+        let steps = shift.abs_diff(shifts[check]).max(1) as f32;
+        Move { shift, gain_per_step: (cost(shifts[check]) - cost(shift)) / steps }
     }
 }
 
