@@ -30,7 +30,7 @@ fn a_later_run_reads_only_what_is_new_or_changed() {
     let frames = desk.frames();
     assert_eq!(frames[&Frames::file(0)]["verdict"], "anomalous");
     assert_eq!(frames["new.JPG"]["duplicate_of"], Frames::file(1));
-    assert!(!frames.contains_key(&Frames::file(3)));
+    assert_eq!(frames[&Frames::file(3)]["present"], "no");
 }
 
 #[test]
@@ -72,6 +72,10 @@ fn an_unreadable_file_is_a_row_with_a_reason() {
         assert_has(&frames[file]["reason"], cause);
     }
     assert_eq!(desk.read("out/reject.txt").lines().count(), 5);
+
+    fs::remove_file(desk.path("images/half.jpg")).unwrap();
+    fs::rename(desk.path("images"), desk.path("moved")).unwrap();
+    assert_has(&desk.run("screen moved --out out"), "neither list: 1");
 }
 
 #[test]

@@ -13,6 +13,7 @@ use std::time::Duration;
 
 use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
 
+pub use label_log::{Change, Seen};
 pub use write::Record;
 
 use crate::error::AtPath;
