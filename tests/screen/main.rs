@@ -45,15 +45,6 @@ impl Desk {
         table(&self.path("out/frames.csv"))
     }
 
-    /// As `cp -r` does.
-    fn copy(&self, from: &Path, to: &str) {
-        let entries = walkdir::WalkDir::new(from).into_iter().map(Result::unwrap);
-        for file in entries.filter(|entry| entry.file_type().is_file()) {
-            let name = file.path().strip_prefix(from).unwrap().display();
-            self.write(&format!("{to}/{name}"), std::fs::read(file.path()).unwrap());
-        }
-    }
-
     /// How many paths the keep and the reject list of `out` have.
     fn list_lengths(&self) -> [usize; 2] {
         ["out/keep.txt", "out/reject.txt"].map(|list| self.read(list).lines().count())

@@ -89,7 +89,7 @@ impl Explore {
             });
         });
         match self.view.pixel_plot {
-            _ if self.image_at().is_none() && !self.input.is_at_hand() => {
+            _ if self.image_at().is_none() => {
                 let text = "This run stored no values, so its plots need the input.";
                 widgets::placeholder(ui, ui.available_rect_before_wrap(), text)
             }
