@@ -38,12 +38,8 @@ pub fn with_runs<T>(
         let open = |folder: &PathBuf| {
             with_run(folder, progress, |other| rare::cut_to_match(first, other, progress))
         };
-        work(
-            &[Ok(first.clone())]
-                .into_iter()
-                .chain(others.iter().map(open))
-                .collect::<Result<Vec<_>>>()?,
-        )
+        let runs = [Ok(first.clone())].into_iter().chain(others.iter().map(open));
+        work(&runs.collect::<Result<Vec<_>>>()?)
     })
 }
 

@@ -18,8 +18,7 @@ use crate::app::theme::MAX_PINS;
 use crate::data::Pixel;
 use crate::figure::FigureSettings;
 use crate::job::Job;
-use crate::rare::ImageAt;
-use crate::rare::{Change, Input, QuietArea, Replace, TailSettings, Verdict};
+use crate::rare::{Change, ImageAt, Input, QuietArea, Replace, TailSettings, Verdict};
 
 pub const PLAY_INTERVAL: Duration = Duration::from_millis(120);
 

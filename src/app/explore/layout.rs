@@ -13,6 +13,7 @@ use crate::Result;
 use crate::app::command::Commands;
 use crate::app::widgets::{self, inside};
 use crate::data::Pixel;
+use crate::rare::LogPMap;
 
 const GAP: f32 = 12.0;
 const SLIDER_ROW: f32 = 26.0;
@@ -260,12 +261,11 @@ impl Explore {
             facts.push(format!("rarer than {percent:.decimals$} %"));
         }
         if let Some(other) = self.checks.on_show().map(|check| &check.other.run.scan.map) {
-            let [a, b] = [(map, log_p), (other, other.at(pixel)?)].map(|(map, log_p)| match log_p
-                .is_nan()
-            {
+            let rank = |map: &LogPMap, log_p: f32| match log_p.is_nan() {
                 true => "none".to_owned(),
                 false => (map.count_below(log_p) + 1).to_string(),
-            });
+            };
+            let (a, b) = (rank(map, log_p), rank(other, other.at(pixel)?));
             facts.push(format!("rank {a} in A, {b} in B"));
         }
         facts.extend(results.rare_pixel(pixel).map(|rare| match rare.event.zip(rare.family) {

@@ -358,17 +358,8 @@ impl Explore {
     /// Where the run is, or the one that it follows, or else a name that is free.
     pub fn run_folder(&self) -> PathBuf {
         let own = self.saving.as_ref().filter(|saving| !saving.is_draft());
-        own.map(|saving| saving.home().to_owned()).or(self.earlier_folder.clone()).unwrap_or_else(
-            || {
-                let name =
-                    format!("{}-run", self.cube.path.file_stem().unwrap_or_default().display());
-                let names = [name.clone()]
-                    .into_iter()
-                    .chain((2..1000).map(|number| format!("{name}-{number}")));
-                let here = std::env::current_dir().unwrap_or_default();
-                names.map(|name| here.join(name)).find(|path| !path.exists()).unwrap_or(here)
-            },
-        )
+        let known = own.map(|saving| saving.home().to_owned()).or(self.earlier_folder.clone());
+        known.unwrap_or_else(|| saving::free_folder(&self.cube.path))
     }
 
     pub fn header(&self) -> &Header {

@@ -59,6 +59,15 @@ struct Write {
     view: Option<View>,
 }
 
+/// A name in the working folder for the run of this input.
+pub fn free_folder(input: &Path) -> PathBuf {
+    let name = format!("{}-run", input.file_stem().unwrap_or_default().display());
+    let names =
+        [name.clone()].into_iter().chain((2..1000).map(|number| format!("{name}-{number}")));
+    let here = std::env::current_dir().unwrap_or_default();
+    names.map(|name| here.join(name)).find(|path| !path.exists()).unwrap_or(here)
+}
+
 impl Saving {
     /// The folder is taken to hold this view, so that merely opening a run writes nothing.
     pub fn of(run: Run, is_draft: bool, view: &View) -> Self {

@@ -13,8 +13,7 @@ use crate::app::{theme, widgets};
 use crate::data::{Pixel, WavelengthRange, Wavelengths};
 use crate::features::MIN_SHAPE_VALUES;
 use crate::look;
-use crate::rare::ImageAt;
-use crate::rare::QuietArea;
+use crate::rare::{ImageAt, QuietArea};
 
 impl Explore {
     pub(super) fn spectrum(&self, ui: &mut Ui, commands: &mut Commands) {

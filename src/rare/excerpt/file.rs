@@ -1,5 +1,5 @@
 //! The excerpt's file: a NumPy archive that also holds the tail, as the run's three tables. Those in
-//! the folder are the user's to edit.
+//! the folder may have been through a spreadsheet.
 
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Read, Write};

@@ -156,10 +156,8 @@ struct Place<'a> {
 impl<'a> Place<'a> {
     fn new(Run { cube, scan, tail, .. }: &'a Run) -> Self {
         let has_start = cube.times.as_ref().is_some_and(|times| times.start.is_some());
-        let has_utc = match tail.pixels.iter().any(|rare| rare.utc.is_some()) {
-            false => has_start && tail.pixels.is_empty() && scan.model.features.power.is_none(),
-            true => true,
-        };
+        let has_utc = tail.pixels.iter().any(|rare| rare.utc.is_some())
+            || has_start && tail.pixels.is_empty() && scan.model.features.power.is_none();
         Self { cube, has_utc }
     }
 
