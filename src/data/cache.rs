@@ -2,9 +2,10 @@
 
 use std::hash::Hash;
 use std::num::NonZeroUsize;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use lru::LruCache;
+use parking_lot::Mutex;
 
 use crate::Result;
 
@@ -19,7 +20,7 @@ impl<K: Hash + Eq, V> Cache<K, V> {
     }
 
     pub fn get(&self, key: K, compute: impl FnOnce() -> Result<V>) -> Result<Arc<V>> {
-        let mut entries = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut entries = self.0.lock();
         let entry = Arc::clone(entries.get_or_insert(key, Arc::default));
         drop(entries);
         entry.get_or_init(|| compute().map(Arc::new)).clone()

@@ -1,7 +1,5 @@
 //! A whitening, and one or more flows on the directions that it keeps. log p is their mean.
 
-use std::any::Any;
-
 use ndarray::ArrayView2;
 
 use super::emphasis::Emphasis;
@@ -19,6 +17,11 @@ pub trait Member: Clone + Send + Sync + 'static {
 
     /// One value per row, on all threads. An absurd row may overflow.
     fn log_p(&self, rows: ArrayView2<f32>) -> Vec<f32>;
+
+    /// The members, if a graphics card can score them.
+    fn as_spline_flows(_members: &[Self]) -> &[Flow] {
+        &[]
+    }
 
     fn to_tensors(&self) -> Tensors;
 
@@ -74,7 +77,7 @@ impl<M: Member> Density for Ensemble<M> {
     }
 
     fn spline_flows(&self) -> &[Flow] {
-        (&self.members as &dyn Any).downcast_ref::<Vec<Flow>>().map_or(&[], Vec::as_slice)
+        M::as_spline_flows(&self.members)
     }
 
     fn log_p_with(&self, rows: ArrayView2<f32>, member_log_p: &FlowStandIn) -> Vec<f32> {

@@ -58,3 +58,13 @@ kernel! {
         }
     }
 }
+
+kernel! {
+    pub fn add_scaled<'a>(simd, terms: &'a [f32], factor: f32, sums: &'a mut [f32]) {
+        let lanes = Lanes::<S>::COUNT;
+        for (term, sum) in terms.chunks_exact(lanes).zip(sums.chunks_exact_mut(lanes)) {
+            let term = Lanes::load(simd, term, 0);
+            term.mul_add(term.all(factor), Lanes::load(simd, sum, 0)).store(sum, 0);
+        }
+    }
+}

@@ -1,9 +1,8 @@
 //! Reads a cube's rows tile by tile: in the file's own order, several tiles at once, and within a
 //! limit on memory. A row never depends on the tile that it was read in.
 
-use std::sync::{Mutex, PoisonError};
-
 use ndarray::Array2;
+use parking_lot::Mutex;
 
 use super::Features;
 use super::tiles::{Tile, Tiles};
@@ -190,13 +189,13 @@ impl<'a> Reader<'a> {
             batches.try_for_each(|(pixels, places)| {
                 inspect(&mut values, pixels, places);
                 let rows = values.rows(pixels);
-                let mut gathered = gathered.lock().unwrap_or_else(PoisonError::into_inner);
+                let mut gathered = gathered.lock();
                 for (&place, row) in places.iter().zip(rows.outer_iter()) {
                     gathered.row_mut(place).assign(&row);
                 }
                 progress.advance(places.len())
             })
         })?;
-        Ok(gathered.into_inner().unwrap_or_else(PoisonError::into_inner))
+        Ok(gathered.into_inner())
     }
 }

@@ -5,9 +5,8 @@
 //! left alone, and so is everything in a lone image, where nothing tells a hit from the Sun. A value
 //! that drops far below zero in the same way is no more solar, and counts as a hit too.
 
-use std::sync::{Mutex, PoisonError};
-
 use ndarray::Array2;
+use parking_lot::Mutex;
 
 use super::values::{Margin, Values, Voxel};
 use super::{Reader, known_mean, quantile};
@@ -77,13 +76,13 @@ impl Reader<'_> {
         let rows = self.gather_and(numbers, progress, |values, pixels, places| {
             for (&pixel, &place) in pixels.iter().zip(places) {
                 if let Some(row) = values.without_hits(extent, pixel) {
-                    let mut repaired = repaired.lock().unwrap_or_else(PoisonError::into_inner);
+                    let mut repaired = repaired.lock();
                     repaired.places.push(place);
                     repaired.values.extend(row);
                 }
             }
         })?;
-        Ok((rows, repaired.into_inner().unwrap_or_else(PoisonError::into_inner)))
+        Ok((rows, repaired.into_inner()))
     }
 }
 

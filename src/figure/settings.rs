@@ -7,12 +7,12 @@ use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
 use crate::data::{Pixel, WavelengthRange};
-use crate::error::AtPath;
+use crate::files::Versioned;
 use crate::look::{ColourMap, Display, Stretch};
-use crate::rare::{self, FIGURES_FILE, QuietArea, Run, parse_versioned};
+use crate::rare::{self, FIGURES_FILE, QuietArea, Run};
 use crate::{Error, Result};
 
-const FORMAT: u32 = 1;
+const FORMAT: Versioned = Versioned { name: "list of figures", version: 1, advice: "Delete it." };
 /// The most spectra, rows or cells in one figure.
 pub const MAX_PANELS: usize = 16;
 
@@ -165,7 +165,6 @@ pub struct FigureSettings {
 
 #[derive(Serialize, Deserialize)]
 struct Stored {
-    format_version: u32,
     figures: Vec<FigureSettings>,
 }
 
@@ -218,7 +217,7 @@ impl FigureSettings {
             let mut figures = read(folder)?;
             figures.retain(|settings| settings.kind != self.kind);
             figures.push(self.clone());
-            serde_json::to_vec_pretty(&Stored { format_version: FORMAT, figures }).at(folder)
+            FORMAT.text(&Stored { figures })
         })
     }
 
@@ -255,12 +254,8 @@ impl FigureSettings {
 }
 
 fn read(folder: &Path) -> Result<Vec<FigureSettings>> {
-    let path = folder.join(FIGURES_FILE);
-    if !path.exists() {
-        return Ok(Vec::new());
-    }
-    let stored = parse_versioned::<Stored>(&std::fs::read_to_string(&path).at(&path)?, FORMAT);
-    Ok(stored.map_err(|error| error.in_file(path))?.figures)
+    let stored = FORMAT.read_if_any::<Stored>(&folder.join(FIGURES_FILE))?;
+    Ok(stored.map(|stored| stored.figures).unwrap_or_default())
 }
 
 impl Kind {

@@ -1,7 +1,8 @@
 //! Tasks that wait for a disk, on threads of their own, so that the computing threads never do.
 
 use std::panic::resume_unwind;
-use std::sync::{Mutex, PoisonError};
+
+use parking_lot::Mutex;
 
 use crate::Result;
 
@@ -13,7 +14,7 @@ pub fn work_through<T>(
 ) -> Result<()> {
     let workers = workers.min(tasks.size_hint().1.unwrap_or(workers));
     let tasks = Mutex::new(Some(tasks));
-    let queue = || tasks.lock().unwrap_or_else(PoisonError::into_inner);
+    let queue = || tasks.lock();
     let worker = || {
         let mut taken = std::iter::from_fn(|| queue().as_mut()?.next());
         taken.try_for_each(&work).inspect_err(|_| *queue() = None)

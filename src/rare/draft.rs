@@ -1,11 +1,12 @@
 //! The run folder of a scan that the user has not given one. It outlasts the program, so that a
 //! crash or a close loses neither the pixels scored so far nor the marks.
 
-use std::fs::{self, File, TryLockError};
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::folder::RECORD;
@@ -14,7 +15,7 @@ use super::workspace::State;
 use super::{Filling, Replace, Request, Run, ScanSettings, Scanned, TailSettings};
 use crate::data::Cube;
 use crate::error::AtPath;
-use crate::files::Scratch;
+use crate::files::{Lock, Scratch};
 use crate::job::Progress;
 use crate::{Error, Result, files};
 
@@ -26,7 +27,7 @@ const SLOTS: usize = 64;
 /// One window has it at a time.
 pub struct Draft {
     folder: PathBuf,
-    _lock: File,
+    _lock: Lock,
     _scratch: Option<Scratch>,
     /// Held while a scan runs, and until a cancelled one has stopped.
     turn: Mutex<()>,
@@ -65,10 +66,7 @@ impl Draft {
     /// The one in this folder, unless another window has it.
     pub fn at(folder: &Path) -> Result<Option<Self>> {
         let path = folder.with_added_extension("lock");
-        let lock =
-            File::options().write(true).truncate(false).create(true).open(&path).at(&path)?;
-        let is_free = !matches!(lock.try_lock(), Err(TryLockError::WouldBlock));
-        Ok(is_free.then(|| Self {
+        Ok(Lock::if_free(&path).at(&path)?.map(|lock| Self {
             folder: folder.to_owned(),
             _lock: lock,
             _scratch: None,
@@ -109,7 +107,7 @@ impl Draft {
         filling: &Filling,
         progress: &Progress,
     ) -> Result<Scanned> {
-        let _alone = self.turn.lock().unwrap_or_else(PoisonError::into_inner);
+        let _alone = self.turn.lock();
         let request = Request {
             settings,
             tail,

@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use crate::error::AtPath;
+use crate::files::Lock;
 use crate::{Error, Result, files};
 
 pub const RECORD: &str = "run.json";
@@ -29,28 +30,28 @@ pub fn is_run_folder(path: &Path) -> bool {
 
 /// Replaces one file of settings in a folder of stored work. `make` may read the old one: no other
 /// process writes it meanwhile.
-pub fn rewrite(folder: &Path, name: &str, make: impl FnOnce() -> Result<Vec<u8>>) -> Result<()> {
+pub fn rewrite(folder: &Path, name: &str, make: impl FnOnce() -> Result<String>) -> Result<()> {
     if !folder.is_dir() {
         return Err(Error::Gone { path: folder.to_owned() });
     }
     let (_alone, path) = (Locked::new(folder)?, folder.join(name));
-    let bytes = make()?;
-    files::replace_within(&path, |partial| fs::write(partial, bytes).at(&path))
+    let text = make()?;
+    files::replace_within(&path, |partial| fs::write(partial, text).at(&path))
         .map_err(|error| unwritten(folder, error))
 }
 
 /// While it lasts, nobody else reads or changes the run, on file systems that have locks.
 pub struct Locked<'a> {
     pub folder: &'a Path,
-    _lock: Option<File>,
+    _lock: Option<Lock>,
 }
 
 impl<'a> Locked<'a> {
     /// Waits its turn, and completes a replacement that was cut short.
     pub fn new(folder: &'a Path) -> Result<Self> {
         // Opening a pipe would wait for ever.
-        let handle = folder.is_dir().then(|| File::open(folder).ok()).flatten();
-        let locked = Self { folder, _lock: handle.filter(|handle| handle.lock().is_ok()) };
+        let locked =
+            Self { folder, _lock: folder.is_dir().then(|| Lock::in_turn(folder).ok()).flatten() };
         locked.settle().map_err(|error| unwritten(folder, error)).map(|_| locked)
     }
 

@@ -1,8 +1,7 @@
 //! One pixel among the others: what sets it apart, and which are most like it.
 
-use std::sync::{Mutex, PoisonError};
-
 use ndarray::{Array2, ArrayView1};
+use parking_lot::Mutex;
 
 use super::families::{Profile, distance, thinned};
 use super::{Scan, Typical};
@@ -110,7 +109,7 @@ pub fn most_like(
     keep_shape(&mut shape);
     progress.begin("Searching", map.extent.pixels())?;
     let closest = Mutex::new(Vec::<(Pixel, f32)>::new());
-    let found = || closest.lock().unwrap_or_else(PoisonError::into_inner);
+    let found = || closest.lock();
     reader.sweep(reader.whole(), |pixels, mut rows| {
         let bar = found().get(count.saturating_sub(1)).map_or(f32::MAX, |&(_, gap)| gap);
         let compare = |(&other, row): (&Pixel, ndarray::ArrayViewMut1<f32>)| {
@@ -128,7 +127,7 @@ pub fn most_like(
         found.truncate(count);
         progress.advance(pixels.len())
     })?;
-    Ok(closest.into_inner().unwrap_or_else(PoisonError::into_inner))
+    Ok(closest.into_inner())
 }
 
 fn sample_at(cube: &Cube, scan: &Scan, pixel: Pixel) -> Result<Vec<f32>> {

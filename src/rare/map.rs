@@ -1,9 +1,10 @@
 //! A finished map. Its values stay in their file; only their ranking is held in memory.
 
 use std::num::NonZeroUsize;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use lru::LruCache;
+use parking_lot::Mutex;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::map_file::MapFile;
@@ -77,7 +78,7 @@ impl LogPMap {
         let number = self.extent.index(pixel);
         let first = number - number % PAGE_PIXELS;
         let read = || self.file.read_run(first..self.extent.pixels().min(first + PAGE_PIXELS));
-        let mut pages = self.pages.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut pages = self.pages.lock();
         pages.try_get_or_insert(first, read).map(|page| page[number - first])
     }
 

@@ -6,13 +6,14 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::folder::MARKS;
-use super::record::parse_versioned;
 use super::{LogPMap, Tail};
 use crate::data::Pixel;
 use crate::error::AtPath;
+use crate::files::Versioned;
 use crate::{Error, Result};
 
-const FORMAT: u32 = 1;
+const FORMAT: Versioned =
+    Versioned { name: "list of marks", version: 1, advice: "Copy it again, or move it away." };
 const BETWEEN_NOTES: &str = " | ";
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
@@ -56,7 +57,6 @@ pub struct Change {
 
 #[derive(Serialize, Deserialize)]
 struct Stored {
-    format_version: u32,
     marks: Vec<Mark>,
 }
 
@@ -104,18 +104,13 @@ impl Marked<'_> {
 impl Marks {
     /// Those of a run folder; none if it has no file of them.
     pub(super) fn read(folder: &Path) -> Result<Self> {
-        let path = folder.join(MARKS);
-        if !path.exists() {
-            return Ok(Self::default());
-        }
-        let stored = parse_versioned::<Stored>(&fs::read_to_string(&path).at(&path)?, FORMAT);
-        Ok(Self(stored.map_err(|error| error.in_file(path))?.marks))
+        let stored = FORMAT.read_if_any::<Stored>(&folder.join(MARKS))?;
+        Ok(Self(stored.map(|stored| stored.marks).unwrap_or_default()))
     }
 
     pub(super) fn write(&self, folder: &Path) -> Result<()> {
-        let (path, stored) =
-            (folder.join(MARKS), Stored { format_version: FORMAT, marks: self.0.clone() });
-        fs::write(&path, serde_json::to_vec_pretty(&stored).at(&path)?).at(path)
+        let path = folder.join(MARKS);
+        fs::write(&path, FORMAT.text(&Stored { marks: self.0.clone() })?).at(path)
     }
 
     pub fn at(&self, pixel: Pixel) -> Marked<'_> {

@@ -58,7 +58,6 @@ pub use methods_text::methods_text;
 pub use model::Model;
 pub use order::order;
 pub use quiet_sun::{QuietArea, QuietSun, Reference};
-pub use record::parse_versioned;
 pub use run::{Request, Run, Scanned};
 pub use scan::{Scan, Seconds};
 pub use scoring::Filling;

@@ -7,16 +7,16 @@ use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
 
-use super::record::parse_versioned;
 use crate::data::formats::Format;
 use crate::data::{Cube, Extent, Times};
 use crate::density::{Density, Departures, Method, Tensor, Tensors};
 use crate::error::AtPath;
 use crate::features::Features;
+use crate::files::Versioned;
 use crate::{Error, Result};
 
 /// 2 added tensors that a reader of 1 would pass over: more flows, the gains and the emphasis.
-const FORMAT: u32 = 2;
+const FORMAT: Versioned = Versioned { name: "model", version: 2, advice: "Copy it again." };
 /// All metadata is under one key, so that one seed gives one file, byte for byte.
 const METADATA_KEY: &str = "sunsift";
 const MAX_FILE_BYTES: u64 = 1 << 30;
@@ -39,7 +39,6 @@ struct Axes {
 
 #[derive(Serialize, Deserialize)]
 struct Metadata {
-    format_version: u32,
     sunsift_version: String,
     method: Method,
     features: Features,
@@ -165,13 +164,13 @@ impl Model {
     pub(super) fn to_bytes(&self) -> Result<Vec<u8>> {
         let bug = |cause: &dyn std::error::Error| Error::Bug(cause.to_string());
         let metadata = Metadata {
-            format_version: FORMAT,
             sunsift_version: crate::VERSION.to_owned(),
             method: self.method,
             features: self.features.clone(),
             axes: self.trained_on.clone(),
         };
-        let metadata = serde_json::to_string(&metadata).map_err(|cause| bug(&cause))?;
+        let metadata =
+            serde_json::to_string(&FORMAT.stamped(metadata)).map_err(|cause| bug(&cause))?;
         let tensors = self.density.tensors();
         let mut views = Vec::new();
         for (name, Tensor { shape, values }) in tensors.iter() {
@@ -199,7 +198,7 @@ impl Model {
         let (_, header) = SafeTensors::read_metadata(bytes).map_err(|cause| foreign(&cause))?;
         let text = header.metadata().as_ref().and_then(|entries| entries.get(METADATA_KEY));
         let Metadata { method, features, axes, .. } =
-            parse_versioned(text.ok_or_else(|| foreign(&"it has no description"))?, FORMAT)?;
+            FORMAT.parse(text.ok_or_else(|| foreign(&"it has no description"))?.as_bytes())?;
         let mut tensors = Tensors::default();
         for (name, view) in SafeTensors::deserialize(bytes).map_err(|cause| foreign(&cause))?.iter()
         {

@@ -1,9 +1,9 @@
 //! The quiet Sun: the reference that a rare spectrum is compared with.
 
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
 
 use ndarray::{Array2, Array3, ArrayView2, Axis, s};
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use crate::data::{Cube, WavelengthRange, Wavelengths};
@@ -139,14 +139,13 @@ fn automatic_mask(cube: &Cube, t: usize, progress: &Progress) -> Result<Vec<bool
         let measures = spectra
             .map(|spectra| (known_mean(spectra.row(0).iter().copied()), polarisation(spectra)));
         let measures: Vec<_> = measures.collect();
-        let [brightness, polarisation] =
-            &mut *measured.lock().unwrap_or_else(PoisonError::into_inner);
+        let [brightness, polarisation] = &mut *measured.lock();
         for (place, pair) in pixels.iter().map(|&pixel| frame.place(pixel)).zip(measures) {
             (brightness[place], polarisation[place]) = pair;
         }
         progress.advance(pixels.len())
     })?;
-    let [brightness, polarisation] = measured.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let [brightness, polarisation] = measured.into_inner();
 
     let levels = common_levels(&brightness);
     let mut mask: Vec<_> = brightness.iter().map(|value| levels.contains(value)).collect();

@@ -3,7 +3,6 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -15,15 +14,16 @@ use super::{Model, Scan, ScanSettings, Seconds, TailSettings};
 use crate::data::{Cube, OpenOptions};
 use crate::density::Scorer;
 use crate::error::AtPath;
+use crate::files::Versioned;
 use crate::job::LossPoint;
 use crate::{Error, Result, files};
 
 /// 2 has null for the settings that had no part in the scan, and goes with an excerpt.
-const FORMAT: u32 = 2;
+const FORMAT: Versioned =
+    Versioned { name: "record of a run", version: 2, advice: "Copy it again." };
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Record {
-    format_version: u32,
     /// The one that scanned.
     pub sunsift_version: String,
     /// The file or folder that was opened.
@@ -75,7 +75,6 @@ impl Record {
     pub fn of<Map>(cube: &Cube, scan: &Scan<Map>, tail: TailSettings) -> Result<Self> {
         let wavelengths = cube.resolved_options().wavelengths;
         let record = Self {
-            format_version: FORMAT,
             sunsift_version: crate::VERSION.to_owned(),
             input: String::new(),
             inputs: Vec::new(),
@@ -112,13 +111,13 @@ impl Record {
         })
     }
 
-    /// In today's format, and saying what the scan itself says: format 1 gave a loaded model's method
+    /// Saying what the scan itself says: format 1 gave a loaded model's method
     /// and features wrongly.
     pub fn brought_up_to(mut self, scan: &Scan, tail: TailSettings) -> Self {
         self.settings.scan = StoredSettings::of(&scan.settings, scan.model.method());
         self.settings.tail = tail;
         let (logp, logp_checksum) = (scan.model.meaning(), Some(scan.map.checksum.clone()));
-        Self { format_version: FORMAT, logp, logp_checksum, ..self }
+        Self { logp, logp_checksum, ..self }
     }
 
     pub fn scan<Map>(&self, cube: &Cube, model: Model, map: Map) -> Scan<Map> {
@@ -163,13 +162,12 @@ impl Record {
             };
             return Err(Error::file(folder, cause));
         }
-        parse_versioned(&fs::read_to_string(&path).at(&path)?, FORMAT)
-            .map_err(|error| error.in_file(path))
+        FORMAT.read(&path)
     }
 
     pub fn write(&self, folder: &Path) -> Result<()> {
         let path = folder.join(RECORD);
-        fs::write(&path, serde_json::to_vec_pretty(self).at(&path)?).at(path)
+        fs::write(&path, FORMAT.text(self)?).at(path)
     }
 
     pub fn input(&self) -> &Path {
@@ -212,20 +210,4 @@ pub fn absolute(path: &Path) -> Result<String> {
         None => path.canonicalize(),
     };
     Ok(whole.at(path)?.to_string_lossy().into_owned())
-}
-
-/// Reads JSON that has a `format_version`, which must not be newer than `newest`.
-pub fn parse_versioned<T: DeserializeOwned>(text: &str, newest: u32) -> Result<T> {
-    #[derive(Deserialize)]
-    struct Versioned {
-        format_version: u32,
-    }
-    let damaged = |cause| Error::invalid(format!("it is damaged, or not Sunsift's ({cause})."));
-    let Versioned { format_version } = serde_json::from_str(text).map_err(damaged)?;
-    if format_version > newest {
-        return Err(Error::invalid(format!(
-            "it is in format {format_version}, and this Sunsift reads up to {newest}. Update Sunsift."
-        )));
-    }
-    serde_json::from_str(text).map_err(damaged)
 }

@@ -2,10 +2,11 @@
 
 use std::collections::VecDeque;
 use std::convert::Infallible;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use ndarray::{Array2, ArrayView2};
+use parking_lot::Mutex;
 
 use super::examined::Examined;
 use super::map_file::{self, MapFile, is_pending};
@@ -27,7 +28,7 @@ pub struct Filling {
 impl Filling {
     /// Has this frame of the cube scored next.
     pub fn look_at(&self, t: usize) {
-        *locked(&self.frame_in_view) = Some(t);
+        *self.frame_in_view.lock() = Some(t);
     }
 
     /// Grows whenever more of the frame in view is scored. It is 0 until scoring begins.
@@ -37,18 +38,14 @@ impl Filling {
 
     /// What goes with a frame of the cube so far, with NaN for the rest.
     pub fn frame(&self, t: usize) -> Result<Option<Vec<f32>>> {
-        let Some(map) = locked(&self.map).clone() else { return Ok(None) };
+        let Some(map) = self.map.lock().clone() else { return Ok(None) };
         let values = map.read(frame_of(map.area, t))?.into_iter();
         Ok(Some(values.map(|value| if is_pending(value) { f32::NAN } else { value }).collect()))
     }
 
     fn in_view(&self, area: Tile) -> Option<Tile> {
-        locked(&self.frame_in_view).map(|t| frame_of(area, t))
+        self.frame_in_view.lock().map(|t| frame_of(area, t))
     }
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// A map of one frame stands for all the frames of its cube.
@@ -80,7 +77,7 @@ pub(super) fn score(
         done += done_here;
     }
     progress.begin("Scoring", tiles.iter().map(|tile| tile.count()).sum())?;
-    *locked(&filling.map) = Some(Arc::clone(map));
+    *filling.map.lock() = Some(Arc::clone(map));
     filling.changes.fetch_add(1, Relaxed);
 
     // Where a file interleaves its frames, one of them is no quicker to read than all.
@@ -104,7 +101,7 @@ pub(super) fn score(
         };
         if let Some(share) = share {
             let rarest = Examined::in_tile((cube, model), (tile, &log_p), &mut values, share)?;
-            locked(&examined).append(rarest);
+            examined.lock().append(rarest);
         }
         let is_in_view = |frame: Tile| tile.ranges()[0].contains(&frame.first[0]);
         if filling.in_view(map.area).is_some_and(is_in_view) {
@@ -112,7 +109,7 @@ pub(super) fn score(
         }
         progress.advance(counted)
     })?;
-    scan.examined = std::mem::take(&mut *locked(&examined)).sorted();
+    scan.examined = std::mem::take(&mut *examined.lock()).sorted();
     Ok(done)
 }
 

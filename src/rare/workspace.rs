@@ -1,7 +1,7 @@
 //! The folder that a scan works in. What it holds after a kill is enough to go on from, and a
 //! finished shard's is what `merge` takes.
 
-use std::fs::{self, File, TryLockError};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
@@ -12,7 +12,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::destination::{self, Earlier};
 use super::folder::{self, Locked, MAP, MODEL, WORKSPACE};
 use super::map_file::MapFile;
-use super::record::{Record, parse_versioned};
+use super::record::Record;
 use super::stamp::{Stamp, fingerprint};
 use super::{
     Cut, Filling, Model, ModelSource, Replace, Run, Scan, ScanSettings, TailSettings, scoring,
@@ -22,11 +22,12 @@ use crate::data::Cube;
 use crate::density::{Density, Device, MAX_GPU_FEATURES, Scorer};
 use crate::error::AtPath;
 use crate::features::{Features, Tile};
+use crate::files::{Lock, Versioned};
 use crate::job::{Progress, Shard};
 use crate::{Error, Result, files};
 
 const STATE: &str = "state.json";
-const FORMAT: u32 = 1;
+const FORMAT: Versioned = Versioned { name: "state of a scan", version: 1, advice: "Scan again." };
 const LOCK: &str = "in-use";
 /// Shards are cut along the file's slowest axis that gives each at least this many steps.
 const STEPS_PER_SHARD: usize = 4;
@@ -36,7 +37,6 @@ const MAX_PIXELS: usize = 1 << 40;
 /// It is written once the model and an empty map are there, and again when the map is full.
 #[derive(Serialize, Deserialize)]
 pub(super) struct State {
-    format_version: u32,
     pub shard: Shard,
     pub is_finished: bool,
     /// A hash of all that a log p depends on, but for the input's content and the device.
@@ -53,7 +53,7 @@ pub struct Workspace {
     shard: Shard,
     replace: Replace,
     has_made_out: bool,
-    _lock: File,
+    _lock: Lock,
 }
 
 /// A scan whose share of the pixels is scored.
@@ -77,9 +77,7 @@ impl Scored {
 impl State {
     /// That of the workspace in `out`, if there is one.
     pub fn read(out: &Path) -> Result<Option<Self>> {
-        let path = out.join(WORKSPACE).join(STATE);
-        let read = || parse_versioned(&fs::read_to_string(&path).at(&path)?, FORMAT);
-        path.exists().then(read).transpose().map_err(|error| error.in_file(&path))
+        FORMAT.read_if_any(&out.join(WORKSPACE).join(STATE))
     }
 
     /// The model, if it is the one that this state was written for.
@@ -107,15 +105,14 @@ impl Workspace {
             Earlier::in_folder(&Locked::new(out)?, cube, &print, progress)?.check(out, replace)?;
         }
         let (has_made_out, folder) = (!out.exists(), out.join(WORKSPACE));
-        let open = || File::options().append(true).create(true).open(folder.join(LOCK));
-        let lock = fs::create_dir_all(&folder).and_then(|()| open());
+        let lock = fs::create_dir_all(&folder).and_then(|()| Lock::if_free(&folder.join(LOCK)));
         let lock = lock.at(out).map_err(|error| folder::unwritten(out, error))?;
-        // Some file systems have no locks. A scan that ends removes the file that it had locked.
-        if matches!(lock.try_lock(), Err(TryLockError::WouldBlock)) || !folder.join(LOCK).exists() {
+        // A scan that ends removes the file that it had locked.
+        let Some(lock) = lock.filter(|_| folder.join(LOCK).exists()) else {
             let cause = "another scan is writing to this folder. Wait for it, or choose another; \
                          each shard needs its own.";
             return Err(Error::file(out, cause));
-        }
+        };
         let held = match State::read(out) {
             Ok(Some(state)) if state.shard != shard => Some(match state.shard {
                 Shard::WHOLE => "an unfinished scan".to_owned(),
@@ -278,8 +275,7 @@ impl Workspace {
         let (path, model) = (self.folder.join(STATE), hash_of(&self.folder.join(MODEL))?);
         let (shard, recipe) = (self.shard, recipe.to_owned());
         let run = Record::of(cube, scan, tail)?;
-        let state = State { format_version: FORMAT, shard, is_finished, recipe, model, run };
-        let text = serde_json::to_vec_pretty(&state).at(&path)?;
+        let text = FORMAT.text(&State { shard, is_finished, recipe, model, run })?;
         // A whole map is synced when it is published.
         let synced = if shard == Shard::WHOLE { Ok(()) } else { scan.map.image.sync() };
         let written =

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::frame::{Frame, Verdict};
 use super::labels::Class;
 use super::labels::table;
-use super::lock::Lock;
+use super::lock;
 use super::model::Model;
 use super::screening::{MODEL_FILE, Screening};
 use super::{earlier_models, evaluation, store};
@@ -57,7 +57,7 @@ impl Screening {
     /// Brings `model.json`, `frames.csv`, `keep.txt` and `reject.txt` up to date with what the folder
     /// holds now, whichever process put it there, and with `change`. Labels never wait for this.
     pub fn update_files(folder: &Path, change: impl FnOnce(&mut Self)) -> Result<()> {
-        let _turn = Lock::for_saving(folder)?;
+        let _turn = lock::for_saving(folder)?;
         let mut screening = Self::open(folder)?;
         let before = screening.thresholds();
         change(&mut screening);
@@ -96,7 +96,7 @@ impl Screening {
     }
 
     fn save_with(&mut self, write: impl FnOnce(&Model, &Path) -> Result<()>) -> Result<()> {
-        let _turn = Lock::for_saving(&self.folder)?;
+        let _turn = lock::for_saving(&self.folder)?;
         self.keep_scores()?;
         // Labelling may have gone on during the run.
         self.reload_labels()?;

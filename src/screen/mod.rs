@@ -30,7 +30,6 @@ mod pictures;
 mod plane;
 mod recognise;
 mod run;
-mod saved;
 mod scale;
 mod screening;
 mod shards;

@@ -12,15 +12,14 @@ use super::auto::{Auto, Faults};
 use super::cells::CellMap;
 use super::frame::{Facts, Frame};
 use super::ganomaly::Ganomaly;
-use super::saved::Format;
 use super::svm::Svm;
 use crate::Result;
+use crate::files::{self, Versioned};
 
-const FORMAT: Format = Format {
-    name: "model",
+const FORMAT: Versioned = Versioned {
+    name: "screening model",
     version: 1,
-    max_bytes: 32 << 20,
-    remedy: "Use the model.json of a screening folder, or delete this one and screen again.",
+    advice: "Use the model.json of a screening folder, or delete this one and screen again.",
 };
 /// The largest [`Thresholds::min_cells`]: this many of each frame's worst cells are kept in memory.
 pub const MAX_MIN_CELLS: usize = 64;
@@ -182,6 +181,13 @@ impl Default for Model {
     }
 }
 
+#[derive(Serialize, Deserialize)]
+struct Stored<M> {
+    #[serde(default)]
+    sunsift_version: String,
+    model: M,
+}
+
 impl Model {
     pub fn method(&self) -> Method {
         match self.fitted {
@@ -247,17 +253,19 @@ impl Model {
     }
 
     pub fn load(path: &Path) -> Result<Self> {
-        FORMAT.load(path, |model: &Self| {
-            let epochs_fit =
-                model.tuning.epochs.is_none_or(|epochs| (1..=MAX_EPOCHS).contains(&epochs));
-            model.scorer().is_sound()
-                && model.thresholds == model.thresholds.clamped()
-                && epochs_fit
-        })
+        let Stored::<Self> { model, .. } = FORMAT.read(path)?;
+        let epochs_fit =
+            model.tuning.epochs.is_none_or(|epochs| (1..=MAX_EPOCHS).contains(&epochs));
+        let is_sound = model.scorer().is_sound()
+            && model.thresholds == model.thresholds.clamped()
+            && epochs_fit;
+        let unsound = || FORMAT.unusable("a value is missing or out of range").in_file(path);
+        is_sound.then_some(model).ok_or_else(unsound)
     }
 
     pub fn save(&self, path: &Path) -> Result<()> {
-        FORMAT.save(path, self)
+        let stored = Stored { sunsift_version: crate::VERSION.to_owned(), model: self };
+        files::replace_with_bytes(path, FORMAT.text(&stored)?.as_bytes())
     }
 }
 

@@ -9,12 +9,13 @@ use super::fit::{self, Recipe};
 use super::frame::{Frame, Verdict};
 use super::indexer::{self, Indexed};
 use super::labels::{self, Imported};
-use super::lock::Lock;
+use super::lock;
 use super::model::{Judgement, Method, Model, Thresholds, Tuning};
 use super::model_change::{Before, ModelChange};
 use super::screening::{MODEL_FILE, Screening, saved_model};
 use super::store::Store;
 use super::{names, walk};
+use crate::files::Lock;
 use crate::job::{Progress, Shard};
 use crate::{Error, Result};
 
@@ -78,7 +79,7 @@ enum Plan {
 /// A run that is stopped, however abruptly, goes on from there when it is repeated.
 pub fn run(request: &Request, progress: &Progress) -> Result<Outcome> {
     // All that can be refused without reading an image is refused first.
-    let lock = Lock::for_run_on_earlier(&request.out)?;
+    let lock = lock::for_run_on_earlier(&request.out)?;
     let (saved, had_model) = (saved_model(&request.out)?, request.out.join(MODEL_FILE).exists());
     let plan = plan(request, &saved)?;
     if request.shard.is_some() && (matches!(plan, Plan::Fit(_)) || request.labels.is_some()) {
@@ -210,7 +211,7 @@ fn index(
 ) -> Result<(Store, Lock, Indexed)> {
     if request.inputs.is_empty() {
         let mut store = Store::open(&request.out)?;
-        let lock = lock.map_or_else(|| Lock::for_run(&request.out), Ok)?;
+        let lock = lock.map_or_else(|| lock::for_run(&request.out), Ok)?;
         let indexed = indexer::measure_on(&mut store, grids, progress)?;
         return Ok((store, lock, indexed));
     }

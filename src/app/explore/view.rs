@@ -8,15 +8,14 @@ use super::Toggle;
 use crate::Result;
 use crate::app::image_frame::Viewport;
 use crate::data::{Cube, Pixel};
-use crate::error::AtPath;
+use crate::files::Versioned;
 use crate::look::{Display, MAX_PINS};
-use crate::rare::{self, Excerpt, ImageAt, QuietArea, VIEW_FILE, parse_versioned};
+use crate::rare::{self, Excerpt, ImageAt, QuietArea, VIEW_FILE};
 
-const FORMAT: u32 = 1;
+const FORMAT: Versioned = Versioned { name: "view", version: 1, advice: "Delete it." };
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct View {
-    format_version: u32,
     pub plane: ImageAt,
     pub viewport: Viewport,
     /// For Stokes I or a channel; for Q, U and V; and for log p.
@@ -85,7 +84,6 @@ impl View {
             displays[Display::INTENSITY] = Display::for_intensity(&levels);
         }
         Self {
-            format_version: FORMAT,
             plane,
             viewport: Viewport::default(),
             displays,
@@ -107,13 +105,7 @@ impl View {
 
     /// That of a run folder. One left by a run of other wavelengths or channels is passed over.
     pub fn read(folder: &Path, cube: &Cube) -> Result<Option<Self>> {
-        let path = folder.join(VIEW_FILE);
-        if !path.exists() {
-            return Ok(None);
-        }
-        let view: Result<Self> =
-            parse_versioned(&std::fs::read_to_string(&path).at(&path)?, FORMAT);
-        Ok(Some(view.map_err(|error| error.in_file(path))?).filter(|view| view.fits(cube)))
+        Ok(FORMAT.read_if_any::<Self>(&folder.join(VIEW_FILE))?.filter(|view| view.fits(cube)))
     }
 
     fn fits(&self, cube: &Cube) -> bool {
@@ -133,6 +125,6 @@ impl View {
         at_rest
             .switches
             .retain(|on| ![Toggle::Playing, Toggle::Blink, Toggle::DrawingQuietSun].contains(on));
-        rare::rewrite(folder, VIEW_FILE, || serde_json::to_vec_pretty(&at_rest).at(folder))
+        rare::rewrite(folder, VIEW_FILE, || FORMAT.text(&at_rest))
     }
 }

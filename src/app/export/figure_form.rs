@@ -10,8 +10,8 @@ use eframe::egui::{
     Ui, pos2, vec2,
 };
 
+use super::Material;
 use super::destination::Destination;
-use super::{Material, locked};
 use crate::app::command::{Command, Commands};
 use crate::app::derived::Derived;
 use crate::app::explore::Action;
@@ -46,7 +46,7 @@ impl Material {
                 Figure::of_comparison(runs, settings, progress)
             }
             Self::Runs(runs) => Figure::of_run(&runs[0], settings, progress),
-            Self::Screening(screening) => Figure::of_screening(&locked(screening), settings),
+            Self::Screening(screening) => Figure::of_screening(&screening.lock(), settings),
         }
     }
 
@@ -146,7 +146,7 @@ impl FigureForm {
             match &*material {
                 Material::Runs(_) => Ok(vec![done, Action::KeepFigure(Box::new(settings)).into()]),
                 Material::Screening(screening) => {
-                    settings.keep(locked(screening).folder()).map(|()| vec![done])
+                    settings.keep(screening.lock().folder()).map(|()| vec![done])
                 }
             }
         });

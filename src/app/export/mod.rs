@@ -4,7 +4,7 @@ mod data_form;
 mod destination;
 mod figure_form;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use parking_lot::Mutex;
 
 pub use self::data_form::DataForm;
 pub use self::figure_form::FigureForm;
@@ -23,11 +23,7 @@ impl Material {
     pub fn methods_text(&self) -> String {
         match self {
             Self::Runs(runs) => rare::methods_text(&runs[0]),
-            Self::Screening(screening) => locked(screening).methods_text(),
+            Self::Screening(screening) => screening.lock().methods_text(),
         }
     }
-}
-
-fn locked(screening: &Mutex<Screening>) -> MutexGuard<'_, Screening> {
-    screening.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -3,10 +3,11 @@
 mod weights;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Mutex, OnceLock, mpsc};
+use std::sync::{Arc, OnceLock, mpsc};
 use std::time::Duration;
 
 use ndarray::{ArrayView2, Axis};
+use parking_lot::Mutex;
 use wgpu::{BufferUsages, DeviceType};
 
 use self::weights::{MIXED_GROUPS, Weights};

@@ -7,7 +7,7 @@ use ndarray::{Array1, Array2, ArrayView2};
 use super::silu::{silu_in_place, silu_with_slope};
 use super::{TIME_TERMS, time_terms};
 use crate::density::ensemble::Member;
-use crate::density::tiles::{self, Row};
+use crate::density::tiles::{self, Row, add_scaled};
 use crate::density::{MatchingDensity, Tensor, Tensors};
 use crate::simd::{Arch, Buffer, Lanes, Left, Product, Rows, RowsMut, Start, TILE, kernel};
 use crate::{Error, Result};
@@ -168,14 +168,4 @@ fn multiply(arch: Arch, matrix: &Array2<f32>, tile: &[f32], start: Start, output
     let left = Left::rows(matrix.as_slice().expect("the layout is standard"), depth);
     let product = Product { left, right: Rows(tile, TILE), rows, depth, columns: TILE };
     product.write(arch, start, RowsMut(output, TILE));
-}
-
-kernel! {
-    fn add_scaled<'a>(simd, terms: &'a [f32], factor: f32, sums: &'a mut [f32]) {
-        let lanes = Lanes::<S>::COUNT;
-        for (term, sum) in terms.chunks_exact(lanes).zip(sums.chunks_exact_mut(lanes)) {
-            let term = Lanes::load(simd, term, 0);
-            term.mul_add(term.all(factor), Lanes::load(simd, sum, 0)).store(sum, 0);
-        }
-    }
 }

@@ -5,7 +5,7 @@
 use super::affine::Affine;
 use super::knots::{self, KNOT_ROWS, Knots};
 use super::scoring::{SCRATCH, Splines};
-use crate::density::tiles::Row;
+use crate::density::tiles::{Row, add_scaled};
 use crate::simd::{Arch, Buffer, Lanes, Rows, RowsMut, Start, TILE, kernel, padded};
 
 const HIDDEN: usize = 32;
@@ -105,7 +105,7 @@ impl Coupling {
         self.b.forward(arch, parameters, Rows(elu_h, TILE), term);
         elu(arch, term, elu_b);
         self.c.forward(arch, parameters, Rows(elu_b, TILE), term);
-        add(arch, term, h);
+        add_scaled(arch, term, 1.0, h);
 
         if let Some(quick) = quick {
             return quick.apply(arch, h, tile, log_p, knots);
@@ -164,15 +164,6 @@ kernel! {
         let lanes = Lanes::<S>::COUNT;
         for (input, output) in input.chunks_exact(lanes).zip(output.chunks_exact_mut(lanes)) {
             Lanes::load(simd, input, 0).elu().store(output, 0);
-        }
-    }
-}
-
-kernel! {
-    pub fn add<'a>(simd, terms: &'a [f32], sums: &'a mut [f32]) {
-        let lanes = Lanes::<S>::COUNT;
-        for (term, sum) in terms.chunks_exact(lanes).zip(sums.chunks_exact_mut(lanes)) {
-            (Lanes::load(simd, sum, 0) + Lanes::load(simd, term, 0)).store(sum, 0);
         }
     }
 }

@@ -60,6 +60,10 @@ impl Member for Flow {
         self.log_p(rows)
     }
 
+    fn as_spline_flows(members: &[Self]) -> &[Flow] {
+        members
+    }
+
     fn to_tensors(&self) -> Tensors {
         self.to_tensors()
     }

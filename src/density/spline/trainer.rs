@@ -1,8 +1,7 @@
 //! Adam on the flow's mean loss, with each batch shared among all threads.
 
-use std::sync::{Mutex, PoisonError};
-
 use ndarray::ArrayView2;
+use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use super::coupling::add;
@@ -78,7 +77,7 @@ impl Trainer {
 
         let sum_shard = |(shard, sums): (&[usize], &mut Buffer)| {
             let thread = rayon::current_thread_index().map_or(0, |index| index + 1) % rooms.len();
-            let mut room = rooms[thread].lock().unwrap_or_else(PoisonError::into_inner);
+            let mut room = rooms[thread].lock();
             let (tape, backward) =
                 room.get_or_insert_with(|| (Tape::for_training(flow), Backward::new(flow)));
             sums.fill(0.0);
@@ -95,7 +94,7 @@ impl Trainer {
         let totals: Vec<f32> = work.with_min_len(shards_per_task).map(sum_shard).collect();
 
         let (gradient, others) = shards[..used].split_at_mut(1);
-        others.iter().for_each(|sums| add(flow.arch, sums, &mut gradient[0]));
+        others.iter().for_each(|sums| tiles::add_scaled(flow.arch, sums, 1.0, &mut gradient[0]));
         for mix in &flow.mixes {
             mix.chain_gradient(flow.arch, &flow.parameters, &mut gradient[0]);
         }

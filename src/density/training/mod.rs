@@ -4,9 +4,9 @@ mod course;
 mod schedule;
 
 use std::collections::{BTreeMap, VecDeque};
-use std::sync::{Mutex, PoisonError};
 
 use ndarray::ArrayView2;
+use parking_lot::Mutex;
 use rand::rngs::Xoshiro256PlusPlus;
 use rayon::prelude::*;
 
@@ -56,7 +56,7 @@ pub fn fit<L: Learner>(
 
     // Threads take turns at the members, a round at a time, so that none waits for another.
     let rota = Mutex::new(Rota { waiting: courses, done: Vec::new(), losses: Vec::new() });
-    let rota_now = || rota.lock().unwrap_or_else(PoisonError::into_inner);
+    let rota_now = || rota.lock();
     let next = || rota_now().waiting.pop_front();
     (0..members.min(rayon::current_num_threads())).into_par_iter().try_for_each(|_| {
         while let Some(mut course) = next() {

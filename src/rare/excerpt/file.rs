@@ -15,17 +15,21 @@ use zip::{ZipArchive, ZipWriter};
 use super::{Excerpt, ImageAt, Rows};
 use crate::data::{Extent, Times};
 use crate::error::AtPath;
+use crate::files::Versioned;
 use crate::rare::folder::TABLES;
 use crate::rare::rarest::Rarest;
-use crate::rare::{Marks, QuietSun, Reference, Run, Scan, Typical, parse_versioned, tables};
+use crate::rare::{Marks, QuietSun, Reference, Run, Scan, Typical, tables};
 use crate::{Error, Result};
 
-const FORMAT: u32 = 1;
+const FORMAT: Versioned = Versioned {
+    name: "excerpt",
+    version: 1,
+    advice: "Copy it again, or delete it: the run then opens with its map and its tables.",
+};
 const ABOUT: &str = "about.json";
 
 #[derive(Serialize, Deserialize)]
 struct About {
-    format_version: u32,
     logp_checksum: String,
     suggested_families: usize,
     images: Vec<ImageAt>,
@@ -83,14 +87,13 @@ pub fn write(path: &Path, run: &Run) -> Result<()> {
     let Run { cube, scan, tail, excerpt, .. } = run;
     let start = cube.times.as_ref().and_then(|times| times.start);
     let about = About {
-        format_version: FORMAT,
         logp_checksum: scan.map.checksum.clone(),
         suggested_families: tail.suggested_families,
         images: excerpt.images.iter().map(|&(at, _)| at).collect(),
         start_utc: start.map(|start| start.to_string()),
     };
     let mut file = Writer(ZipWriter::new(BufWriter::new(File::create(path).at(path)?)));
-    serde_json::to_writer(file.start(ABOUT, 0).at(path)?, &about).at(path)?;
+    serde_json::to_writer(file.start(ABOUT, 0).at(path)?, &FORMAT.stamped(about)).at(path)?;
     // A note that is taken off must not live on here.
     let unmarked = Run { marks: Marks::default(), ..run.clone() };
     for (name, table) in TABLES.into_iter().zip(tables::all(&unmarked)?) {
@@ -269,13 +272,9 @@ fn misfit(name: &str) -> io::Error {
 
 /// `extent` is the cube's.
 pub fn read(path: &Path, extent: Extent, scan: &Scan) -> Result<Contents> {
-    let damaged = |cause: io::Error| {
-        let remedy = "Copy it again, or delete it: the run then opens with its map and its tables";
-        Error::file(path, format!("it is damaged ({cause}). {remedy}."))
-    };
+    let damaged = |cause: io::Error| FORMAT.unusable(cause).in_file(path);
     let file = BufReader::new(File::open(path).at(path)?);
     let mut file = Archive(ZipArchive::new(file).map_err(|cause| damaged(cause.into()))?);
-    let about = file.bytes(ABOUT).map_err(damaged)?;
-    let about = parse_versioned(&String::from_utf8_lossy(&about), FORMAT);
+    let about = FORMAT.parse(&file.bytes(ABOUT).map_err(damaged)?);
     file.contents(&about.map_err(|error| error.in_file(path))?, extent, scan).map_err(damaged)
 }

@@ -2,26 +2,38 @@
 
 use std::path::Path;
 
+use serde::{Deserialize, Serialize};
+
 use super::{Estimate, Evaluation, Part, Row, Subset};
 use crate::Result;
+use crate::files::{self, Versioned};
 use crate::screen::labels::table::write_csv;
-use crate::screen::saved::Format;
 
 pub const FILES: [&str; 3] = ["evaluation.json", "evaluation.csv", "evaluation-frames.csv"];
-const FORMAT: Format =
-    Format { name: "evaluation", version: 1, max_bytes: 1 << 30, remedy: "Evaluate again." };
+const FORMAT: Versioned = Versioned { name: "evaluation", version: 1, advice: "Evaluate again." };
+
+#[derive(Serialize, Deserialize)]
+struct Stored<E> {
+    sunsift_version: String,
+    evaluation: E,
+}
 
 impl Evaluation {
     /// The folder's last, if it has one.
     pub fn load(folder: &Path) -> Result<Option<Self>> {
         let path = folder.join(FILES[0]);
+        let read = FORMAT.read_if_any::<Stored<Self>>(&path)?.map(|stored| stored.evaluation);
         let is_whole =
             |read: &Self| read.trials.iter().all(|t| t.scores.len() == read.frames.len());
-        path.exists().then(|| FORMAT.load(&path, is_whole)).transpose()
+        match read.iter().all(is_whole) {
+            true => Ok(read),
+            false => Err(FORMAT.unusable("a score is missing").in_file(path)),
+        }
     }
 
     pub(super) fn save(&self, folder: &Path) -> Result<()> {
-        FORMAT.save(&folder.join(FILES[0]), self)?;
+        let stored = Stored { sunsift_version: crate::VERSION.to_owned(), evaluation: self };
+        files::replace_with_bytes(&folder.join(FILES[0]), FORMAT.text(&stored)?.as_bytes())?;
         let header = [
             "table",
             "subset",

@@ -12,7 +12,7 @@ pub(super) use self::file::FILES;
 pub use self::tables::{Estimate, Row, Subset, Table};
 use super::fit::{self, Recipe};
 use super::frame::{Frame, FrameId};
-use super::lock::Lock;
+use super::lock;
 use super::model::{Judgement, Method, Model, Tuning};
 use super::run::{self, Outcome, Request};
 use super::screening::{Screening, saved_model};
@@ -108,7 +108,7 @@ pub fn run(
     settings: &Settings,
     progress: &Progress,
 ) -> Result<(Outcome, Evaluation)> {
-    let lock = Lock::for_run_on_earlier(&request.out)?;
+    let lock = lock::for_run_on_earlier(&request.out)?;
     let model = saved_model(&request.out)?;
     // A folder that has the finer grid has the coarser too.
     let grid = settings

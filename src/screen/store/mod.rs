@@ -17,7 +17,8 @@ pub use label_log::{Change, Seen};
 pub use write::Record;
 
 use crate::error::AtPath;
-use crate::screen::lock::Lock;
+use crate::files::Lock;
+use crate::screen::lock;
 use crate::{Error, Result, files};
 
 pub const FILE_NAME: &str = "screening.sqlite";
@@ -52,7 +53,7 @@ impl Store {
                 "this folder holds other work. Choose a new or empty one.",
             ));
         }
-        let lock = Lock::for_run(folder)?;
+        let lock = lock::for_run(folder)?;
         if !path.exists() {
             // Made aside and moved in whole, so that a kill can't leave a database without its
             // tables.

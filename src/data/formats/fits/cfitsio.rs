@@ -7,9 +7,9 @@ use std::ffi::{CStr, CString, c_int};
 use std::fmt;
 use std::path::Path;
 use std::ptr::{null, null_mut};
-use std::sync::{Mutex, PoisonError};
 
 use fitsio::sys;
+use parking_lot::Mutex;
 
 use super::header::Value;
 use crate::data::formats::{Elements, Output};
@@ -40,7 +40,7 @@ impl Handle {
         let name = CString::new(path.as_os_str().as_encoded_bytes())
             .map_err(|_| Status(sys::FILE_NOT_OPENED as c_int))?;
         let mut file = null_mut();
-        let _alone = OPEN_AND_CLOSE.lock().unwrap_or_else(PoisonError::into_inner);
+        let _alone = OPEN_AND_CLOSE.lock();
         // SAFETY: there is a place for the handle, and the name is terminated.
         checked(|status| unsafe { sys::ffdkinit(&mut file, name.as_ptr(), status) })?;
         Ok(Self(file))
@@ -126,7 +126,7 @@ impl Handle {
 
     pub fn close(&mut self) -> Result<(), Status> {
         let file = std::mem::replace(&mut self.0, null_mut());
-        let _alone = OPEN_AND_CLOSE.lock().unwrap_or_else(PoisonError::into_inner);
+        let _alone = OPEN_AND_CLOSE.lock();
         // SAFETY: the pointer is open or null, which cfitsio refuses, and it is not used again.
         checked(|status| unsafe { sys::ffclos(file, status) })
     }

@@ -2,8 +2,8 @@
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use parking_lot::{Mutex, MutexGuard};
 use positioned_io::{Cursor, ReadAt, WriteAt};
 
 use super::hdu::{BLOCK_BYTES, Hdu};
@@ -71,7 +71,7 @@ impl FloatImage {
     }
 
     fn file(&self) -> MutexGuard<'_, File> {
-        self.file.lock().unwrap_or_else(PoisonError::into_inner)
+        self.file.lock()
     }
 
     /// Fills `values` from the one numbered `first` on, bit for bit.

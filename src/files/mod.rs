@@ -1,11 +1,16 @@
 //! Writing files so that a crash leaves the old content or the new, never a mixture.
 
+mod lock;
+mod versioned;
+
 use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+pub use self::lock::Lock;
+pub use self::versioned::Versioned;
 use crate::error::AtPath;
 use crate::{Error, Result};
 
@@ -18,7 +23,7 @@ const SWEEP_AFTER: Duration = Duration::from_secs(60);
 
 /// A folder for unfinished files. It goes when dropped, and is locked until then.
 pub struct Scratch {
-    _lock: File,
+    _lock: Lock,
     folder: tempfile::TempDir,
 }
 
@@ -57,19 +62,17 @@ pub fn scratch_in(folder: &Path) -> Result<Scratch> {
     let scratch = tempfile::Builder::new().prefix(SCRATCH_PREFIX).tempdir_in(folder);
     // The whole error would name a folder that the user has never seen.
     let scratch = scratch.map_err(|error| error.kind()).at(folder)?;
-    let lock = File::create(scratch.path().join(LOCK_FILE)).at(folder)?;
-    // Where the file system has no locks, no sweep gets one either.
-    lock.try_lock().ok();
+    let lock = Lock::in_turn(&scratch.path().join(LOCK_FILE)).at(folder)?;
     Ok(Scratch { _lock: lock, folder: scratch })
 }
 
 fn is_abandoned_scratch(entry: &fs::DirEntry) -> bool {
     let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
-    let lock = || File::options().append(true).create(true).open(entry.path().join(LOCK_FILE));
+    let lock = || Lock::if_free(&entry.path().join(LOCK_FILE)).ok().flatten();
     entry.file_name().to_string_lossy().starts_with(SCRATCH_PREFIX)
         && entry.file_type().is_ok_and(|kind| kind.is_dir())
         && age() > Some(SWEEP_AFTER)
-        && lock().is_ok_and(|lock| lock.try_lock().is_ok())
+        && lock().is_some_and(|lock| lock.is_enforced())
 }
 
 /// Renames a finished file, once its content is on the disk.
