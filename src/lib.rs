@@ -18,7 +18,7 @@ pub mod render;
 pub mod screen;
 pub mod simd;
 
-pub use error::{Error, Result};
+pub use error::{Error, Remedy, Result};
 
 /// The version recorded in everything that Sunsift writes.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

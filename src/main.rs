@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
 use clap::Parser;
-use sunsift::cli::Cli;
+use sunsift::cli::{Cli, advice};
 
 fn main() -> ExitCode {
     tell_candle_its_threads();
@@ -13,7 +13,9 @@ fn main() -> ExitCode {
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("error: {error:#}");
+            let text =
+                error.downcast_ref().map_or_else(|| format!("{error:#}"), advice::error_text);
+            eprintln!("error: {text}");
             ExitCode::FAILURE
         }
     }
@@ -34,7 +36,16 @@ fn tell_candle_its_threads() {
 
 #[cfg(feature = "gui")]
 fn open_window(paths: Vec<std::path::PathBuf>) -> anyhow::Result<()> {
-    Ok(sunsift::app::run(paths)?)
+    if let Some(path) = paths.iter().find(|path| !path.exists()) {
+        let cause = "no such file or folder, and no such command. `sunsift --help` lists those.";
+        return Err(sunsift::Error::file(path, cause).into());
+    }
+    sunsift::app::run(paths).map_err(|error| {
+        anyhow::anyhow!(
+            "{error}\nIt needs a display and a graphics driver. `sunsift scan`, `info` and the other \
+             commands in `sunsift --help` need neither."
+        )
+    })
 }
 
 #[cfg(not(feature = "gui"))]

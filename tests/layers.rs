@@ -1,7 +1,7 @@
-//! A module uses only modules on lower rows.
+//! The shape of the code: a module uses only those on lower rows, and only `cli` speaks of options.
 #![allow(clippy::unwrap_used)]
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 const ROWS: [&[&str]; 8] = [
     &["error"],
@@ -29,25 +29,46 @@ fn modules_used(source: &str) -> Vec<&str> {
         .collect()
 }
 
+struct Source {
+    path: PathBuf,
+    module: String,
+    text: String,
+}
+
+/// Those of the library's modules.
+fn sources() -> impl Iterator<Item = Source> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    walkdir::WalkDir::new(&root).into_iter().filter_map(move |entry| {
+        let path = entry.unwrap().into_path();
+        let top = path.strip_prefix(&root).unwrap().iter().next()?.to_str().unwrap();
+        let module = top.trim_end_matches(".rs").to_owned();
+        let is_source = path.extension()? == "rs" && !["lib", "main"].contains(&&*module);
+        is_source.then(|| Source { text: std::fs::read_to_string(&path).unwrap(), path, module })
+    })
+}
+
+#[test]
+fn only_the_commands_name_options_and_commands() {
+    let names_one = |line: &str| {
+        let is_option = |rest: &str| rest.starts_with(|next: char| next.is_ascii_lowercase());
+        line.contains("`sunsift ") || line.split("--").skip(1).any(is_option)
+    };
+    assert!(names_one("Give --axes.") && names_one("Run `sunsift scan`") && !names_one("<!-- -->"));
+    for Source { path, text, .. } in sources().filter(|source| source.module != "cli") {
+        let mut code = text.lines().filter(|line| !line.trim_start().starts_with("//"));
+        assert_eq!(code.find(|line| names_one(line)), None, "in {}", path.display());
+    }
+}
+
 #[test]
 fn modules_use_only_lower_rows() {
     assert_eq!(
         modules_used("use crate::{Error, app::App}; crate::cli::run()"),
         ["Error", "app", "cli"]
     );
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
-    for entry in walkdir::WalkDir::new(&root) {
-        let path = entry.unwrap().into_path();
-        if path.extension().is_none_or(|extension| extension != "rs") {
-            continue;
-        }
-        let top = path.strip_prefix(&root).unwrap().iter().next().unwrap();
-        let module = top.to_str().unwrap().trim_end_matches(".rs");
-        if ["lib", "main"].contains(&module) {
-            continue;
-        }
-        let own = row_of(module).unwrap_or_else(|| panic!("`{module}` has no row"));
-        for used in modules_used(&std::fs::read_to_string(&path).unwrap()) {
+    for Source { path, module, text } in sources() {
+        let own = row_of(&module).unwrap_or_else(|| panic!("`{module}` has no row"));
+        for used in modules_used(&text) {
             let is_allowed = used == module || row_of(used).is_none_or(|row| row < own);
             assert!(is_allowed, "{} uses `{used}`", path.display());
         }

@@ -1,5 +1,6 @@
 //! The window. It holds plain state, which only commands change, and leaves all work to jobs.
 
+mod advice;
 mod chrome;
 mod command;
 mod derived;
@@ -62,10 +63,6 @@ struct Notice {
 
 /// Shows the window until the user closes it.
 pub fn run(paths: Vec<PathBuf>) -> Result<()> {
-    if let Some(path) = paths.iter().find(|path| !path.exists()) {
-        let cause = "no such file or folder, and no such command. `sunsift --help` lists those.";
-        return Err(Error::file(path, cause));
-    }
     let viewport = egui::ViewportBuilder::default()
         .with_title("Sunsift")
         .with_app_id("sunsift")
@@ -79,11 +76,8 @@ pub fn run(paths: Vec<PathBuf>) -> Result<()> {
     };
     eframe::run_native("sunsift", options, Box::new(create)).map_err(|cause| {
         let cause = cause.to_string();
-        Error::invalid(format!(
-            "the window can't open: {}\nIt needs a display and a graphics driver. `sunsift scan`, \
-             `info` and the other commands in `sunsift --help` need neither.",
-            cause.rsplit(": ").next().unwrap_or_default()
-        ))
+        let innermost = cause.rsplit(": ").next().unwrap_or_default();
+        Error::invalid(format!("the window can't open: {innermost}"))
     })
 }
 
@@ -391,6 +385,6 @@ impl View {
 
 impl Notice {
     fn fault(error: &Error) -> Self {
-        Self { text: widgets::fault_text(error), is_fault: true }
+        Self { text: advice::error_text(error), is_fault: true }
     }
 }

@@ -68,20 +68,18 @@ impl OpenForm {
         }
     }
 
-    /// Says why the last try failed, up to where the message turns to command-line options.
+    /// Says why the last try failed. The form itself is the remedy.
     pub fn after(self, error: &Error) -> Self {
         let cause = match error {
-            Error::File { path, cause } if self.paths.iter().all(|own| own.starts_with(path)) => {
+            Error::File { path, cause, .. }
+                if self.paths.iter().all(|own| own.starts_with(path)) =>
+            {
                 cause.clone()
             }
             other => other.to_string(),
         };
-        let mut sentences = cause.split_inclusive(". ");
-        let first = sentences.next().into_iter();
-        let problem: String =
-            first.chain(sentences.take_while(|text| !text.contains("--"))).collect();
         let is_question = !self.windows.is_empty() && self.windows.iter().all(|(_, on)| !on);
-        Self { problem: Some(widgets::sentence(&problem)), is_question, ..self }
+        Self { problem: Some(widgets::sentence(&cause)), is_question, ..self }
     }
 
     pub fn title(&self) -> &'static str {

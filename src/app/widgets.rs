@@ -12,7 +12,6 @@ use super::command::{Command, Commands};
 use super::theme;
 use crate::job::Progress;
 pub use crate::look::{counted, log_p, minus, number, sentence, tick_label, ticks};
-use crate::{Error, files};
 
 /// As the commands spell it.
 pub fn name(choice: &impl clap::ValueEnum) -> String {
@@ -40,23 +39,6 @@ pub fn automatic_at_zero(field: DragValue<'_>) -> DragValue<'_> {
 pub fn section(ui: &mut Ui, title: &str) {
     ui.add_space(6.0);
     ui.label(RichText::new(title).size(14.5).strong());
-}
-
-/// An error as a sentence, with the window's own remedies.
-pub fn fault_text(error: &Error) -> String {
-    match error {
-        Error::NoInput { path, has_changed } => format!(
-            "That needs more of {} than the run has stored, and {}.",
-            files::name(path),
-            if *has_changed {
-                "its values have changed since the scan"
-            } else {
-                "it is not at hand"
-            }
-        ),
-        Error::Occupied { path, held } => format!("{} holds {held}.", path.display()),
-        other => sentence(&other.to_string()),
-    }
 }
 
 pub fn note(ui: &mut Ui, text: &str) {

@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use super::advice;
 use super::input::Input;
 use super::terminal;
 use crate::data::{Axis, Cube, Pixel, WavelengthRange};
@@ -60,7 +61,7 @@ fn as_text(cube: &Cube, sample: &Sample, span: Option<(f32, f32)>) -> Vec<String
         ),
     ];
     let facts = facts.into_iter().filter_map(|(name, fact)| Some(format!("{name:13}{}", fact?)));
-    facts.chain(cube.notes.iter().cloned()).chain(sample.notes()).collect()
+    facts.chain(advice::reading_notes(cube)).chain(sample.notes()).collect()
 }
 
 fn time_text(cube: &Cube) -> Option<String> {
@@ -98,6 +99,6 @@ fn as_json(cube: &Cube, sample: &Sample, span: Option<(f32, f32)>) -> serde_json
             "wavelengths": sample.missing_everywhere + sample.mostly_missing,
             "pixels": sample.incomplete,
         },
-        "notes": ([cube.notes.clone(), sample.notes()].concat()),
+        "notes": ([advice::reading_notes(cube), sample.notes()].concat()),
     })
 }

@@ -1,5 +1,6 @@
 //! The commands. Progress goes to standard error, and a short summary to standard output.
 
+pub mod advice;
 mod compare;
 mod demo;
 mod evaluate;

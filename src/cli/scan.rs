@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
+use super::advice;
 use super::input::Input;
 use super::terminal::{self, Threads};
 use crate::data::{Pixel, WavelengthRange};
@@ -184,7 +185,7 @@ pub fn summary(Scanned { run, resumed_pixels, marks_set_aside }: &Scanned) -> Ve
             path.display()
         )
     }));
-    lines.extend(cube.notes.iter().chain(&scan.notes).cloned());
+    lines.extend(advice::reading_notes(cube).into_iter().chain(scan.notes.clone()));
     lines.push(format!("Wrote {0}. To explore it: sunsift {0}", run.folder().display()));
     lines
 }

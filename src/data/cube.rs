@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::formats::fits::Header;
 use super::formats::{Format, Variable};
-use super::{Axis, AxisOrder, OpenOptions, Sky, StoredArray, Times, Wavelengths};
+use super::{Axis, AxisOrder, Doubt, OpenOptions, Sky, StoredArray, Times, Wavelengths};
 use crate::{Error, Result};
 
 /// A position on the input's own grid, counted from 0.
@@ -94,8 +94,9 @@ pub struct Cube {
     pub unit: Option<String>,
     /// Empty where the channels have no names.
     pub channel_names: Vec<String>,
-    /// What was worked out or assumed in opening it, for the user to check.
+    /// What was corrected or set aside in opening it.
     pub notes: Vec<String>,
+    pub doubts: Vec<Doubt>,
 }
 
 impl Cube {

@@ -7,13 +7,12 @@ use faer::Mat;
 use super::array::shape_text;
 use super::formats::Variable;
 use super::formats::fits::Header;
-use super::{Axis, AxisOrder};
-use crate::{Error, Result};
+use super::{Axis, AxisOrder, Doubt};
+use crate::{Error, Remedy, Result};
 
 /// Places along each axis at which the values are probed.
 const PROBES: usize = 20;
 const STOKES_PROBES: usize = 5;
-const GUESS: &str = "Nothing in the file says what";
 
 /// A name for each stored axis. One of length 1 may have none.
 pub type Names = Vec<Option<Axis>>;
@@ -27,7 +26,7 @@ pub fn as_given(order: &AxisOrder, shape: &[usize]) -> Result<Names> {
         Ok(shape.iter().map(|&length| if length > 1 { given.next() } else { None }).collect())
     } else {
         let (count, shape) = (given.len(), shape_text(shape));
-        Err(Error::invalid(format!("--axes names {count} axes, but the array is {shape}.")))
+        Err(Error::invalid(format!("{count} axes are named, but the array is {shape}.")))
     }
 }
 
@@ -37,13 +36,8 @@ pub struct Lengths {
     pub times: Vec<usize>,
 }
 
-/// Whether a cube's note is of an axis that could as well be another, which the user must see.
-pub fn is_guess(note: &str) -> bool {
-    note.starts_with(GUESS)
-}
-
-/// The names, and notes on what decided them.
-pub fn guess(variable: &Variable, lists: &Lengths) -> Result<(Names, Vec<String>)> {
+/// The names, and what decided them.
+pub fn guess(variable: &Variable, lists: &Lengths) -> Result<(Names, Vec<Doubt>)> {
     let shape = variable.array.shape();
     let mut names = from_header(&variable.header, shape.len());
     let open = |names: &Names| -> Vec<usize> {
@@ -102,11 +96,11 @@ pub fn guess(variable: &Variable, lists: &Lengths) -> Result<(Names, Vec<String>
         names[axis] = Some(spatial.pop().ok_or_else(|| ambiguous(shape))?);
     }
     let told = reason.map(|reason| {
-        format!("The axes were told from {reason}. If they are wrong, correct them with --axes.")
+        Doubt::new(format!("The axes were told from {reason}."), Remedy::CorrectAxes)
     });
-    let guesses = guessed.into_iter().filter_map(|axis| guess_note(&names, axis, shape[axis]));
-    let notes = guesses.chain(told).collect();
-    Ok((names, notes))
+    let guesses = guessed.into_iter().filter_map(|axis| doubt_about(&names, axis, shape[axis]));
+    let doubts = guesses.chain(told).collect();
+    Ok((names, doubts))
 }
 
 /// Stokes parameters and channels share one place in a cube.
@@ -114,23 +108,26 @@ fn has(names: &Names, axis: Axis) -> bool {
     names.iter().flatten().any(|name| name.slot() == axis.slot())
 }
 
-/// What an axis is taken as, and the option for each thing that it may be instead.
-fn guess_note(names: &Names, axis: usize, length: usize) -> Option<String> {
+/// What an axis is taken as, and the order of axes for each thing that it may be instead.
+fn doubt_about(names: &Names, axis: usize, length: usize) -> Option<Doubt> {
     let meaning = |name| match name {
         Axis::T => "time",
         Axis::Stokes => "Stokes I, Q, U and V",
         Axis::Channel => "channels",
         _ => "wavelength",
     };
-    let mut note =
-        format!("{GUESS} its axis of {length} is, so it is taken as {}.", meaning(names[axis]?));
+    let text = format!(
+        "Nothing in the file says what its axis of {length} is, so it is taken as {}.",
+        meaning(names[axis]?)
+    );
+    let mut remedies = Vec::new();
     for other in [Axis::T, Axis::Channel].into_iter().filter(|&other| Some(other) != names[axis]) {
         let name = |index: usize| if index == axis { Some(other) } else { names[index] };
         if let Ok(order) = AxisOrder::new((0..names.len()).filter_map(name).collect()) {
-            note += &format!(" For {}, give --axes {order}.", meaning(other));
+            remedies.push(Remedy::TakeAxisAs { meaning: meaning(other), order: order.to_string() });
         }
     }
-    Some(note)
+    Some(Doubt { text, is_guess: true, remedies })
 }
 
 /// Q, U and V are small beside I, so four frames or channels of like brightness are not they.
@@ -214,9 +211,6 @@ fn misfit(probes: &ndarray::ArrayD<f32>, axis: usize) -> f64 {
 }
 
 fn ambiguous(shape: &[usize]) -> Error {
-    Error::invalid(format!(
-        "can't tell which axis of the {} array is which. Name them, slowest first, as in \
-         --axes wav,y,x, --axes t,y,x, --axes t,wav,y,x or --axes stokes,wav,y,x.",
-        shape_text(shape)
-    ))
+    Error::invalid(format!("can't tell which axis of the {} array is which.", shape_text(shape)))
+        .with(Remedy::NameAxes(&["wav,y,x", "t,y,x", "t,wav,y,x", "stokes,wav,y,x"]))
 }

@@ -1,7 +1,7 @@
 //! The largest cube that is opened. Each of these lengths has a list or an image held in memory.
 
 use super::Extent;
-use crate::{Error, Result};
+use crate::{Error, Remedy, Result};
 
 pub const MAX_WAVELENGTHS: usize = 1 << 20;
 const MAX_CHANNELS: usize = 1 << 16;
@@ -19,9 +19,9 @@ pub fn check(Extent { frames, channels, wavelengths, height, width }: Extent) ->
     ] {
         if count > most {
             return Err(Error::invalid(format!(
-                "it has {count} {what}, and the limit is {most}. Correct the axes with --axes, or \
-                 cut the cube down."
-            )));
+                "it has {count} {what}, and the limit is {most}. Cut the cube down."
+            ))
+            .with(Remedy::CorrectAxes));
         }
     }
     Ok(())

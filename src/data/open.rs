@@ -7,9 +7,10 @@ use super::inputs::Inputs;
 use super::instruments::{Observation, Window};
 use super::wavelength_list::List;
 use super::{
-    AxisOrder, Cube, OpenOptions, Sky, Times, Wavelengths, limits, plain, shape_text, variables,
+    AxisOrder, Cube, Doubt, OpenOptions, Sky, Times, Wavelengths, limits, plain, shape_text,
+    variables,
 };
-use crate::{Error, Result};
+use crate::{Error, Remedy, Result};
 
 /// What there is to choose from in opening some files.
 #[derive(Clone, Debug, Default)]
@@ -53,8 +54,9 @@ fn open_unnamed(inputs: Inputs, options: &OpenOptions) -> Result<Cube> {
         None => plain::read(first, options, &mut lists)?,
     };
     notes.append(&mut observation.notes);
-    let Observation { variable, axes, wavelengths, sky, times, unit, channel_names, .. } =
-        observation;
+    let Observation {
+        variable, axes, wavelengths, sky, times, unit, channel_names, doubts, ..
+    } = observation;
     let paths = files.iter().map(|file| file.path.clone());
     let mut cube = Cube {
         path,
@@ -69,14 +71,14 @@ fn open_unnamed(inputs: Inputs, options: &OpenOptions) -> Result<Cube> {
         unit,
         channel_names,
         notes,
+        doubts,
     };
     limits::check(cube.extent())?;
     check_axes(&cube)?;
     cube.wavelengths = find_wavelengths(&mut cube, wavelengths, lists)?;
     if cube.wavelengths.are_offsets() {
-        let note = "The wavelength axis holds offsets, so there are no velocities. For the \
-                    wavelengths themselves, give --wavelengths.";
-        cube.notes.push(note.to_owned());
+        let text = "The wavelength axis holds offsets, so there are no velocities.";
+        cube.doubts.push(Doubt::new(text, Remedy::GiveWavelengths));
     }
     settle_times(&mut cube)?;
     Ok(cube)
@@ -86,16 +88,18 @@ fn check_axes(cube: &Cube) -> Result<()> {
     let channels = cube.extent().channels;
     if cube.has_stokes() && ![1, 4].contains(&channels) {
         return Err(Error::invalid(format!(
-            "the Stokes axis has {channels} entries, not I, Q, U and V. Call it `channel` with --axes."
-        )));
+            "the Stokes axis has {channels} entries, not I, Q, U and V."
+        ))
+        .with(Remedy::NameAxes(&["channel,wav,y,x"])));
     }
     let long = || cube.named_axes().filter(|&(_, length)| length > 1).map(|(axis, _)| axis);
     let differs = |given: &AxisOrder| long().any(|axis| !given.axes().contains(&axis));
     if cube.options.axes.as_ref().is_some_and(differs) {
         return Err(Error::invalid(format!(
-            "this instrument's axes are known: {}. Leave out --axes.",
+            "this instrument's axes are known: {}.",
             cube.axes_text()
-        )));
+        ))
+        .with(Remedy::LeaveOutAxes));
     }
     Ok(())
 }
@@ -104,9 +108,8 @@ fn settle_times(cube: &mut Cube) -> Result<()> {
     let frames = cube.extent().frames;
     if let Some(cadence) = cube.options.cadence {
         if frames == 1 {
-            return Err(Error::invalid(
-                "it has no time axis for a cadence. Name one, as in --axes t,y,x.",
-            ));
+            return Err(Error::invalid("it has no time axis for a cadence.")
+                .with(Remedy::NameAxes(&["t,y,x"])));
         }
         let start = cube.utc(Default::default()).or(cube.header().time(&["DATE-OBS", "DATE_OBS"]));
         cube.times = Some(Times::even(start, 0.0, cadence, frames));
@@ -115,7 +118,7 @@ fn settle_times(cube: &mut Cube) -> Result<()> {
         cube.notes.push("The times in the file are missing or out of order.".to_owned());
     }
     if cube.times.is_none() && frames > 1 {
-        cube.notes.push("The frames have no times. For seconds, give --cadence.".to_owned());
+        cube.doubts.push(Doubt::new("The frames have no times.", Remedy::GiveCadence));
     }
     Ok(())
 }
@@ -125,7 +128,7 @@ fn given_list(variables: &[Variable], source: &str) -> Result<List> {
         Some(variable) => List::from_variable(variable),
         None if Path::new(source).exists() => List::from_file(Path::new(source)),
         None => Err(Error::invalid(format!(
-            "--wavelengths `{source}` is neither a file nor one of its arrays: {}.",
+            "the list of wavelengths `{source}` is neither a file nor one of its arrays: {}.",
             variables::listing(variables)
         ))),
     }
@@ -138,16 +141,16 @@ fn find_wavelengths(
     lists: Vec<List>,
 ) -> Result<Wavelengths> {
     let (count, dispersion) = (cube.extent().wavelengths, cube.options.dispersion);
-    let listed = lists.into_iter().map(|List { source, angstrom, note }| {
-        (source, Wavelengths::angstrom(angstrom).with_dispersion(dispersion), note)
+    let listed = lists.into_iter().map(|List { source, angstrom, doubt }| {
+        (source, Wavelengths::angstrom(angstrom).with_dispersion(dispersion), doubt)
     });
     let from_header = stated.map(|wavelengths| ("the header".to_owned(), wavelengths, None));
-    for (source, wavelengths, note) in listed.chain(from_header) {
+    for (source, wavelengths, doubt) in listed.chain(from_header) {
         let length = wavelengths.values.len();
         let misfit =
             (length != count).then(|| format!("there are {length}, for an axis of {count}"));
         let Some(fault) = misfit.or(wavelengths.fault().map(str::to_owned)) else {
-            cube.notes.extend(note);
+            cube.doubts.extend(doubt);
             if let repeats @ 1.. = wavelengths.duplicates() {
                 cube.notes
                     .push(format!("Duplicated wavelengths in {source}: {repeats}. All are kept."));

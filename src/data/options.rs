@@ -19,10 +19,7 @@ pub struct OpenOptions {
     /// Where no `variable` is named, the spectral windows that these touch are joined.
     #[serde(skip)]
     pub ranges: Vec<WavelengthRange>,
-    /// Reverses the columns of an IRIS raster, as they are in a run that has [`TURNED_ROUND`].
+    /// Reverses the columns of an IRIS raster, as release 0.1 did and as its runs still need.
     #[serde(skip)]
     pub turned_round: bool,
 }
-
-/// Sunsift 0.1 mirrored such rasters, and only this note in their runs says so. It never changes.
-pub const TURNED_ROUND: &str = "The raster ran from west to east, and is turned round.";

@@ -20,7 +20,7 @@ pub fn read(file: &Input, options: &OpenOptions, lists: &mut Vec<List>) -> Resul
             lists.push(List::from_variable(list)?);
         }
     }
-    let (axes, mut notes) = match &options.axes {
+    let (axes, doubts) = match &options.axes {
         Some(order) => (guess_axes::as_given(order, variable.array.shape())?, Vec::new()),
         None => {
             let wavelengths = lists.iter().map(|list| list.angstrom.len()).collect();
@@ -31,7 +31,7 @@ pub fn read(file: &Input, options: &OpenOptions, lists: &mut Vec<List>) -> Resul
     let (header, extent) = (&variable.header, Extent::of(&axes, variable.array.shape()));
     limits::check(extent)?;
     let fits_axis = |axis| Some(axes.len() - axes.iter().position(|&name| name == Some(axis))?);
-    let mut array = Arc::clone(&variable.array);
+    let (mut array, mut notes) = (Arc::clone(&variable.array), Vec::new());
     if let Some(without) = WithoutFlatSpectra::find(&array, &axes)? {
         let levels: Vec<_> = without.levels.iter().map(f32::to_string).collect();
         let levels = levels.join(" or ");
@@ -49,6 +49,7 @@ pub fn read(file: &Input, options: &OpenOptions, lists: &mut Vec<List>) -> Resul
         times: Times::from_header(header, fits_axis(Axis::T), extent.frames),
         channel_names: channel_names(header, extent.channels).unwrap_or_default(),
         notes,
+        doubts,
         ..Observation::of(Variable { array, ..variable.clone() }, axes.clone())
     })
 }

@@ -2,7 +2,7 @@
 
 use super::formats::Variable;
 use super::shape_text;
-use crate::{Error, Result};
+use crate::{Error, Remedy, Result};
 
 /// By its name, in whatever case if need be, or by its number.
 pub fn named<'a>(variables: &'a [Variable], name: &str) -> Option<&'a Variable> {
@@ -32,10 +32,8 @@ pub fn choose<'a>(variables: &'a [Variable], name: Option<&str>) -> Result<&'a V
     };
     match (&candidates[..], candidates.iter().find(is_main)) {
         ([only], _) | (_, Some(only)) => Ok(only),
-        _ => Err(Error::invalid(format!(
-            "it holds several arrays. Choose one with --variable: {}.",
-            listing(candidates.iter().copied())
-        ))),
+        _ => Err(Error::invalid("it holds several arrays.")
+            .with(Remedy::ChooseArray(listing(candidates.iter().copied())))),
     }
 }
 

@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
+use super::Doubt;
 use super::formats::{Format, Variable};
 use super::limits::MAX_WAVELENGTHS;
 use super::units;
 use super::wavelength_text::{self, Column};
 use crate::error::AtPath;
-use crate::{Error, Result, files};
+use crate::{Error, Remedy, Result, files};
 
 const MAX_TEXT_BYTES: u64 = 4 << 20;
 /// Below this many Å, numbers with no unit could as well be nm or µm of visible or infrared light.
@@ -18,7 +19,7 @@ pub struct List {
     pub source: String,
     pub angstrom: Vec<f64>,
     /// What was assumed of its unit.
-    pub note: Option<String>,
+    pub doubt: Option<Doubt>,
 }
 
 impl List {
@@ -63,15 +64,12 @@ impl List {
         let assumed = match implied {
             _ if unit.is_some() => None,
             Some(name) => Some(format!("are too small for Å, so they are taken as {name}")),
-            None => could_be_nm.then(|| {
-                "are taken as Å. If they are not, give --wavelengths a text file with the unit in \
-                 its heading"
-                    .to_owned()
-            }),
+            None => could_be_nm.then(|| "are taken as Å".to_owned()),
         };
-        let note = assumed.map(|it| format!("The wavelengths in {source} name no unit, and {it}."));
+        let text = assumed.map(|it| format!("The wavelengths in {source} name no unit, and {it}."));
+        let doubt = text.map(|text| Doubt::new(text, Remedy::GiveWavelengths));
         let unit = unit.or(implied.and_then(units::angstrom_per)).unwrap_or(1.0);
-        Self { source, angstrom: numbers.into_iter().map(|number| number * unit).collect(), note }
+        Self { source, angstrom: numbers.into_iter().map(|number| number * unit).collect(), doubt }
     }
 }
 

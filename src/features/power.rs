@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Periods;
 use crate::data::Cube;
-use crate::{Error, Result};
+use crate::{Error, Remedy, Result};
 
 const MIN_FRAMES: usize = 8;
 /// A light curve that lacks more than this share of its frames is not bridged.
@@ -32,8 +32,9 @@ impl Frequencies {
         let Periods::Seconds([shortest, longest]) = periods else { return Ok(all) };
         if all.step_seconds.is_none() {
             return Err(Error::invalid(
-                "its frames have no times. Give --cadence, or use all periods.",
-            ));
+                "its frames have no times, so only all periods can be used.",
+            )
+            .with(Remedy::GiveCadence));
         }
         let is_wanted =
             |step: &usize| (shortest * 0.999..=longest * 1.001).contains(&all.period(*step));

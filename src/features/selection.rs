@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Features, Frequencies, Kind, quantile};
 use crate::data::{Cube, Pixel, WavelengthRange};
 use crate::job::Progress;
-use crate::{Error, Result};
+use crate::{Error, Remedy, Result};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Selection {
@@ -143,17 +143,15 @@ impl Selection {
         if cube.has_stokes() && all.len() == 4 && self.channels.is_empty() {
             return Ok(all.filter(|&channel| self.stokes.0[channel]).collect());
         } else if self.stokes != Stokes::default() {
-            return Err(Error::invalid(
-                "it has no Stokes axis. Name one with --axes, or drop --stokes.",
-            ));
+            let error = Error::invalid("it has no Stokes axis.");
+            return Err(error.with(Remedy::NameAxes(&["stokes,wav,y,x"])).with(Remedy::DropStokes));
         } else if all.len() == 1
             && self.channels.iter().any(|name| cube.find_channel(name).is_err())
         {
-            return Err(Error::invalid(format!(
-                "it has no channels to choose from: its axes are {}. Name a `channel` axis with \
-                 --axes, choose wavelengths with --range, or drop --channels.",
-                cube.axes_text()
-            )));
+            let cause =
+                format!("it has no channels to choose from: its axes are {}.", cube.axes_text());
+            let error = Error::invalid(cause).with(Remedy::NameAxes(&["channel,y,x"]));
+            return Err(error.with(Remedy::ChooseRange).with(Remedy::DropChannels));
         }
         let chosen =
             self.channels.iter().map(|name| cube.find_channel(name)).collect::<Result<Vec<_>>>()?;

@@ -8,7 +8,7 @@ use resvg::{tiny_skia, usvg};
 
 use super::Figure;
 use super::draw::{self, FONTS};
-use crate::{Error, Result, files, rare, screen};
+use crate::{Error, Remedy, Result, files, rare, screen};
 
 const MM_PER_INCH: f64 = 25.4;
 const MAX_RASTER_PIXELS: u64 = 1 << 28;
@@ -93,7 +93,8 @@ impl Figure {
         let fits = u64::from(width_px) * u64::from(height_px) <= MAX_RASTER_PIXELS;
         let pixmap = fits.then(|| tiny_skia::Pixmap::new(width_px, height_px)).flatten();
         let mut pixmap = pixmap.ok_or_else(|| {
-            Error::invalid(format!("{width_px} × {height_px} pixels can't be drawn. Change --dpi."))
+            Error::invalid(format!("{width_px} × {height_px} pixels can't be drawn."))
+                .with(Remedy::LowerResolution)
         })?;
         pixmap.fill(tiny_skia::Color::WHITE);
         resvg::render(&tree, tiny_skia::Transform::from_scale(zoom, zoom), &mut pixmap.as_mut());

@@ -7,7 +7,7 @@ use std::str::FromStr;
 use bytesize::ByteSize;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result};
+use crate::{Error, Remedy, Result};
 
 const MB: usize = 1_000_000;
 /// For the program itself, its threads, and what it keeps of a map.
@@ -47,9 +47,9 @@ impl Memory {
         }
         let needed = Self((bytes.div_ceil(3) * 4 + RESERVED_BYTES).next_multiple_of(100 * MB));
         Err(Error::invalid(format!(
-            "{what} needs {needed} of memory, and the limit is {self}. Raise it (--memory), or \
-             {instead}."
-        )))
+            "{what} needs {needed} of memory, and the limit is {self}. Raise it, or {instead}."
+        ))
+        .with(Remedy::RaiseMemory))
     }
 }
 

@@ -112,7 +112,7 @@ impl FromStr for Shard {
         match numbers {
             None => Err(Error::invalid("give it as I/N, such as 3/8 for the third of 8 shards.")),
             Some((0, _)) => {
-                Err(Error::invalid("shards count from 1. With Slurm, use --array=1-N."))
+                Err(Error::invalid("shards count from 1, so a Slurm array must start there too."))
             }
             Some((_, count)) if count > MAX_SHARDS => {
                 Err(Error::invalid(format!("there can be at most {MAX_SHARDS} shards.")))

@@ -77,7 +77,7 @@ impl Earlier {
     ) -> Result<Option<Self>> {
         let (reading, grid) = (&record.cube, |e: Extent| (e.frames, e.height, e.width));
         if grid(reading.extent) != grid(cube.extent())
-            || reading.is_turned_round() != cube.options.turned_round
+            || reading.is_turned_round != cube.options.turned_round
         {
             return Ok(None);
         }

@@ -11,7 +11,7 @@ use super::workspace::{State, area_of};
 use super::{Replace, Run, Scanned, Workspace, input, probes};
 use crate::features::{Reader, Tile};
 use crate::job::{Memory, Part, Progress, Shard};
-use crate::{Error, Result, files};
+use crate::{Error, Remedy, Result, files};
 
 pub struct Merge {
     /// The folders that the shards were written to.
@@ -35,8 +35,8 @@ impl Merge {
         let (model, record) = (state.model_in(&first)?, state.run);
         let Some(path) = self.input.clone().or(input::places(&record, &first).into_iter().next())
         else {
-            let cause = "the merge needs this input. Put it back, or give its path with --input.";
-            return Err(Error::file(record.input(), cause));
+            let error = Error::file(record.input(), "the merge needs this input.");
+            return Err(error.with(Remedy::NameInput));
         };
         let changed =
             || Error::file(&path, "these are not the values that the shards were made from.");
@@ -80,7 +80,7 @@ impl Merge {
     fn shards(&self) -> Result<Vec<(PathBuf, State)>> {
         let (mut parts, mut states) = (Vec::new(), HashMap::new());
         for path in &self.parts {
-            let cause = "it holds no shard. Give the folders that `--shard` wrote.";
+            let cause = "it holds no shard. Give the folders that the shards were written to.";
             let state = State::read(path)?.ok_or_else(|| Error::file(path, cause))?;
             if !state.is_finished {
                 let cause = format!("shard {} is unfinished. Run its command again.", state.shard);

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::Model;
 use crate::data::formats::fits::{Card, Header};
 use crate::data::formats::{Format, Variable};
-use crate::data::{self, Axis, Cube, Extent, OpenOptions, Sky, StoredArray, Wavelengths};
+use crate::data::{self, Axis, Cube, Doubt, Extent, OpenOptions, Sky, StoredArray, Wavelengths};
 use crate::{Error, Result};
 
 /// Smaller differences are rounding.
@@ -24,8 +24,12 @@ pub struct Reading {
     pub extent: Extent,
     pub wavelengths_angstrom: Option<Vec<f64>>,
     pub sky: Option<Sky>,
-    pub notes: Vec<String>,
-    /// Format 1 has none of these three.
+    notes: Vec<String>,
+    /// Format 1 has none of the rest.
+    #[serde(default)]
+    doubts: Vec<Doubt>,
+    #[serde(default)]
+    pub is_turned_round: bool,
     unit: Option<String>,
     instrument: Option<String>,
     telescope: Option<String>,
@@ -40,14 +44,27 @@ impl Reading {
             wavelengths_angstrom: wavelengths.in_angstrom.then(|| wavelengths.values.clone()),
             sky: cube.sky,
             notes: cube.notes.clone(),
+            doubts: cube.doubts.clone(),
+            is_turned_round: cube.options.turned_round,
             unit: cube.unit.clone(),
             instrument: cube.instrument().map(str::to_owned),
             telescope: cube.header().text("TELESCOP").map(str::to_owned),
         }
     }
 
-    pub fn is_turned_round(&self) -> bool {
-        self.notes.iter().any(|note| note == data::TURNED_ROUND)
+    /// Release 0.1 mirrored some rasters, and stored only a note to say so.
+    pub fn migrate(&mut self) {
+        let note = "The raster ran from west to east, and is turned round.";
+        self.is_turned_round |= self.notes.iter().any(|stored| stored == note);
+    }
+
+    /// What was applied and assumed.
+    pub fn account(&self) -> Vec<&str> {
+        self.notes
+            .iter()
+            .chain(self.doubts.iter().map(|doubt| &doubt.text))
+            .map(String::as_str)
+            .collect()
     }
 
     fn wavelengths(&self) -> Wavelengths {
@@ -57,7 +74,7 @@ impl Reading {
 
     /// The files as today's reader gives them. `given` are the options that the user gave.
     pub fn open(&self, files: &[PathBuf], given: &OpenOptions) -> Result<Cube> {
-        let turned_round = self.is_turned_round();
+        let turned_round = self.is_turned_round;
         let open = |options: &OpenOptions| {
             let options = OpenOptions { turned_round, ..options.clone() };
             data::open(files, &options).or_else(|_| {
@@ -92,7 +109,8 @@ impl Reading {
 
     /// Gives a cube of this extent the coordinates that the run was made with.
     pub fn apply_to(&self, cube: Cube) -> Cube {
-        Cube { wavelengths: self.wavelengths(), sky: self.sky, notes: self.notes.clone(), ..cube }
+        let (notes, doubts) = (self.notes.clone(), self.doubts.clone());
+        Cube { wavelengths: self.wavelengths(), sky: self.sky, notes, doubts, ..cube }
     }
 
     /// A cube with these axes, any reading of which fails with `lack`. `header` is that of the map.
@@ -118,7 +136,7 @@ impl Reading {
         let cube = Cube {
             path: path.to_owned(),
             files: Vec::new(),
-            options: OpenOptions { turned_round: self.is_turned_round(), ..self.options.clone() },
+            options: OpenOptions { turned_round: self.is_turned_round, ..self.options.clone() },
             format: Format::Fits,
             variable: Variable {
                 name,
@@ -133,6 +151,7 @@ impl Reading {
             unit: self.unit.clone(),
             channel_names: if are_named { names.to_vec() } else { Vec::new() },
             notes: self.notes.clone(),
+            doubts: self.doubts.clone(),
         };
         if cube.extent() != self.extent || cube.wavelengths.values.len() != wavelengths {
             return Err(Error::invalid("it is damaged: its axes don't fit its cube."));

@@ -16,7 +16,7 @@ use crate::density::Scorer;
 use crate::error::AtPath;
 use crate::files::Versioned;
 use crate::job::LossPoint;
-use crate::{Error, Result, files};
+use crate::{Error, Remedy, Result, files};
 
 /// 2 has null for the settings that had no part in the scan, and goes with an excerpt.
 const FORMAT: Versioned =
@@ -153,16 +153,15 @@ impl Record {
     pub fn read(folder: &Path) -> Result<Self> {
         let path = folder.join(RECORD);
         if !path.is_file() {
-            let cause = match folder.join(WORKSPACE).exists() {
-                true => {
-                    "it holds only part of a scan. Run that `sunsift scan` again to finish it or, \
-                     if it is a shard, `sunsift merge`."
-                }
-                false => "this is not a run folder. Make one with `sunsift scan`.",
+            let (cause, remedy) = match folder.join(WORKSPACE).exists() {
+                true => ("it holds only part of a scan.", Remedy::FinishScan),
+                false => ("this is not a run folder.", Remedy::Scan),
             };
-            return Err(Error::file(folder, cause));
+            return Err(Error::file(folder, cause).with(remedy));
         }
-        FORMAT.read(&path)
+        let mut record: Self = FORMAT.read(&path)?;
+        record.cube.migrate();
+        Ok(record)
     }
 
     pub fn write(&self, folder: &Path) -> Result<()> {
@@ -195,7 +194,7 @@ impl Record {
             "sunsift_version": self.sunsift_version,
             "input": self.inputs.first().map(|first| name(&first.path)),
             "inputs": Vec::from_iter(self.inputs.iter().map(file)),
-            "reading": self.cube.notes,
+            "reading": self.cube.account(),
             "settings": settings,
             "seed": self.seed,
             "model": self.model,

@@ -16,7 +16,7 @@ use crate::density::spline::SplineDensity;
 use crate::density::{MAX_FEATURES, Method, Preset, Scorer};
 use crate::features::{Reader, Sample, Selection, quantile};
 use crate::job::{Job, LossPoint, Progress};
-use crate::{Error, Result};
+use crate::{Error, Remedy, Result};
 
 /// More rows than this don't change the default's tail; the paper trains on all there are.
 const DEFAULT_SAMPLE_ROWS: usize = 200_000;
@@ -168,10 +168,11 @@ fn draw_sample(cube: &Cube, settings: &ScanSettings, progress: &Progress) -> Res
     let features = settings.selection.features(cube)?;
     if features.count() > MAX_FEATURES {
         return Err(Error::invalid(format!(
-            "a pixel has {} values, and the limit is {MAX_FEATURES}. Check --axes, or choose \
-             wavelengths with --range.",
+            "a pixel has {} values, and the limit is {MAX_FEATURES}.",
             features.count()
-        )));
+        ))
+        .with(Remedy::CorrectAxes)
+        .with(Remedy::ChooseRange));
     }
     let as_in_paper = settings.model.flow_training().is_some_and(|fit| fit.preset == Preset::Paper)
         || settings.model.path().is_some();
@@ -181,16 +182,16 @@ fn draw_sample(cube: &Cube, settings: &ScanSettings, progress: &Progress) -> Res
     settings.memory.check(Sample::bytes_to_fit(&reader, rows), &training, "choose fewer")?;
     let sample = Sample::draw(reader, rows, settings.model.seed(), progress)?;
     if sample.rows.is_empty() {
-        let cause = "every pixel has a missing value (NaN or infinite). Choose wavelengths that \
-                     are complete with --range.";
-        return Err(Error::invalid(cause));
+        let cause =
+            "every pixel has a missing value (NaN or infinite). Some wavelengths may be complete.";
+        return Err(Error::invalid(cause).with(Remedy::ChooseRange));
     }
     sample.check_size().map(|()| sample)
 }
 
 fn with_missing_count(error: Error, sample: &Sample) -> Error {
     match error {
-        Error::Invalid(cause) if sample.incomplete > 0 => Error::invalid(format!(
+        Error::Invalid { cause, .. } if sample.incomplete > 0 => Error::invalid(format!(
             "{cause} {} of {} pixels have missing values (NaN or infinite).",
             sample.incomplete, sample.drawn
         )),

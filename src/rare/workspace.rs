@@ -24,7 +24,7 @@ use crate::error::AtPath;
 use crate::features::{Features, Tile};
 use crate::files::{Lock, Versioned};
 use crate::job::{Progress, Shard};
-use crate::{Error, Result, files};
+use crate::{Error, Remedy, Result, files};
 
 const STATE: &str = "state.json";
 const FORMAT: Versioned = Versioned { name: "state of a scan", version: 1, advice: "Scan again." };
@@ -167,8 +167,8 @@ impl Workspace {
         let named = |error: Error| error.in_file(&cube.path);
         let pixels = cube.extent().pixels();
         if pixels > MAX_PIXELS {
-            let cause = format!("{pixels} pixels are over {MAX_PIXELS}. Check --axes.");
-            return Err(Error::file(&cube.path, cause));
+            let cause = format!("{pixels} pixels are over {MAX_PIXELS}.");
+            return Err(Error::file(&cube.path, cause).with(Remedy::CorrectAxes));
         }
         let recipe = recipe(cube, settings)?;
         let resumed = self.resume(cube, settings, &recipe, progress)?;

@@ -17,7 +17,7 @@ use super::store::Store;
 use super::{names, walk};
 use crate::files::Lock;
 use crate::job::{Progress, Shard};
-use crate::{Error, Result};
+use crate::{Error, Remedy, Result};
 
 /// What is left as `None` stays as the folder has it, or has its default in a new folder.
 #[derive(Clone, Debug, Default)]
@@ -83,9 +83,7 @@ pub fn run(request: &Request, progress: &Progress) -> Result<Outcome> {
     let (saved, had_model) = (saved_model(&request.out)?, request.out.join(MODEL_FILE).exists());
     let plan = plan(request, &saved)?;
     if request.shard.is_some() && (matches!(plan, Plan::Fit(_)) || request.labels.is_some()) {
-        return Err(Error::invalid(
-            "a shard can't learn from labels. Fit a model first, and give it to each with --model.",
-        ));
+        return Err(Error::invalid("a shard can't learn from labels.").with(Remedy::GiveModel));
     }
     let grid = match &plan {
         Plan::Use(model) => model.scorer().grid(),
@@ -134,12 +132,11 @@ fn plan(request: &Request, saved: &Model) -> Result<Plan> {
     let given = given.transpose()?;
     let method = request.method.unwrap_or(given.as_ref().unwrap_or(saved).method());
     if method != Method::Anomalyzer && (reshape || request.min_cells.is_some()) {
-        return Err(Error::invalid(
-            "the grid and the cell count are the Anomalyzer's. Add --method anomalyzer.",
-        ));
+        return Err(Error::invalid("the grid and the cell count are the Anomalyzer's.")
+            .with(Remedy::UseMethod("anomalyzer")));
     }
     if method != Method::Ganomaly && request.epochs.is_some() {
-        return Err(Error::invalid("only GANomaly has epochs. Add --method ganomaly."));
+        return Err(Error::invalid("only GANomaly has epochs.").with(Remedy::UseMethod("ganomaly")));
     }
     let reseed = method.is_baseline() && request.seed.is_some() && given.is_none();
     let reshape = reshape || reseed || request.epochs.is_some();

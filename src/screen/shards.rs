@@ -50,9 +50,8 @@ pub fn merge(
     let mut parts: Vec<_> = parts.iter().map(|path| part(path)).collect::<Result<_>>()?;
     Shard::put_in_order(&mut parts)?;
     if out.join(MODEL_FILE).exists() && !overwrite {
-        let cause = "this folder holds a screening. Choose another, or pass --overwrite to give it \
-                     the shards' frames and model and keep its labels.";
-        return Err(Error::file(out, cause));
+        let held = "a screening, which would get the shards' frames and model, and keep its labels";
+        return Err(Error::Occupied { path: out.to_owned(), held: held.to_owned() });
     }
     let model = Model::load(&parts[0].path.join(MODEL_FILE))?;
     let (mut store, _lock) = Store::claim(out)?;
@@ -74,7 +73,7 @@ pub fn merge(
 fn part(path: &Path) -> Result<Part> {
     let (store, model) = (Store::open(path)?, path.join(MODEL_FILE));
     let Some(Share { shard, listing }) = store.share()? else {
-        return Err(Error::file(path, "this is no shard. Make shards with `screen --shard I/N`."));
+        return Err(Error::file(path, "this is no shard, but a whole screening."));
     };
     if store.is_unfinished()? || !model.exists() {
         let cause = format!("shard {shard} is not finished. Run it again, then merge again.");

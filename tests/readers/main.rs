@@ -72,7 +72,7 @@ fn utc(cube: &Cube, t: usize, x: usize) -> String {
 
 #[track_caller]
 fn assert_notes(cube: &Cube, part: &str) {
-    support::assert_has(&cube.notes.join(" "), part);
+    support::assert_has(&sunsift::cli::advice::reading_notes(cube).join(" "), part);
 }
 
 #[track_caller]

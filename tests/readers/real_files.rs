@@ -104,7 +104,7 @@ fn every_file_opens_asks_for_one_choice_or_has_no_image() {
         |path: &PathBuf| path.extension().is_some_and(|end| end == "txt" || end == "header");
     for path in files.filter(|path| path.is_file() && !is_text(path)) {
         if let Err(error) = data::open(&[path], &OpenOptions::default()) {
-            let message = error.to_string();
+            let message = sunsift::cli::advice::error_text(&error);
             let answers = ["--variable", "--axes", "holds no image"];
             assert!(answers.iter().any(|answer| message.contains(answer)), "{message}");
         }

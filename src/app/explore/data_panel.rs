@@ -11,7 +11,7 @@ use crate::app::dialogs::Sheet;
 use crate::app::opening::Source;
 use crate::app::{theme, widgets};
 
-use crate::data::Times;
+use crate::data::{Doubt, Times};
 use crate::job::LossPoint;
 use crate::rare::{Input, Run, Scan, Seconds};
 
@@ -129,14 +129,12 @@ impl Explore {
             }
         });
         ui.spacing_mut().interact_size.y = 21.0;
-        let (guesses, applied): (Vec<_>, Vec<_>) = cube
-            .notes
-            .iter()
-            .cloned()
-            .partition(|note| crate::data::is_guess(note) && self.input == Input::Same);
-        // Their later sentences give the options of the commands.
-        for guess in guesses.iter().filter_map(|guess| guess.split('.').next()) {
-            widgets::note(ui, &format!("{guess}. If it is not, click “Correct…”."));
+        let mut applied = cube.notes.clone();
+        for Doubt { text, is_guess, .. } in &cube.doubts {
+            match *is_guess && self.input == Input::Same {
+                true => widgets::note(ui, &format!("{text} If it is not, click “Correct…”.")),
+                false => applied.push(text.clone()),
+            }
         }
         if !applied.is_empty() {
             CollapsingHeader::new(RichText::new("What was applied").weak())

@@ -10,6 +10,7 @@ use super::action::{MapPlot, PLAY_INTERVAL};
 use super::results::Results;
 use super::{Action, Explore, PixelPlot, Toggle};
 use crate::Result;
+use crate::app::advice;
 use crate::app::command::Commands;
 use crate::app::widgets::{self, inside};
 use crate::data::Pixel;
@@ -242,7 +243,7 @@ impl Explore {
         if let Some(results) = self.mapped_results() {
             facts.extend(
                 self.scores(results, pixel)
-                    .unwrap_or_else(|error| vec![widgets::fault_text(&error)]),
+                    .unwrap_or_else(|error| vec![advice::error_text(&error)]),
             );
         }
         facts.join("   ·   ")

@@ -6,6 +6,7 @@ use std::time::Duration;
 use eframe::egui::Ui;
 
 use crate::Result;
+use crate::app::advice;
 use crate::app::command::{Command, Commands};
 use crate::app::dialogs::{self, Purpose};
 use crate::app::widgets;
@@ -57,7 +58,7 @@ impl Destination {
     ) -> Option<(PathBuf, bool)> {
         match Job::take_finished(&mut self.writing) {
             Some(Ok(then)) => commands.extend([Command::Dismiss].into_iter().chain(then)),
-            Some(Err(error)) => self.problem = Some(widgets::fault_text(&error)),
+            Some(Err(error)) => self.problem = Some(advice::error_text(&error)),
             None => {}
         }
         if let Some(job) = &self.writing {

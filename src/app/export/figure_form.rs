@@ -12,6 +12,7 @@ use eframe::egui::{
 
 use super::Material;
 use super::destination::Destination;
+use crate::app::advice;
 use crate::app::command::{Command, Commands};
 use crate::app::derived::Derived;
 use crate::app::explore::Action;
@@ -271,7 +272,7 @@ impl FigureForm {
         }
         match (followed.as_ref().err(), self.preview.get()) {
             (Some(error), _) | (_, Some(Err(error))) => {
-                widgets::placeholder(ui, room, &widgets::fault_text(error))
+                widgets::placeholder(ui, room, &advice::error_text(error))
             }
             (_, None) => widgets::placeholder(ui, room, "Drawing…"),
             (_, Some(Ok((texture, [width, height])))) => {

@@ -6,6 +6,7 @@ use eframe::egui::{Button, ComboBox, Grid, Label, RichText, ScrollArea, Ui, vec2
 
 use super::{Action, Ask, Review, method_forms};
 use crate::Result;
+use crate::app::advice;
 use crate::app::command::{Command, Commands};
 use crate::app::dialogs::Sheet;
 use crate::app::{theme, widgets};
@@ -53,7 +54,7 @@ impl Review {
         let Some(evaluated) = self.evaluated() else {
             ui.horizontal(|ui| self.tabs(ui, commands));
             let text = match self.evaluated.get() {
-                Some(Err(error)) => widgets::sentence(&error.to_string()),
+                Some(Err(error)) => advice::error_text(error),
                 _ if self.running.is_some() => "Working… You can go on labelling meanwhile.".into(),
                 _ => "Label normal and anomalous frames of several days, then click Evaluate… at \
                       the left."

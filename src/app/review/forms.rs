@@ -9,6 +9,7 @@ use super::Review;
 use super::action::{Choice, Export, Step};
 use super::method_forms::{choose_evaluation, choose_method, quick_evaluation};
 use super::writing::Import;
+use crate::app::advice;
 use crate::app::command::{Command, Commands};
 use crate::app::dialogs::{self, Purpose, Sheet};
 use crate::app::opening::Source;
@@ -109,7 +110,7 @@ impl Form {
     }
 
     pub fn after(self, tried: &std::path::Path, error: &crate::Error) -> Self {
-        let objection = Some(widgets::sentence(&error.to_string()));
+        let objection = Some(advice::error_text(error));
         Self { typed_path: tried.display().to_string(), objection, ..self }
     }
 

@@ -155,7 +155,9 @@ fn read_fits(path: &Path, format: Format) -> Result<Picture> {
         <[usize; 2]>::try_from(image.long_axes()).ok().map(|shape| (image, shape))
     });
     let (image, [height, width]) = picture.ok_or_else(|| {
-        Error::invalid("this FITS file holds no single picture. For a cube, use `sunsift scan`.")
+        Error::invalid(
+            "this FITS file holds no single picture. A cube can be scanned for rare events.",
+        )
     })?;
     check_size(width, height)?;
     let values = image.array.read_all()?;

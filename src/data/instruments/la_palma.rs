@@ -11,7 +11,7 @@ use crate::data::formats::fits::Keep;
 use crate::data::formats::{self, Format, Variable};
 use crate::data::inputs::Input;
 use crate::data::{Axis, Extent, OpenOptions, Region};
-use crate::{Error, Result, files};
+use crate::{Error, Remedy, Result, files};
 
 pub fn recognise(file: &Input) -> Option<String> {
     (file.format == Format::LaPalma && !file.variables.is_empty())
@@ -61,8 +61,8 @@ pub fn read(file: &Input, options: &OpenOptions, listed: Option<usize>) -> Resul
             return Err(Error::invalid(format!(
                 "it doesn't say how its {images} images split into scans and wavelengths. Put its `_sp` \
              twin beside it, give the wavelengths, or say that the first axis is just time or \
-             wavelength. The options are --wavelengths, --axes t,y,x and --axes wav,y,x."
-            )));
+             wavelength."
+)).with(Remedy::GiveWavelengths).with(Remedy::NameAxes(&["t,y,x", "wav,y,x"])));
         }
     };
     let per_scan = channels.saturating_mul(wavelengths);

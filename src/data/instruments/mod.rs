@@ -18,7 +18,7 @@ pub use self::windows::Window;
 use super::formats::Variable;
 use super::guess_axes::Names;
 use super::inputs::Input;
-use super::{OpenOptions, Sky, Times, Wavelengths};
+use super::{Doubt, OpenOptions, Sky, Times, Wavelengths};
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,6 +45,7 @@ pub struct Observation {
     /// Files beside the given ones that were read too.
     pub companions: Vec<PathBuf>,
     pub notes: Vec<String>,
+    pub doubts: Vec<Doubt>,
 }
 
 impl Observation {
@@ -59,6 +60,7 @@ impl Observation {
             channel_names: Vec::new(),
             companions: Vec::new(),
             notes: Vec::new(),
+            doubts: Vec::new(),
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::data::{OpenOptions, WavelengthRange, Wavelengths};
-use crate::{Error, Result};
+use crate::{Error, Remedy, Result};
 
 #[derive(Clone, Debug)]
 pub struct Window {
@@ -31,7 +31,7 @@ impl Window {
         format!("{low:.2} to {high:.2} Å")
     }
 
-    /// The value of `--variable` that chooses these windows.
+    /// The name that chooses these windows.
     pub fn joined_name<'a>(windows: impl IntoIterator<Item = &'a Self>) -> String {
         windows.into_iter().map(|window| window.name.as_str()).collect::<Vec<_>>().join(" + ")
     }
@@ -91,10 +91,8 @@ pub(super) fn choose(windows: &[Window], options: &OpenOptions) -> Result<Vec<Wi
 
 fn ask(problem: &str, windows: &[Window]) -> Error {
     let describe = |window: &Window| format!("`{}` ({})", window.name, window.span_text());
-    Error::invalid(format!(
-        "{problem}. Choose with --variable (join several with +) or with --range: {}.",
-        windows.iter().map(describe).collect::<Vec<_>>().join(", ")
-    ))
+    let listing = windows.iter().map(describe).collect::<Vec<_>>().join(", ");
+    Error::invalid(format!("{problem}.")).with(Remedy::ChooseWindow(listing))
 }
 
 pub(super) fn joined_wavelengths(windows: &[Window]) -> Wavelengths {

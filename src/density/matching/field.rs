@@ -9,7 +9,7 @@ use super::{TIME_TERMS, time_terms};
 use crate::density::ensemble::Member;
 use crate::density::tiles::{self, Row, add_scaled};
 use crate::density::{MatchingDensity, Tensor, Tensors};
-use crate::simd::{Arch, Buffer, Lanes, Left, Product, Rows, RowsMut, Start, TILE, kernel};
+use crate::simd::{Arch, Buffer, Left, Product, Rows, RowsMut, Start, TILE};
 use crate::{Error, Result};
 
 /// Of the midpoint rule.

@@ -29,7 +29,7 @@ use super::ensemble::{Ensemble, Member};
 use super::training::{Generator, Learner, Pace};
 use super::whitening::Whitening;
 use super::{FitSettings, Preset, Tensors};
-use crate::{Error, Result};
+use crate::{Error, Remedy, Result};
 
 pub type SplineDensity = Ensemble<Flow>;
 
@@ -40,10 +40,9 @@ impl SplineDensity {
         if flow.features() != rows.ncols() {
             let (trained, given) = (flow.features(), rows.ncols());
             let cause = format!(
-                "the model takes {trained} features, but the cube gives {given}. Choose the same \
-                 wavelengths with --range, or train a new model."
+                "the model takes {trained} features, but the cube gives {given}. It needs the wavelengths that it was trained on."
             );
-            return Err(Error::file(path, cause));
+            return Err(Error::file(path, cause).with(Remedy::ChooseRange));
         }
         Ok(Self { whitening: Whitening::standardising(rows), members: vec![flow], emphasis: None })
     }

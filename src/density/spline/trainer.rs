@@ -4,9 +4,9 @@ use ndarray::ArrayView2;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
-use super::coupling::add;
 use super::flow::Flow;
 use super::pass::{Backward, Tape};
+use crate::density::tiles;
 use crate::simd::{Buffer, Lanes, TILE, kernel};
 
 /// A batch is cut into shards by its size alone, and the shards' sums are added in order. That is

@@ -16,9 +16,7 @@ impl Figure {
         progress: &Progress,
     ) -> Result<Self> {
         if !(2..=MAX_COMPARED).contains(&runs.len()) {
-            return Err(Error::invalid(format!(
-                "a comparison takes 2 to {MAX_COMPARED} runs, as in `sunsift figure RUN OTHER`."
-            )));
+            return Err(Error::invalid(format!("a comparison takes 2 to {MAX_COMPARED} runs.")));
         }
         let (first, view) = (&runs[0], View::new(&runs[0], settings, 1, progress)?);
         let names = rare::run_names(runs);

@@ -9,7 +9,7 @@ use crate::figure::axis::Spacing;
 use crate::figure::panel::{GREY, Layer, Legend, Panel};
 use crate::look;
 use crate::rare::Run;
-use crate::{Error, Result};
+use crate::{Error, Remedy, Result};
 
 impl View<'_> {
     /// The channel itself if it was scanned, or else the first that was.
@@ -144,9 +144,9 @@ impl View<'_> {
     pub fn family_plots(&self) -> Result<Vec<Panel>> {
         let (features, families) = (&self.run.scan.model.features, &self.run.tail.families);
         if families.is_empty() {
-            return Err(Error::invalid(
-                "its tail is empty, so it has no families. Scan with a larger --tail.",
-            ));
+            return Err(
+                Error::invalid("its tail is empty, so it has no families.").with(Remedy::WidenTail)
+            );
         }
         let channel = self.scanned(self.channel);
         let abscissa = self.cut(channel)?;

@@ -13,13 +13,13 @@ use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
 use super::{Excerpt, ImageAt, Rows};
+use crate::Result;
 use crate::data::{Extent, Times};
 use crate::error::AtPath;
 use crate::files::Versioned;
 use crate::rare::folder::TABLES;
 use crate::rare::rarest::Rarest;
 use crate::rare::{Marks, QuietSun, Reference, Run, Scan, Typical, tables};
-use crate::{Error, Result};
 
 const FORMAT: Versioned = Versioned {
     name: "excerpt",

@@ -15,7 +15,7 @@ use crate::data::formats::numpy::write_npz;
 use crate::data::formats::{Elements, Format, Output};
 use crate::error::AtPath;
 use crate::job::Progress;
-use crate::{Error, Result, files};
+use crate::{Error, Remedy, Result, files};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -190,9 +190,7 @@ fn chosen_pixels(run: &Run, chosen: Chosen) -> Result<Vec<RarePixel>> {
         Chosen::NoArtefacts if !tail.pixels.is_empty() => Err(Error::invalid(
             "every rare pixel is a spike or an artefact. Raise the threshold to take in more.",
         )),
-        _ => Err(Error::invalid(
-            "its tail is empty. Raise the threshold, or scan with a larger --tail.",
-        )),
+        _ => Err(Error::invalid("its tail is empty.").with(Remedy::WidenTail)),
     }
 }
 

@@ -149,7 +149,7 @@ impl Evaluation {
         {
             match evaluation.trial(method, learns, screening, &frames, progress) {
                 Ok(trial) => evaluation.trials.push(trial),
-                Err(Error::Invalid(cause)) => {
+                Err(Error::Invalid { cause, .. }) => {
                     evaluation.left_out.push(format!("{} was left out: {cause}", method.title()));
                 }
                 Err(error) => return Err(error),

@@ -62,7 +62,7 @@ impl Class {
 pub enum Source {
     /// Given here, by key or command.
     Review,
-    /// From `--labels` or class folders. A later import may correct it.
+    /// From a table or class folders. A later import may correct it.
     Import,
     /// From a colleague.
     Merge,

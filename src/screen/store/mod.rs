@@ -19,7 +19,7 @@ pub use write::Record;
 use crate::error::AtPath;
 use crate::files::Lock;
 use crate::screen::lock;
-use crate::{Error, Result, files};
+use crate::{Error, Remedy, Result, files};
 
 pub const FILE_NAME: &str = "screening.sqlite";
 /// "SunS", in the header field that SQLite keeps for telling whose database a file is.
@@ -77,10 +77,7 @@ impl Store {
         // An absolute path can't be taken for a `file:` address.
         let path = std::path::absolute(folder.join(FILE_NAME)).at(folder)?;
         if !path.is_file() {
-            return Err(Error::file(
-                folder,
-                "this is not a screening folder. Make one with `sunsift screen`.",
-            ));
+            return Err(Error::file(folder, "this is not a screening folder.").with(Remedy::Screen));
         }
         let store = Self { connection: OnceCell::new(), path };
         let (application, version): (i32, i32) = store.query(|connection| {

@@ -13,11 +13,9 @@ use crate::data::inputs::Input;
 use crate::data::instruments::Observation;
 use crate::data::instruments::assembled::assemble;
 use crate::data::instruments::windows::{self, Window};
-use crate::data::{
-    Axis, Extent, OpenOptions, Region, Sky, StoredArray, TURNED_ROUND, Times, Wavelengths,
-};
+use crate::data::{Axis, Doubt, Extent, OpenOptions, Region, Sky, StoredArray, Times, Wavelengths};
 use crate::look::counted;
-use crate::{Error, Result};
+use crate::{Error, Remedy, Result};
 
 /// One window of one repeat.
 struct Spectra {
@@ -90,6 +88,7 @@ pub fn read_rasters(files: &[Input], options: &OpenOptions) -> Result<Observatio
 
     let (unit, mut notes) = unit_and_notes(per_second);
     notes.extend(rasters.notes(&first.primary, stares));
+    let doubts = rasters.doubts(&first.primary);
     let wavelengths = windows::joined_wavelengths(&rasters.windows);
     let (frames, width) =
         if layout == Layout::Stare { (files.len() * steps, 1) } else { (files.len(), steps) };
@@ -103,7 +102,15 @@ pub fn read_rasters(files: &[Input], options: &OpenOptions) -> Result<Observatio
     let (times, name) = (rasters.times(&files)?, Window::joined_name(&rasters.windows));
     let fill = move |region: &Region, out: ArrayViewMut4<f32>| rasters.fill(region, out);
     let cube = assemble(&name, &first.primary, extent, Axis::Channel, fill);
-    Ok(Observation { wavelengths: Some(wavelengths), sky, times: Some(times), unit, notes, ..cube })
+    Ok(Observation {
+        wavelengths: Some(wavelengths),
+        sky,
+        times: Some(times),
+        unit,
+        notes,
+        doubts,
+        ..cube
+    })
 }
 
 fn stored<'a>(file: &'a Input, window: &Window) -> Result<&'a Variable> {
@@ -198,29 +205,44 @@ impl Rasters {
                 "Interpolation has smeared the fill, so values beside it are set aside too.".into(),
             );
         }
-        notes.extend(match self.layout {
-            Layout::TurnedRound => Some(TURNED_ROUND),
-            Layout::Stare => Some(
-                "The slit stood still, so each exposure is a frame. For one map with time along x, \
-                 give --axes x,y,wav.",
-            ),
-            Layout::Scan if stares => Some("The slit stood still, and x is time."),
-            Layout::Scan => matches!(primary.number("STEPS_AV"), Some(..-0.01)).then_some(
-                "The raster ran from west to east. x counts its steps, so west is on the left.",
-            ),
-        }.map(str::to_owned));
+        notes.extend(
+            match self.layout {
+                Layout::TurnedRound => {
+                    Some("The raster ran from west to east, and is turned round.")
+                }
+                Layout::Stare => None,
+                Layout::Scan if stares => Some("The slit stood still, and x is time."),
+                Layout::Scan => matches!(primary.number("STEPS_AV"), Some(..-0.01)).then_some(
+                    "The raster ran from west to east. x counts its steps, so west is on the left.",
+                ),
+            }
+            .map(str::to_owned),
+        );
+        notes
+    }
+
+    fn doubts(&self, primary: &Header) -> Vec<Doubt> {
+        let mut doubts = Vec::new();
+        if self.layout == Layout::Stare {
+            let remedy = Remedy::TakeAxisAs {
+                meaning: "one map with time along x",
+                order: "x,y,wav".to_owned(),
+            };
+            doubts.push(Doubt::new("The slit stood still, so each exposure is a frame.", remedy));
+        }
         for Window { name, number, wavelengths } in &self.windows {
             let bound = |key: &str| primary.number(&format!("{key}{number}"));
             let span = wavelengths[wavelengths.len() - 1] - wavelengths[0];
             if let Some((low, high)) = bound("TWMIN").zip(bound("TWMAX"))
                 && high - low > 2.0 * span
             {
-                notes.push(format!(
+                let text = format!(
                     "`{name}` should span {low:.1} to {high:.1} Å, but its steps cover {span:.1} Å. \
-                     If the file was thinned, give --dispersion and --pixel-size."
-                ));
+                     The file may have been thinned."
+                );
+                doubts.push(Doubt::new(text, Remedy::GiveScales));
             }
         }
-        notes
+        doubts
     }
 }

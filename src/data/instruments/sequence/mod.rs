@@ -75,7 +75,7 @@ fn keep_channels(frames: &mut Vec<Frame>, names: &str) -> Result<()> {
     let channels: Vec<_> = present.iter().map(channel).collect();
     let chosen = Window::named(&channels, names).map_err(|_| {
         let present = Window::joined_name(&channels);
-        Error::invalid(format!("--variable `{names}` does not name its channels, {present}."))
+        Error::invalid(format!("`{names}` does not name its channels, {present}."))
     })?;
     frames.retain(|frame| chosen.iter().any(|&i| channels[i].number == frame.angstrom as usize));
     Ok(())

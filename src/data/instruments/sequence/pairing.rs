@@ -6,7 +6,7 @@ use super::Frame;
 use crate::data::Times;
 use crate::data::times::seconds_between;
 use crate::look::counted;
-use crate::{Error, Result, files};
+use crate::{Error, Remedy, Result, files};
 
 /// Channels with one frame each are paired if they are this close.
 const LONE_FRAME_SECONDS: f64 = 60.0;
@@ -42,10 +42,8 @@ pub fn steps(frames: Vec<Frame>, notes: &mut Vec<String>) -> Result<Vec<Vec<Fram
     }
     let steps = pair(&channels, if reach > 0.0 { reach } else { LONE_FRAME_SECONDS });
     if steps.is_empty() {
-        return Err(Error::invalid(
-            "its channels were not observed at the same times. Give one channel's files, or choose \
-             one with --variable.",
-        ));
+        return Err(Error::invalid("its channels were not observed at the same times.")
+            .with(Remedy::ChooseOneChannel));
     }
     let unpaired = channels.iter().map(|frames| frames.len() - steps.len()).sum();
     if unpaired > 0 {
