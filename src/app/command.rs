@@ -100,6 +100,7 @@ pub fn table(open: &View) -> Vec<Entry> {
     let first = [
         listed("File", "Open files…", ctrl(Key::O), Command::Pick(Purpose::File), "A cube, or the files of one observation"),
         listed("File", "Open a folder…", None, Command::Pick(Purpose::Folder), "An observation, full-disk images, or your saved work"),
+        listed("File", "Open a typed path…", ctrl(Key::L), Command::Show(Sheet::Open), "For a display that shows no file dialog"),
         listed("File", "Open the simulated sunspot", None, Command::Open(Source::Demo), "Spectra with planted events"),
         listed("File", "Open the simulated series", None, Command::Open(Source::DemoSeries), "Two channels with planted brightenings"),
         listed("File", "Open the simulated frames", None, Command::Open(Source::DemoFrames), "Full-disk images with planted faults"),

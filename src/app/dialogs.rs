@@ -1,7 +1,6 @@
 //! Sheets that sit over the view, and the system's file dialogs.
 
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
 
 use eframe::egui::{self, Context, Grid, Id, Modal, RichText, ScrollArea, TextEdit, Ui};
 
@@ -15,10 +14,6 @@ use super::save_form::SaveForm;
 use super::{View, review, widgets};
 use crate::data::formats::fits::{Card, Header};
 use crate::job::Job;
-
-/// A system that has no file dialog answers as if the user had cancelled it, but sooner than one could.
-const QUICKER_THAN_A_USER: Duration = Duration::from_millis(500);
-const NO_DIALOG: &str = "This desktop shows no file dialog, so type or paste the path.";
 
 /// A dialog that the user asks for.
 #[derive(Clone, Copy)]
@@ -59,7 +54,7 @@ pub enum Dialog {
     Scanning {
         then: Box<Command>,
     },
-    /// Stands in for the system's dialog.
+    /// For a display that has no file dialog.
     Open {
         typed_path: String,
     },
@@ -80,13 +75,9 @@ pub enum Purpose {
 impl Purpose {
     pub fn pick(self) -> Job<Option<Command>> {
         Job::spawn(move |_| {
-            let (dialog, started) = (rfd::FileDialog::new(), Instant::now());
-            let instead = match self {
-                Self::File | Self::Folder => Command::Show(Sheet::Open),
-                _ => Command::Tell(NO_DIALOG.to_owned()),
-            };
+            let dialog = rfd::FileDialog::new();
             let open = |paths| Command::Open(Source::Paths(paths));
-            let picked = match self {
+            Ok(match self {
                 Self::File => dialog.set_title("Open a cube or images").pick_files().map(open),
                 Self::Folder => dialog.pick_folder().map(|folder| open(vec![folder])),
                 Self::FillFile => dialog.pick_file().map(Command::Fill),
@@ -95,8 +86,7 @@ impl Purpose {
                 Self::InputOf(folder) => {
                     dialog.pick_file().map(|input| Command::Open(Source::Run { folder, input }))
                 }
-            };
-            Ok(picked.or((started.elapsed() < QUICKER_THAN_A_USER).then_some(instead)))
+            })
         })
     }
 }
@@ -195,7 +185,9 @@ impl Dialog {
             }
             Self::Scanning { then } => stop_or_go_on(ui, then, commands),
             Self::Open { typed_path } => {
-                ui.label(NO_DIALOG);
+                ui.label(
+                    "Type or paste the path of a cube, a folder of images or your saved work.",
+                );
                 let entered = widgets::path_field(ui, typed_path, ["Path", ""], f32::INFINITY);
                 let is_confirmed = widgets::confirm_row(ui, "Open", commands) || entered;
                 let path = widgets::typed_path(typed_path).filter(|_| is_confirmed);

@@ -13,8 +13,8 @@ use crate::features::{Kind, Normalisation, Selection, Stokes};
 use crate::job::{Memory, Shard};
 use crate::look::plain_log_p;
 use crate::rare::{
-    Cut, Filling, MAX_FAMILIES, ModelSource, Replace, Request, Run, ScanSettings, Scanned, Seconds,
-    TailSettings, Workspace,
+    Cut, Filling, MAX_FAMILIES, ModelSource, Replace, Run, ScanRequest, ScanSettings, Scanned,
+    Seconds, TailSettings, Workspace,
 };
 
 #[derive(clap::Args)]
@@ -116,7 +116,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
         let started = Instant::now();
         let (cube, filling) = (input.open(&settings.selection.ranges)?, Filling::default());
         let Some(shard) = shard else {
-            let request = Request { settings, tail, out, replace, opening: started.elapsed() };
+            let request = ScanRequest { settings, tail, out, replace, opening: started.elapsed() };
             return Ok(summary(&Run::scan(Arc::new(cube), &request, &filling, progress)?));
         };
         let workspace = Workspace::claim(&out, &cube, shard, replace, progress)?;

@@ -4,7 +4,7 @@ use ndarray::ArrayD;
 
 use crate::Result;
 
-/// An n-dimensional array of numbers in a file, read in parts.
+/// An n-dimensional array of numbers in a file or in memory, read in parts.
 pub trait StoredArray: Send + Sync {
     /// Lengths of the axes, in the order in which NumPy and astropy list them.
     fn shape(&self) -> &[usize];
@@ -24,6 +24,17 @@ pub trait StoredArray: Send + Sync {
 
     fn read_all(&self) -> Result<ArrayD<f32>> {
         self.read(&self.shape().iter().map(|&length| 0..length).collect::<Vec<_>>())
+    }
+}
+
+impl StoredArray for ArrayD<f32> {
+    fn shape(&self) -> &[usize] {
+        ArrayD::shape(self)
+    }
+
+    fn read(&self, ranges: &[Range<usize>]) -> Result<ArrayD<f32>> {
+        let part = self.slice_each_axis(|axis| ranges[axis.axis.index()].clone().into());
+        Ok(part.as_standard_layout().mapv(finite_or_nan))
     }
 }
 

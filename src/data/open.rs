@@ -1,9 +1,13 @@
 //! Makes a cube of files: has them read, and applies the user's corrections to what they say.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::formats::Variable;
-use super::inputs::Inputs;
+use ndarray::ArrayD;
+
+use super::formats::fits::Header;
+use super::formats::{Format, Variable};
+use super::inputs::{Input, Inputs};
 use super::instruments::{Observation, Window};
 use super::wavelength_list::List;
 use super::{
@@ -11,6 +15,9 @@ use super::{
     variables,
 };
 use crate::{Error, Remedy, Result};
+
+/// What a cube that has no file is called.
+const IN_MEMORY: &str = "array in memory";
 
 /// What there is to choose from in opening some files.
 #[derive(Clone, Debug, Default)]
@@ -25,6 +32,46 @@ pub fn open(paths: &[PathBuf], options: &OpenOptions) -> Result<Cube> {
     let inputs = Inputs::gather(paths)?;
     let path = inputs.path.clone();
     open_unnamed(inputs, options).map_err(|error| error.in_file(path))
+}
+
+impl Cube {
+    /// A cube of values in memory, with its wavelengths in Å. A run of it has no input to go back to,
+    /// so it shows only what it stored.
+    pub fn from_array(
+        values: ArrayD<f32>,
+        axes: AxisOrder,
+        angstrom: Option<Vec<f64>>,
+    ) -> Result<Self> {
+        if values.is_empty() {
+            return Err(Error::invalid("the array is empty."));
+        }
+        let (path, header) = (PathBuf::from(IN_MEMORY), Header::default());
+        let variable =
+            Variable { name: IN_MEMORY.to_owned(), number: 0, header, array: Arc::new(values) };
+        let file = Input {
+            path: path.clone(),
+            format: Format::Npy,
+            primary: Header::default(),
+            variables: vec![variable],
+            tables: Vec::new(),
+        };
+        let inputs = Inputs {
+            path,
+            files: vec![file],
+            instrument: None,
+            wavelength_file: None,
+            notes: Vec::new(),
+        };
+        let options = OpenOptions { axes: Some(axes), ..OpenOptions::default() };
+        let mut cube = Self { files: Vec::new(), ..open_unnamed(inputs, &options)? };
+        if let Some(wavelengths) = angstrom.map(Wavelengths::angstrom) {
+            if let Some(fault) = fault_of(&wavelengths, cube.extent().wavelengths) {
+                return Err(Error::invalid(format!("the wavelengths can't be used: {fault}.")));
+            }
+            cube.wavelengths = wavelengths;
+        }
+        Ok(cube)
+    }
 }
 
 pub fn choices(paths: &[PathBuf]) -> Result<Choices> {
@@ -134,6 +181,12 @@ fn given_list(variables: &[Variable], source: &str) -> Result<List> {
     }
 }
 
+fn fault_of(wavelengths: &Wavelengths, count: usize) -> Option<String> {
+    let length = wavelengths.values.len();
+    let misfit = (length != count).then(|| format!("there are {length}, for an axis of {count}"));
+    misfit.or(wavelengths.fault().map(str::to_owned))
+}
+
 /// A list that the user gave must fit. What the file offers is passed over, with a note, if it doesn't.
 fn find_wavelengths(
     cube: &mut Cube,
@@ -146,10 +199,7 @@ fn find_wavelengths(
     });
     let from_header = stated.map(|wavelengths| ("the header".to_owned(), wavelengths, None));
     for (source, wavelengths, doubt) in listed.chain(from_header) {
-        let length = wavelengths.values.len();
-        let misfit =
-            (length != count).then(|| format!("there are {length}, for an axis of {count}"));
-        let Some(fault) = misfit.or(wavelengths.fault().map(str::to_owned)) else {
+        let Some(fault) = fault_of(&wavelengths, count) else {
             cube.doubts.extend(doubt);
             if let repeats @ 1.. = wavelengths.duplicates() {
                 cube.notes

@@ -16,7 +16,7 @@ pub struct Column {
 /// Lines of text above the numbers, comments and empty lines are skipped.
 pub fn parse(text: &str) -> Result<Column, String> {
     let lines = text.split('\n').flat_map(|line| line.trim_end_matches('\r').split('\r'));
-    let lines: Vec<_> = lines.map(|line| if line.starts_with("```") { "" } else { line }).collect();
+    let lines: Vec<_> = lines.collect();
     let alone = only_column(&lines);
     match find_heading(&lines) {
         // A comma and a space are prose, as in `Wavelength, vacuum` over decimal commas.
@@ -161,7 +161,7 @@ mod tests {
             "# wavelength [nm]\n630.125\n630.15\n630.2",
             "Fe I 630 nm scan\n6301.25\n6301.5\n6302",
             "Scan\r# in nm\r630.125\r630.15\r630.2",
-            "```\nWavelength, nm\n630,125\n630,15\n630,2\n```",
+            "Wavelength, nm\n630,125\n630,15\n630,2",
             "Wavelength, vacuum\n6301,25\n6301,5\n6302",
             "Wavelength (m\u{212b})\n6301250\n6301500\n6302000",
             "Wavelength (\u{fffd})\n6301.25\n6301.5\n6302",

@@ -12,7 +12,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::folder::RECORD;
 use super::record::absolute;
 use super::workspace::State;
-use super::{Filling, Replace, Request, Run, ScanSettings, Scanned, TailSettings};
+use super::{Filling, Replace, Run, ScanRequest, ScanSettings, Scanned, TailSettings};
 use crate::data::Cube;
 use crate::error::AtPath;
 use crate::files::{Lock, Scratch};
@@ -108,12 +108,11 @@ impl Draft {
         progress: &Progress,
     ) -> Result<Scanned> {
         let _alone = self.turn.lock();
-        let request = Request {
+        let request = ScanRequest {
             settings,
             tail,
-            out: self.folder.clone(),
             replace: Replace::Anything,
-            opening: Duration::ZERO,
+            ..ScanRequest::to(&self.folder)
         };
         Run::scan(cube, &request, filling, progress)
     }

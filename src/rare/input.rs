@@ -127,7 +127,7 @@ pub fn locate(run: &Run, path: &Path, progress: &Progress) -> Result<Run> {
     let mut located = attach(run, path, progress)?;
     if !located.input.has_scanned_values() {
         let cube = open(&run.record, path)?;
-        if fingerprint(&cube.files)? != run.record.fingerprint {
+        if fingerprint(&cube)? != run.record.fingerprint {
             return Err(Error::file(path, "these are not the values that the run was made from."));
         }
         located.record = Arc::new(Record::clone(&run.record).with_files_of(&cube)?);

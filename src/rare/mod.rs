@@ -58,7 +58,7 @@ pub use methods_text::methods_text;
 pub use model::Model;
 pub use order::order;
 pub use quiet_sun::{QuietArea, QuietSun, Reference};
-pub use run::{Request, Run, Scanned};
+pub use run::{Run, ScanRequest, Scanned, scan};
 pub use scan::{Scan, Seconds};
 pub use scoring::Filling;
 pub use settings::{ModelSource, ScanSettings};

@@ -106,7 +106,7 @@ impl Record {
         Ok(Self {
             input: absolute(&cube.path)?,
             inputs: cube.files.iter().map(file).collect::<Result<_>>()?,
-            fingerprint: fingerprint(&cube.files)?,
+            fingerprint: fingerprint(cube)?,
             ..self
         })
     }

@@ -32,13 +32,31 @@ pub struct Run {
 
 /// A scan to make, and where.
 #[derive(Clone)]
-pub struct Request {
+pub struct ScanRequest {
     pub settings: ScanSettings,
     pub tail: TailSettings,
     pub out: PathBuf,
     pub replace: Replace,
     /// What it took to open the cube, for the record.
     pub opening: Duration,
+}
+
+impl ScanRequest {
+    /// With the default settings. It replaces only an earlier run of the same data.
+    pub fn to(out: impl Into<PathBuf>) -> Self {
+        Self {
+            settings: ScanSettings::default(),
+            tail: TailSettings::default(),
+            out: out.into(),
+            replace: Replace::SameData,
+            opening: Duration::ZERO,
+        }
+    }
+}
+
+/// Finds the rare events of a cube, and writes their run folder.
+pub fn scan(cube: Cube, request: &ScanRequest, progress: &Progress) -> Result<Run> {
+    Ok(Run::scan(Arc::new(cube), request, &Filling::default(), progress)?.run)
 }
 
 pub struct Scanned {
@@ -54,7 +72,7 @@ impl Run {
     /// run of the same observation.
     pub fn scan(
         cube: Arc<Cube>,
-        request: &Request,
+        request: &ScanRequest,
         filling: &Filling,
         progress: &Progress,
     ) -> Result<Scanned> {
@@ -77,9 +95,7 @@ impl Run {
         progress: &Progress,
     ) -> Result<Self> {
         let scratch = files::scratch_in(&std::env::temp_dir())?;
-        let (tail, out) = (TailSettings::default(), scratch.path().join("run"));
-        let request =
-            Request { settings, tail, out, replace: Replace::Nothing, opening: Duration::ZERO };
+        let request = ScanRequest { settings, ..ScanRequest::to(scratch.path().join("run")) };
         Ok(Self::scan(cube, &request, &Filling::default(), progress)?.run)
     }
 

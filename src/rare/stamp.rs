@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::Result;
+use crate::data::Cube;
 use crate::error::AtPath;
 use crate::job::Progress;
 
@@ -73,9 +74,18 @@ fn times(files: &[PathBuf]) -> Result<String> {
     Ok(format!("{:016x}", hash.digest()))
 }
 
-/// Hashes the sizes of up to 16 of the files, and 32 pieces of each.
-pub fn fingerprint(paths: &[PathBuf]) -> Result<String> {
+/// Hashes the sizes of up to 16 of a cube's files, and 32 pieces of each; or, if it has none, all its
+/// values.
+pub fn fingerprint(cube: &Cube) -> Result<String> {
+    let (paths, array) = (&cube.files, &cube.variable.array);
     let mut hash = Xxh3::with_seed(paths.len() as u64);
+    if paths.is_empty() {
+        let mut ranges = Vec::from_iter(array.shape().iter().map(|&length| 0..length));
+        for step in ranges[0].clone() {
+            ranges[0] = step..step + 1;
+            hash.update(bytemuck::cast_slice(&Vec::from_iter(array.read(&ranges)?)));
+        }
+    }
     for path in paths.iter().step_by(paths.len().div_ceil(16).max(1)) {
         let (file, size) = (File::open(path).at(path)?, path.metadata().at(path)?.len());
         hash.update(&size.to_le_bytes());

@@ -100,7 +100,7 @@ impl Workspace {
         progress: &Progress,
     ) -> Result<Self> {
         destination::check_folder(out, &cube.files)?;
-        let print = fingerprint(&cube.files)?;
+        let print = fingerprint(cube)?;
         if out.exists() {
             Earlier::in_folder(&Locked::new(out)?, cube, &print, progress)?.check(out, replace)?;
         }
@@ -337,7 +337,10 @@ fn recipe(cube: &Cube, settings: &ScanSettings) -> Result<String> {
     };
     let reading =
         (cube.path.file_name().map(|name| name.to_string_lossy()), cube.resolved_options());
-    let parts = (crate::VERSION, reading, &cube.wavelengths.values, &settings.selection, model);
+    // Files have their stamp.
+    let values = cube.files.is_empty().then(|| fingerprint(cube)).transpose()?;
+    let parts =
+        (crate::VERSION, values, reading, &cube.wavelengths.values, &settings.selection, model);
     let text = serde_json::to_vec(&parts).map_err(|cause| Error::Bug(cause.to_string()))?;
     Ok(format!("{:016x}", xxh3_64(&text)))
 }

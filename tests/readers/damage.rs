@@ -138,15 +138,15 @@ fn a_tile_that_was_never_downloaded_is_not_read_as_zeros() {
 
 #[test]
 fn a_damaged_pytorch_model_is_refused() {
-    let Some(data) = test_data() else { return };
-    let (desk, whole) = (Desk::new(), std::fs::read(data.join("reference/inspectorch_hinode.pth")));
-    let whole = whole.unwrap();
+    let desk = Desk::new();
+    desk.copy(&fixture("pytorch"), "");
+    let whole = desk.bytes("flow.pth");
     // In the list of tensors, and among the weights.
     for place in [300, 5000, whole.len() / 2 + 100] {
         let mut bytes = whole.clone();
         bytes[place] ^= 0x40;
         desk.write("a.pth", bytes);
-        desk.refuses("scan $DATA/data/hinode/hinode_data.npz --model a.pth --out run", "damaged");
+        desk.refuses("scan spectra.npy --axes y,x,wav --model a.pth --out run", "damaged");
     }
 }
 

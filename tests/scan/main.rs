@@ -9,6 +9,7 @@ mod features;
 mod gpu;
 mod hinode;
 mod inputs;
+mod library;
 mod marks;
 mod mishaps;
 mod record;
