@@ -74,3 +74,18 @@ fn modules_use_only_lower_rows() {
         }
     }
 }
+
+#[test]
+fn the_rooms_of_the_rare_events_job_use_only_earlier_ones() {
+    let rooms = ["scan", "tail", "analysis", "run", "reports"];
+    let place = |room: &str| rooms.iter().position(|&known| known == room);
+    for Source { path, text, .. } in sources().filter(|source| source.module == "rare") {
+        let Some(own) = path.iter().rev().find_map(|folder| place(folder.to_str()?)) else { continue };
+        // A name from the job's front page, or from above a room, would hide which room it is in.
+        let climbs_out = path.ends_with(format!("{}/mod.rs", rooms[own])) && text.contains("use super::");
+        assert!(!climbs_out && !text.contains("super::super"), "{}", path.display());
+        for used in text.split("crate::rare::").skip(1).filter_map(|rest| rest.split("::").next()) {
+            assert!(place(used).is_some_and(|room| room <= own), "{} uses `{used}`", path.display());
+        }
+    }
+}

@@ -1,0 +1,225 @@
+//! A fitted density with the features that it takes, and its safetensors file.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use safetensors::tensor::TensorView;
+use safetensors::{Dtype, SafeTensors};
+use serde::{Deserialize, Serialize};
+
+use crate::data::formats::Format;
+use crate::data::{Cube, Extent, Times};
+use crate::density::{Density, Departures, Method, Tensor, Tensors};
+use crate::error::AtPath;
+use crate::features::Features;
+use crate::files::Versioned;
+use crate::{Error, Result};
+
+/// 2 added tensors that a reader of 1 would pass over: more flows, the gains and the emphasis.
+const FORMAT: Versioned = Versioned { name: "model", version: 2, advice: "Copy it again." };
+/// All metadata is under one key, so that one seed gives one file, byte for byte.
+const METADATA_KEY: &str = "sunsift";
+const MAX_FILE_BYTES: u64 = 1 << 30;
+
+pub struct Model {
+    pub features: Features,
+    pub density: Box<dyn Density>,
+    method: Method,
+    trained_on: Axes,
+}
+
+/// The axes that the features index.
+#[derive(Clone, Serialize, Deserialize)]
+struct Axes {
+    channels: Vec<String>,
+    wavelengths: Vec<f64>,
+    in_angstrom: bool,
+    cadence_seconds: Option<f64>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Metadata {
+    sunsift_version: String,
+    method: Method,
+    features: Features,
+    axes: Axes,
+}
+
+impl Axes {
+    fn of(cube: &Cube) -> Self {
+        Self {
+            channels: (0..cube.extent().channels).map(|index| cube.channel_name(index)).collect(),
+            wavelengths: cube.wavelengths.values.clone(),
+            in_angstrom: cube.wavelengths.in_angstrom,
+            cadence_seconds: cube.times.as_ref().and_then(Times::cadence),
+        }
+    }
+}
+
+impl Model {
+    pub(crate) fn new(
+        cube: &Cube,
+        features: Features,
+        method: Method,
+        density: Box<dyn Density>,
+    ) -> Self {
+        Self { features, density, method, trained_on: Axes::of(cube) }
+    }
+
+    pub fn method(&self) -> Method {
+        self.method
+    }
+
+    /// Of the cube that it was last used on.
+    pub(crate) fn channel_names(&self) -> &[String] {
+        &self.trained_on.channels
+    }
+
+    /// What its scores are, in words.
+    pub fn meaning(&self) -> String {
+        if self.method == Method::Forest {
+            return "minus an isolation forest's anomaly score, from −1 to 0; no density"
+                .to_owned();
+        }
+        let Departures { takes_roots, is_reweighted } = self.density.departures();
+        let roots = "taken as its square root, which turns linear below 1 / whitening.gain, and ";
+        let weights = ", reweighted by the whitening's Gaussian so that the usual variation counts for \
+                       less and what lies far out for more";
+        format!(
+            "natural log of the density of the features, each {}standardised by the model's \
+             whitening.mean and whitening.spread{}",
+            if takes_roots { roots } else { "" },
+            if is_reweighted { weights } else { "" },
+        )
+    }
+
+    /// Fails unless it was last used on a cube of this extent.
+    pub(crate) fn check_fits(&self, extent: Extent) -> Result<()> {
+        let Axes { channels, wavelengths, .. } = &self.trained_on;
+        let fits = (channels.len(), wavelengths.len()) == (extent.channels, extent.wavelengths);
+        if fits { Ok(()) } else { Err(Error::invalid("it is another run's. Copy it again.")) }
+    }
+
+    /// PyTorch saves a zip archive, as `.npz` is.
+    pub(super) fn is_pytorch(path: &Path) -> Result<bool> {
+        if path.is_dir() {
+            return Err(Error::file(path, "this is a folder. Give the model.safetensors in it."));
+        }
+        Ok(Format::of(path)? == Some(Format::Npz) && Self::read(path).is_err())
+    }
+
+    /// Points the features at the same channels and wavelengths in another cube.
+    pub(super) fn adapted_to(mut self, cube: &Cube) -> Result<Self> {
+        let (from, to) = (&self.trained_on, Axes::of(cube));
+        let by_value = from.in_angstrom && to.in_angstrom && from.wavelengths != to.wavelengths;
+        let mismatch = |what: String| {
+            Error::invalid(format!("{what}. Train a new model for {}.", cube.path.display()))
+        };
+        let (ours, theirs) = (from.wavelengths.len(), to.wavelengths.len());
+        if !by_value && ours != theirs {
+            return Err(mismatch(format!("the model is for {ours} wavelengths, not {theirs}")));
+        }
+        let (low, high) = cube.wavelengths.span();
+        let tolerance = 0.1 * (high - low) / theirs as f64 + 1e-3;
+        let spans_time = self.features.window > 1 || self.features.power.is_some();
+        if let Some((ours, theirs)) = from.cadence_seconds.zip(to.cadence_seconds)
+            && spans_time
+            && (ours - theirs).abs() > 0.1 * ours
+        {
+            return Err(mismatch(format!(
+                "the model is for a cadence of {ours:.1} s, not {theirs:.1} s"
+            )));
+        }
+        if let Some(power) = &mut self.features.power {
+            *power = power.adapted_to(cube).map_err(|error| mismatch(error.to_string()))?;
+        }
+        for feature in &mut self.features.planes {
+            // A cube that has one nameless channel holds intensity.
+            let name = |axes: &Axes, index: usize| match &axes.channels[..] {
+                [only] if only == "0" => "I".to_owned(),
+                names => names[index].clone(),
+            };
+            let wanted = name(from, feature.channel);
+            let found = (0..to.channels.len()).find(|&index| name(&to, index) == wanted);
+            feature.channel = found.ok_or_else(|| {
+                mismatch(format!(
+                    "the model needs channel {wanted}, and the cube has {}",
+                    to.channels.join(", ")
+                ))
+            })?;
+            if by_value {
+                let wanted = from.wavelengths[feature.wavelength];
+                feature.wavelength = cube.wavelengths.nearest(wanted);
+                let found = to.wavelengths[feature.wavelength];
+                if (found - wanted).abs() > tolerance {
+                    let what =
+                        format!("the model needs {wanted:.3} Å; the nearest is {found:.3} Å");
+                    return Err(mismatch(what));
+                }
+            }
+        }
+        Ok(Self { trained_on: to, ..self })
+    }
+
+    pub(crate) fn to_bytes(&self) -> Result<Vec<u8>> {
+        let bug = |cause: &dyn std::error::Error| Error::Bug(cause.to_string());
+        let metadata = Metadata {
+            sunsift_version: crate::VERSION.to_owned(),
+            method: self.method,
+            features: self.features.clone(),
+            axes: self.trained_on.clone(),
+        };
+        let metadata =
+            serde_json::to_string(&FORMAT.stamped(metadata)).map_err(|cause| bug(&cause))?;
+        let tensors = self.density.tensors();
+        let mut views = Vec::new();
+        for (name, Tensor { shape, values }) in tensors.iter() {
+            let view = TensorView::new(Dtype::F32, shape.clone(), bytemuck::cast_slice(values));
+            views.push((name, view.map_err(|cause| bug(&cause))?));
+        }
+        safetensors::serialize(views, Some(HashMap::from([(METADATA_KEY.to_owned(), metadata)])))
+            .map_err(|cause| bug(&cause))
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        if path.metadata().at(path)?.len() > MAX_FILE_BYTES {
+            return Err(Error::file(path, "this is not a model: it is over 1 GiB."));
+        }
+        Self::from_bytes(&std::fs::read(path).at(path)?).map_err(|error| error.in_file(path))
+    }
+
+    fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let foreign = |cause: &dyn std::fmt::Display| {
+            Error::invalid(format!(
+                "this is not a whole Sunsift model ({cause}). Give a run's model.safetensors, or \
+                 an Inspectorch .pth."
+            ))
+        };
+        let (_, header) = SafeTensors::read_metadata(bytes).map_err(|cause| foreign(&cause))?;
+        let text = header.metadata().as_ref().and_then(|entries| entries.get(METADATA_KEY));
+        let Metadata { method, features, axes, .. } =
+            FORMAT.parse(text.ok_or_else(|| foreign(&"it has no description"))?.as_bytes())?;
+        let mut tensors = Tensors::default();
+        for (name, view) in SafeTensors::deserialize(bytes).map_err(|cause| foreign(&cause))?.iter()
+        {
+            if view.dtype() != Dtype::F32 {
+                return Err(foreign(&format!("`{name}` is not float32")));
+            }
+            let values = view.data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes));
+            tensors.insert(name, Tensor { shape: view.shape().to_vec(), values: values.collect() });
+        }
+        // Release 0.2 stored an Inspectorch flow under whichever method was named beside it.
+        let as_spline = Method::Spline.restore(&tensors).map(|density| (Method::Spline, density));
+        let (method, density) =
+            as_spline.or_else(|_| method.restore(&tensors).map(|it| (method, it)))?;
+        let on_axes = features.planes.iter().all(|feature| {
+            feature.channel < axes.channels.len() && feature.wavelength < axes.wavelengths.len()
+        });
+        let is_centred =
+            [features.patch, features.window].iter().all(|size| size % 2 == 1 && *size < 1 << 12);
+        if !on_axes || !is_centred || density.features() != features.count() {
+            return Err(foreign(&"its features don't match its weights"));
+        }
+        Ok(Self { features, density, method, trained_on: axes })
+    }
+}
