@@ -30,6 +30,7 @@ fn modules_used(source: &str) -> Vec<&str> {
 }
 
 struct Source {
+    /// From `src`.
     path: PathBuf,
     module: String,
     text: String,
@@ -39,11 +40,15 @@ struct Source {
 fn sources() -> impl Iterator<Item = Source> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     walkdir::WalkDir::new(&root).into_iter().filter_map(move |entry| {
-        let path = entry.unwrap().into_path();
-        let top = path.strip_prefix(&root).unwrap().iter().next()?.to_str().unwrap();
+        let path = entry.unwrap().path().strip_prefix(&root).unwrap().to_owned();
+        let top = path.iter().next()?.to_str().unwrap();
         let module = top.trim_end_matches(".rs").to_owned();
         let is_source = path.extension()? == "rs" && !["lib", "main"].contains(&&*module);
-        is_source.then(|| Source { text: std::fs::read_to_string(&path).unwrap(), path, module })
+        is_source.then(|| Source {
+            text: std::fs::read_to_string(root.join(&path)).unwrap(),
+            path,
+            module,
+        })
     })
 }
 
@@ -80,12 +85,19 @@ fn the_rooms_of_the_rare_events_job_use_only_earlier_ones() {
     let rooms = ["scan", "tail", "analysis", "run", "reports"];
     let place = |room: &str| rooms.iter().position(|&known| known == room);
     for Source { path, text, .. } in sources().filter(|source| source.module == "rare") {
-        let Some(own) = path.iter().rev().find_map(|folder| place(folder.to_str()?)) else { continue };
+        let Some(own) = path.iter().rev().find_map(|folder| place(folder.to_str()?)) else {
+            continue;
+        };
         // A name from the job's front page, or from above a room, would hide which room it is in.
-        let climbs_out = path.ends_with(format!("{}/mod.rs", rooms[own])) && text.contains("use super::");
+        let climbs_out =
+            path.ends_with(format!("{}/mod.rs", rooms[own])) && text.contains("use super::");
         assert!(!climbs_out && !text.contains("super::super"), "{}", path.display());
         for used in text.split("crate::rare::").skip(1).filter_map(|rest| rest.split("::").next()) {
-            assert!(place(used).is_some_and(|room| room <= own), "{} uses `{used}`", path.display());
+            assert!(
+                place(used).is_some_and(|room| room <= own),
+                "{} uses `{used}`",
+                path.display()
+            );
         }
     }
 }

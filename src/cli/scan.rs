@@ -9,7 +9,7 @@ use super::input::Input;
 use super::terminal::{self, Threads};
 use crate::data::{Pixel, WavelengthRange};
 use crate::density::{Device, FitSettings, MAX_EPOCHS, MAX_MEMBERS, Method, Preset, Scorer};
-use crate::features::{Kind, Normalisation, Selection, Stokes};
+use crate::features::{Normalisation, SampleKind, Selection, Stokes};
 use crate::job::{Memory, Shard};
 use crate::look::plain_log_p;
 use crate::rare::{
@@ -50,7 +50,7 @@ pub struct Arguments {
     channels: Vec<String>,
     /// What one sample is: spectrum, patch:5, window:11, power or power:12s..11min; patch:3,window:5 is both
     #[arg(long, value_name = "KIND", default_value = "spectrum", help_heading = "Model")]
-    features: Kind,
+    features: SampleKind,
     /// Whether brightness counts, or only shape
     #[arg(long, alias = "normalize", value_enum, default_value_t, help_heading = "Model")]
     normalise: Normalisation,

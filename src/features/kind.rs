@@ -9,7 +9,7 @@ const MAX_LENGTH: usize = 1001;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
-pub struct Kind {
+pub struct SampleKind {
     /// Side of the patch and length of the window, both odd; 1 for none.
     pub patch: usize,
     pub window: usize,
@@ -23,13 +23,13 @@ pub enum Periods {
     Seconds([f64; 2]),
 }
 
-impl Default for Kind {
+impl Default for SampleKind {
     fn default() -> Self {
         Self { patch: 1, window: 1, power: None }
     }
 }
 
-impl FromStr for Kind {
+impl FromStr for SampleKind {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
@@ -93,8 +93,8 @@ impl fmt::Display for Periods {
     }
 }
 
-impl From<Kind> for String {
-    fn from(Kind { patch, window, power }: Kind) -> Self {
+impl From<SampleKind> for String {
+    fn from(SampleKind { patch, window, power }: SampleKind) -> Self {
         let parts = [
             (patch > 1).then(|| format!("patch:{patch}")),
             (window > 1).then(|| format!("window:{window}")),
@@ -108,7 +108,7 @@ impl From<Kind> for String {
     }
 }
 
-impl TryFrom<String> for Kind {
+impl TryFrom<String> for SampleKind {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {

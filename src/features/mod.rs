@@ -16,7 +16,7 @@ use std::ops::Range;
 use ndarray::{Array2, ArrayView2, Axis};
 use serde::{Deserialize, Serialize};
 
-pub use self::kind::{Kind, Periods};
+pub use self::kind::{Periods, SampleKind};
 pub use self::power::Frequencies;
 pub use self::reader::Reader;
 pub use self::sample::Sample;

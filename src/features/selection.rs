@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Features, Frequencies, Kind, quantile};
+use super::{Features, Frequencies, SampleKind, quantile};
 use crate::data::{Cube, Pixel, WavelengthRange};
 use crate::job::Progress;
 use crate::{Error, Remedy, Result};
@@ -17,7 +17,7 @@ pub struct Selection {
     /// Of a cube without Stokes parameters, by name or index; none means all.
     pub channels: Vec<String>,
     #[serde(rename = "features")]
-    pub kind: Kind,
+    pub kind: SampleKind,
     pub normalisation: Normalisation,
 }
 
@@ -42,7 +42,7 @@ impl Selection {
         let (channels, wavelengths, extent) =
             (features.channels(), features.wavelengths(), cube.extent());
         let power = features.power.as_ref().map(Frequencies::periods);
-        let kind = Kind { patch: features.patch, window: features.window, power };
+        let kind = SampleKind { patch: features.patch, window: features.window, power };
         let mut selection = Self { kind, normalisation: features.normalisation, ..Self::default() };
         if wavelengths.len() < extent.wavelengths || selection.takes_continuum(cube) {
             let range = |run: &[usize]| {
@@ -61,7 +61,7 @@ impl Selection {
     }
 
     pub fn features(&self, cube: &Cube) -> Result<Features> {
-        let (Kind { patch, window, power }, extent) = (self.kind, cube.extent());
+        let (SampleKind { patch, window, power }, extent) = (self.kind, cube.extent());
         if window > extent.frames {
             let frames = extent.frames;
             return Err(Error::invalid(format!(

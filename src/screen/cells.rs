@@ -1,6 +1,6 @@
 //! Grids of cells over a picture: where they lie, their mean brightness, and a model's map of them.
 
-use super::frame::Kind;
+use super::frame::ImageKind;
 use super::plane::vectorised;
 use crate::data::formats::picture::{Picture, Samples};
 
@@ -17,7 +17,7 @@ pub struct CellGrid {
 impl CellGrid {
     /// Cells of whole pixels from the top left; what is left over at the right and bottom is in
     /// none.
-    pub(super) fn over(kind: Kind, side: usize) -> Self {
+    pub(super) fn over(kind: ImageKind, side: usize) -> Self {
         Self {
             side,
             origin_px: [0.0; 2],
@@ -110,8 +110,10 @@ mod tests {
         );
         let picture =
             Picture { width, height, storage: Storage::Png8, samples, header: Default::default() };
-        let grid =
-            CellGrid::over(Kind { storage: Storage::Png8, width_px: width, height_px: height }, 4);
+        let grid = CellGrid::over(
+            ImageKind { storage: Storage::Png8, width_px: width, height_px: height },
+            4,
+        );
         assert_eq!(grid.cell_at([52.0, 17.0]), Some(7));
         assert_eq!(grid.corners_px(7), [[51.0, 16.0], [68.0, 32.0]]);
         assert_eq!(grid.cell_at([69.0, 17.0]), None);

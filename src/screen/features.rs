@@ -5,9 +5,9 @@ use std::path::Path;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::auto::{self, Faults};
-use super::frame::{Facts, Kind};
+use super::frame::{Facts, ImageKind};
 use super::origin::Origin;
-use super::plane::Plane;
+use super::plane::GreyPlane;
 use super::{cells, pictures};
 use crate::Result;
 use crate::data::formats::picture::{Picture, Samples};
@@ -30,15 +30,18 @@ pub struct Features {
 impl Features {
     pub fn read(path: &Path, grids: &[usize]) -> Result<Self> {
         let picture = Picture::read(path)?;
-        let (binned, factor) = Plane::binned(&picture);
+        let (binned, factor) = GreyPlane::binned(&picture);
         let coarse = binned.shrunk_to(COARSE_SIDE);
         let (measures, faults) = auto::measure(&picture, &binned, &coarse, factor).unzip();
         let bytes: &[u8] = match &picture.samples {
             Samples::Bytes(samples) => samples,
             Samples::Floats(samples) => bytemuck::cast_slice(samples),
         };
-        let kind =
-            Kind { storage: picture.storage, width_px: picture.width, height_px: picture.height };
+        let kind = ImageKind {
+            storage: picture.storage,
+            width_px: picture.width,
+            height_px: picture.height,
+        };
         Ok(Self {
             facts: Facts {
                 kind,

@@ -64,7 +64,7 @@ impl Frame {
 
 #[derive(Clone, Debug)]
 pub struct Facts {
-    pub kind: Kind,
+    pub kind: ImageKind,
     /// A hash of the pixels.
     pub fingerprint: u64,
     /// `None` where no solar disk was found.
@@ -73,13 +73,13 @@ pub struct Facts {
 
 /// A picture's format and size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Kind {
+pub struct ImageKind {
     pub storage: Storage,
     pub width_px: usize,
     pub height_px: usize,
 }
 
-impl fmt::Display for Kind {
+impl fmt::Display for ImageKind {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{} × {} {}", self.width_px, self.height_px, self.storage.name())
     }

@@ -5,7 +5,7 @@ use image::codecs::jpeg::JpegEncoder;
 use image::{ExtendedColorType, GrayImage, ImageFormat};
 
 use super::frame::FrameId;
-use super::plane::{Plane, quantile};
+use super::plane::{GreyPlane, quantile};
 use super::screening::Screening;
 use super::store::Store;
 use crate::data::formats::picture::{Picture, Samples};
@@ -48,7 +48,7 @@ impl Pictures {
     }
 }
 
-pub(super) fn thumbnail_jpeg(picture: &Picture, coarse: &Plane) -> Result<Vec<u8>> {
+pub(super) fn thumbnail_jpeg(picture: &Picture, coarse: &GreyPlane) -> Result<Vec<u8>> {
     let small = coarse.shrunk_to(THUMBNAIL_SIDE);
     let bytes = to_bytes(&small.values, display_gain(picture));
     let mut jpeg = Vec::new();

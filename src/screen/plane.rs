@@ -11,7 +11,7 @@ const LANES: usize = 8;
 
 /// Rows run from the top. Pixel `i` covers the coordinates `i` to `i + 1`.
 #[derive(Debug, Clone)]
-pub struct Plane {
+pub struct GreyPlane {
     pub width: usize,
     pub height: usize,
     pub values: Vec<f32>,
@@ -25,7 +25,7 @@ pub struct Span {
     pub pixels: usize,
 }
 
-impl Plane {
+impl GreyPlane {
     /// The binned picture, and how many of the picture's pixels make one of its own along an axis.
     pub fn binned(picture: &Picture) -> (Self, usize) {
         let factor = ((picture.width.min(picture.height) + BINNED_SIDE / 2) / BINNED_SIDE).max(1);
@@ -169,7 +169,7 @@ mod tests {
     fn resampling_a_ramp_keeps_its_coordinates() {
         let values =
             (0..60).flat_map(|y| (0..80).map(move |x| x as f32 + 0.5 + 100.0 * (y as f32 + 0.5)));
-        let ramp = Plane { width: 80, height: 60, values: values.collect() };
+        let ramp = GreyPlane { width: 80, height: 60, values: values.collect() };
         let part = ramp.resampled(
             Span { start: 10.0, length: 40.0, pixels: 20 },
             Span { start: 20.0, length: 5.0, pixels: 10 },

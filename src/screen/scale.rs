@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::auto::{Check, Disk, Measures};
 use super::fit::Example;
-use super::frame::{Facts, Kind};
+use super::frame::{Facts, ImageKind};
 use super::model::Judgement;
 use super::plane::quantile;
 use crate::data::formats::picture::Storage;
@@ -18,7 +18,7 @@ const RADIUS_SLACK: f32 = 1.025;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Scale {
-    pub kind: Kind,
+    pub kind: ImageKind,
     /// `None` if no normal training frame showed a disk.
     disks: Option<Disks>,
 }

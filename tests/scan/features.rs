@@ -6,7 +6,7 @@ use ndarray::{Array3, Array4, Array5, Axis, s};
 use proptest::prelude::*;
 use sunsift::data::{self, Cube, OpenOptions, Pixel, Times};
 use sunsift::demo::series::{BrightPoint, Series};
-use sunsift::features::{Kind, Selection};
+use sunsift::features::{SampleKind, Selection};
 
 use crate::support::{Desk, assert_has, pixel_of, seeded};
 use crate::{ODD, noise, quiet_series, small_cube};
@@ -26,7 +26,7 @@ fn a_row_holds_its_own_neighbourhood_and_a_border_is_never_shifted() {
     let desk = Desk::new();
     let cube = open(&desk, values.view().into_dyn(), "t,channel,wav,y,x");
     proptest!(seeded(200), |(reach in 0..3usize, lag in 0..3usize, index in 0..7 * 19 * 11usize)| {
-        let kind = Kind { patch: 2 * reach + 1, window: 2 * lag + 1, power: None };
+        let kind = SampleKind { patch: 2 * reach + 1, window: 2 * lag + 1, power: None };
         let selection = Selection { kind, ranges: vec!["1..2".parse().unwrap()], ..Default::default() };
         let features = selection.features(&cube).unwrap();
         let row = features.gather(&cube, &[index], &Default::default()).unwrap();

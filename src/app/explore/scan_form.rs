@@ -6,7 +6,7 @@ use eframe::egui::{Button, CollapsingHeader, ComboBox, DragValue, Grid, TextEdit
 use crate::app::widgets;
 use crate::data::{Cube, WavelengthRange};
 use crate::density::{Device, FitSettings, MAX_EPOCHS, MAX_MEMBERS, Method};
-use crate::features::{Kind, Normalisation, Periods, Selection};
+use crate::features::{Normalisation, Periods, SampleKind, Selection};
 use crate::job::Memory;
 use crate::rare::{ModelSource, ScanSettings};
 use crate::{Error, Result};
@@ -124,26 +124,27 @@ impl ScanForm {
     }
 
     fn sample_rows(&mut self, ui: &mut Ui, cube: &Cube) {
-        let (kind, extent, plain) = (&mut self.selection.kind, cube.extent(), Kind::default());
+        let (kind, extent, plain) =
+            (&mut self.selection.kind, cube.extent(), SampleKind::default());
         let own = if extent.wavelengths > 1 { "Spectrum" } else { "Pixel" };
         let window = 11.min((extent.frames.max(1) - 1) | 1);
         let choices = [
             (own, plain, true, "The chosen wavelengths or channels at a pixel"),
-            ("Patch", Kind { patch: 5, ..plain }, true, "The pixels around it: rare structures"),
+            ("Patch", SampleKind { patch: 5, ..plain }, true, "The pixels around it: rare structures"),
             (
                 "Window in time",
-                Kind { window, ..plain },
+                SampleKind { window, ..plain },
                 window > 1,
                 "The frames around it: rare changes",
             ),
             (
                 "Power spectrum",
-                Kind { power: Some(Periods::All), ..plain },
+                SampleKind { power: Some(Periods::All), ..plain },
                 extent.frames > 1,
                 "Its light curve's periods: one map for the series",
             ),
         ];
-        let index_of = |kind: &Kind| {
+        let index_of = |kind: &SampleKind| {
             [kind.patch > 1, kind.window > 1, kind.power.is_some()]
                 .iter()
                 .rposition(|&is| is)

@@ -1,6 +1,6 @@
 //! SDO/AIA: one image per file, as JSOC and SolarSoft export them.
 
-use super::sequence::{Frame, Limits, single_image};
+use super::sequence::{ImageFile, Limits, single_image};
 use crate::Result;
 use crate::data::inputs::Input;
 
@@ -13,16 +13,16 @@ pub fn recognise(file: &Input) -> Option<String> {
     let header = &single_image(file)?.header;
     let is_aia =
         header.text("INSTRUME")?.starts_with("AIA") || header.text("TELESCOP")? == "SDO/AIA";
-    (is_aia && Frame::can_describe(header)).then(|| "SDO/AIA".to_owned())
+    (is_aia && ImageFile::can_describe(header)).then(|| "SDO/AIA".to_owned())
 }
 
-pub fn frame(file: &Input) -> Result<Frame> {
-    let frame = Frame::of(file, "EXPTIME")?;
+pub fn frame(file: &Input) -> Result<ImageFile> {
+    let frame = ImageFile::of(file, "EXPTIME")?;
     let header = &frame.image.header;
     let quality = header.number("QUALITY").unwrap_or(0.0) as i64;
     let limits =
         if frame.exposure_seconds.is_some() { Limits::Below(SATURATED_FROM) } else { Limits::None };
     // T_REC names the slot that the channels share, up to 12 s from the exposure itself.
     let slot = header.time(&["T_REC"]).unwrap_or(frame.time);
-    Ok(Frame { slot, is_flagged: quality & !QUICK_LOOK != 0, limits, ..frame })
+    Ok(ImageFile { slot, is_flagged: quality & !QUICK_LOOK != 0, limits, ..frame })
 }

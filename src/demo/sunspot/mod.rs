@@ -30,7 +30,7 @@ const CONTINUUM_COUNTS: f32 = 30_000.0;
 const EVENT_RADIUS_PX: f32 = 1.3;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
+pub enum EventKind {
     /// A second component, red-shifted at supersonic speed.
     Downflow,
     /// A second, blue-shifted component.
@@ -41,7 +41,7 @@ pub enum Kind {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Planted {
-    pub kind: Kind,
+    pub kind: EventKind,
     pub centre: Pixel,
     speed_km_s: f32,
 }
@@ -52,7 +52,7 @@ pub struct Sunspot {
     pub planted: Vec<Planted>,
 }
 
-impl Kind {
+impl EventKind {
     fn name(self) -> &'static str {
         match self {
             Self::Downflow => "supersonic downflow",
@@ -104,7 +104,7 @@ fn wavelengths() -> [f64; WAVELENGTHS] {
 
 /// Downflows at the penumbra's outer edge, as in real spots; the others out in the granulation.
 fn plant(scene: &Scene, rng: &mut Xoshiro256PlusPlus) -> Vec<Planted> {
-    use Kind::{Downflow, Heating, Upflow};
+    use EventKind::{Downflow, Heating, Upflow};
     let kinds = [Downflow, Heating, Downflow, Upflow, Downflow, Heating, Upflow];
     let planted = kinds.into_iter().enumerate().map(|(index, kind)| {
         let turn = (index as f32 + rng.random_range(0.0..0.6)) / kinds.len() as f32;
@@ -128,7 +128,7 @@ impl Planted {
     }
 
     fn change(&self, surface: &Surface, velocity: f32) -> f32 {
-        if self.kind == Kind::Heating {
+        if self.kind == EventKind::Heating {
             return 0.35
                 * surface.continuum
                 * (-((velocity - surface.velocity) / 1.8).powi(2)).exp();

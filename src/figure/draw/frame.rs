@@ -43,7 +43,7 @@ struct Side {
     numbers_pt: f64,
 }
 
-pub struct Frame<'a> {
+pub struct PlotArea<'a> {
     panel: &'a Panel,
     y: Axis,
     inside: Inside<'a>,
@@ -101,7 +101,7 @@ impl Side {
     }
 }
 
-impl<'a> Frame<'a> {
+impl<'a> PlotArea<'a> {
     pub fn fit(panel: &'a Panel, size @ [width, height]: [f64; 2], beside: Neighbours) -> Self {
         let (inside, y) = Inside::place(panel, size);
         let same_x = beside.below.map(|below| [below.x == panel.x, below.x.label == panel.x.label]);

@@ -1,7 +1,7 @@
 //! A block's panels sized to fill the width of the page.
 
 use super::canvas::{Anchor, Area, Canvas};
-use super::frame::{Frame, Margins, Neighbours};
+use super::frame::{Margins, Neighbours, PlotArea};
 use super::legend::Entries;
 use super::text::{self, LEADING, SMALL_PT};
 use super::ticks::OVERHANG_PT;
@@ -18,7 +18,7 @@ pub struct Grid<'a> {
     width: f64,
     /// For each panel of each column.
     margins: Vec<Vec<Margins>>,
-    frames: Vec<Vec<(Frame<'a>, Area)>>,
+    frames: Vec<Vec<(PlotArea<'a>, Area)>>,
     /// From the top of the first frames to the bottom of the last.
     pub body_pt: f64,
     legend: Entries<'a>,
@@ -140,7 +140,7 @@ impl<'a> Grid<'a> {
                 };
                 let area = Area { left, top, width, height };
                 top += height + self.gap_below(c, row);
-                (Frame::fit(panel, [width, height], beside), area)
+                (PlotArea::fit(panel, [width, height], beside), area)
             };
             frames.push(column.iter().enumerate().map(place).collect());
             left += width + GAP_PT;

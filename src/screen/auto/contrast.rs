@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use super::disk::Disk;
 use crate::data::formats::picture::{Picture, Samples};
-use crate::screen::plane::{Plane, Span, quantile};
+use crate::screen::plane::{GreyPlane, Span, quantile};
 
 /// Pixels across the disk's diameter.
 pub const SIDE: usize = 256;
@@ -48,7 +48,7 @@ pub struct Contrast {
 
 impl Contrast {
     /// `None` if the disk has no light.
-    pub fn of(plane: &Plane, disk: Disk) -> Option<Self> {
+    pub fn of(plane: &GreyPlane, disk: Disk) -> Option<Self> {
         let span = |centre: f32| Span {
             start: centre - disk.radius_px,
             length: 2.0 * disk.radius_px,

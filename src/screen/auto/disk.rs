@@ -7,7 +7,7 @@ use std::f32::consts::TAU;
 
 use serde::{Deserialize, Serialize};
 
-use crate::screen::plane::{Plane, quantile};
+use crate::screen::plane::{GreyPlane, quantile};
 
 /// Directions in which the limb is looked for.
 pub const RAYS: usize = 120;
@@ -88,7 +88,7 @@ impl EdgeField {
     }
 }
 
-pub fn find(plane: &Plane) -> Option<Limb> {
+pub fn find(plane: &GreyPlane) -> Option<Limb> {
     let origin = centre_of_light(plane)?;
     let side = plane.width.min(plane.height) as f32;
     let edges: Vec<Vec<Edge>> =
@@ -126,7 +126,7 @@ pub fn find(plane: &Plane) -> Option<Limb> {
     Some(Limb { disk, gaps })
 }
 
-fn centre_of_light(plane: &Plane) -> Option<Point> {
+fn centre_of_light(plane: &GreyPlane) -> Option<Point> {
     let mut sample: Vec<f32> = plane.values.iter().step_by(7).copied().collect();
     let cut = (quantile(&mut sample, 0.05) + quantile(&mut sample, 0.96)) / 2.0;
     let (mut count, mut sum_x, mut sum_y) = (0, 0, 0);
@@ -140,7 +140,7 @@ fn centre_of_light(plane: &Plane) -> Option<Point> {
 }
 
 /// The steepest changes of brightness along one ray, steepest first.
-fn strongest_edges(plane: &Plane, [x, y]: Point, ray: usize, side: f32) -> Vec<Edge> {
+fn strongest_edges(plane: &GreyPlane, [x, y]: Point, ray: usize, side: f32) -> Vec<Edge> {
     let (sin, cos) = (TAU * ray as f32 / RAYS as f32).sin_cos();
     let start = 0.08 * side;
     let point_at = |distance: f32| [x + distance * cos, y + distance * sin];

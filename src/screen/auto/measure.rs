@@ -7,7 +7,7 @@ use super::check::{Check, PerCheck};
 use super::contrast::{Contrast, SIDE, detail};
 use super::disk::{self, Disk, Limb, RAYS};
 use crate::data::formats::picture::Picture;
-use crate::screen::plane::{Plane, quantile};
+use crate::screen::plane::{GreyPlane, quantile};
 
 /// A stored cell holds its measure over the default limit in these steps of the logarithm, from
 /// 128.
@@ -83,8 +83,8 @@ impl Finding {
 /// show no disk.
 pub fn measure(
     picture: &Picture,
-    binned: &Plane,
-    coarse: &Plane,
+    binned: &GreyPlane,
+    coarse: &GreyPlane,
     factor: usize,
 ) -> Option<(Measures, Faults)> {
     let limb = disk::find(coarse)?;

@@ -10,11 +10,11 @@ use crate::data::formats::picture::Storage;
 use crate::error::AtPath;
 use crate::screen::auto::{Disk, Faults, Measures};
 use crate::screen::features::Features;
-use crate::screen::frame::{Facts, Frame, FrameId, Kind};
+use crate::screen::float_lists::from_blob;
+use crate::screen::frame::{Facts, Frame, FrameId, ImageKind};
 use crate::screen::model::Judgement;
 use crate::screen::names::Names;
 use crate::screen::origin::Origin;
-use crate::screen::packed::from_blob;
 use crate::screen::shards::Share;
 use crate::screen::walk::Stamp;
 use crate::{Error, Result};
@@ -202,7 +202,7 @@ impl Store {
 fn facts(row: &Row) -> rusqlite::Result<Facts> {
     let storage = row.get_ref(5)?.as_str()?;
     let storage = Storage::ALL.into_iter().find(|known| known.name() == storage);
-    let kind = Kind {
+    let kind = ImageKind {
         storage: storage.ok_or(rusqlite::types::FromSqlError::InvalidType)?,
         width_px: row.get::<_, u32>(6)? as usize,
         height_px: row.get::<_, u32>(7)? as usize,

@@ -9,10 +9,10 @@ use super::Store;
 use crate::Result;
 use crate::error::AtPath;
 use crate::screen::features::{self, Features};
+use crate::screen::float_lists::to_blob;
 use crate::screen::frame::FrameId;
 use crate::screen::names;
 use crate::screen::origin::Origin;
-use crate::screen::packed::to_blob;
 use crate::screen::shards::Share;
 use crate::screen::walk::Stamp;
 

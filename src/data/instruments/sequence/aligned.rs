@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use ndarray::{Array2, ArrayViewMut4, s};
 
-use super::{Frame, jitter, resample};
+use super::{ImageFile, jitter, resample};
 use crate::Result;
 use crate::data::Region;
 use crate::data::cache::Cache;
@@ -24,9 +24,9 @@ type Once<T> = OnceLock<Result<T>>;
 
 pub struct Aligned {
     /// By time, then by channel.
-    pub steps: Vec<Vec<Frame>>,
+    pub steps: Vec<Vec<ImageFile>>,
     /// The frame whose pixels the cube's are.
-    pub grid: Frame,
+    pub grid: ImageFile,
     /// Each frame's shift from its key frame, laid out as `steps`.
     shifts: Vec<Vec<Once<Option<[f64; 2]>>>>,
     strips: Cache<[usize; 3], Array2<f32>>,
@@ -34,7 +34,7 @@ pub struct Aligned {
 }
 
 impl Aligned {
-    pub fn new(steps: Vec<Vec<Frame>>, grid: Frame) -> Self {
+    pub fn new(steps: Vec<Vec<ImageFile>>, grid: ImageFile) -> Self {
         let strip_bytes = STRIP_ROWS * grid.size()[1].max(64) * size_of::<f32>();
         Self {
             shifts: steps.iter().map(|step| vec![OnceLock::new(); step.len()]).collect(),
@@ -96,7 +96,7 @@ impl Aligned {
 
     /// Where a pixel (x, y) of the grid is in a frame. Going by each frame's own pointing keeps the
     /// tracking that a cutout already has from being applied twice.
-    fn locator(&self, frame: &Frame) -> impl Fn([f64; 2]) -> [f64; 2] {
+    fn locator(&self, frame: &ImageFile) -> impl Fn([f64; 2]) -> [f64; 2] {
         let (skies, seconds) =
             (self.grid.sky.zip(frame.sky), seconds_between(self.grid.time, frame.time));
         move |[x, y]| match skies {
@@ -109,7 +109,7 @@ impl Aligned {
 
     fn resampled(
         &self,
-        frame: &Frame,
+        frame: &ImageFile,
         rows: Range<usize>,
         columns: Range<usize>,
         [dx, dy]: [f64; 2],

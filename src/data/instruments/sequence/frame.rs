@@ -17,7 +17,7 @@ use crate::{Error, Result};
 const TIME_KEYS: [&str; 4] = ["T_OBS", "DATE-AVG", "DATE-OBS", "DATE_OBS"];
 
 #[derive(Clone)]
-pub struct Frame {
+pub struct ImageFile {
     pub path: PathBuf,
     pub image: Variable,
     pub angstrom: u32,
@@ -49,7 +49,7 @@ pub fn single_image(file: &Input) -> Option<&Variable> {
     file.variables.first().filter(|image| image.array.shape().len() == 2)
 }
 
-impl Frame {
+impl ImageFile {
     pub fn can_describe(header: &Header) -> bool {
         header.time(&TIME_KEYS).is_some() && header.number("WAVELNTH").is_some()
     }

@@ -10,7 +10,7 @@ mod rotation;
 use rayon::prelude::*;
 
 use self::aligned::Aligned;
-pub use self::frame::{Frame, Limits, single_image};
+pub use self::frame::{ImageFile, Limits, single_image};
 use super::assembled::assemble;
 use super::{Observation, Window, spread};
 use crate::data::inputs::Input;
@@ -25,7 +25,7 @@ const SURVEYED_STEPS: usize = 32;
 
 pub fn read(
     files: &[Input],
-    describe: fn(&Input) -> Result<Frame>,
+    describe: fn(&Input) -> Result<ImageFile>,
     options: &OpenOptions,
 ) -> Result<Observation> {
     let mut frames: Vec<_> = files.iter().map(describe).collect::<Result<_>>()?;
@@ -66,7 +66,7 @@ pub fn read(
 }
 
 /// `names` are wavelengths in Å, joined as spectral windows are.
-fn keep_channels(frames: &mut Vec<Frame>, names: &str) -> Result<()> {
+fn keep_channels(frames: &mut Vec<ImageFile>, names: &str) -> Result<()> {
     let present: std::collections::BTreeSet<_> =
         frames.iter().map(|frame| frame.angstrom).collect();
     let channel = |&angstrom: &u32| {
@@ -139,7 +139,7 @@ fn jitter_note(aligned: &Aligned, extent: Extent, most: usize) -> Result<String>
 fn saturation_note(aligned: &Aligned, channel: usize, most: usize) -> Result<Option<String>> {
     let surveyed: Vec<_> =
         spread(aligned.steps.len(), most).map(|t| &aligned.steps[t][channel]).collect();
-    let share = |frame: &&Frame| {
+    let share = |frame: &&ImageFile| {
         let rates = frame.rates(0..frame.size()[0])?;
         Ok(rates.iter().filter(|rate| rate.is_infinite()).count())
     };

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::Frame;
+use super::ImageFile;
 use crate::data::Times;
 use crate::data::times::seconds_between;
 use crate::look::counted;
@@ -13,8 +13,8 @@ const LONE_FRAME_SECONDS: f64 = 60.0;
 
 /// For each step, its frames by rising wavelength. A step that lacks a channel is left out rather
 /// than left empty, as one empty frame would cost every pixel its power spectrum.
-pub fn steps(frames: Vec<Frame>, notes: &mut Vec<String>) -> Result<Vec<Vec<Frame>>> {
-    let mut by_wavelength: BTreeMap<u32, Vec<Frame>> = BTreeMap::new();
+pub fn steps(frames: Vec<ImageFile>, notes: &mut Vec<String>) -> Result<Vec<Vec<ImageFile>>> {
+    let mut by_wavelength: BTreeMap<u32, Vec<ImageFile>> = BTreeMap::new();
     for frame in frames {
         by_wavelength.entry(frame.angstrom).or_default().push(frame);
     }
@@ -27,7 +27,8 @@ pub fn steps(frames: Vec<Frame>, notes: &mut Vec<String>) -> Result<Vec<Vec<Fram
             move |frame| last.replace(frame.time) == Some(frame.time)
         });
         reach = reach.max(cadence(&frames).unwrap_or(0.0) / 2.0);
-        let is_dark = |frame: &Frame| frame.exposure_seconds.is_some_and(|seconds| seconds <= 0.0);
+        let is_dark =
+            |frame: &ImageFile| frame.exposure_seconds.is_some_and(|seconds| seconds <= 0.0);
         set_aside(&mut frames, "for having no exposure time", notes, is_dark);
         if frames.is_empty() {
             return Err(Error::invalid(format!("no {angstrom} Å frame has an exposure time.")));
@@ -54,10 +55,10 @@ pub fn steps(frames: Vec<Frame>, notes: &mut Vec<String>) -> Result<Vec<Vec<Fram
 }
 
 fn set_aside(
-    frames: &mut Vec<Frame>,
+    frames: &mut Vec<ImageFile>,
     why: &str,
     notes: &mut Vec<String>,
-    mut is_bad: impl FnMut(&Frame) -> bool,
+    mut is_bad: impl FnMut(&ImageFile) -> bool,
 ) {
     let bad: Vec<_> = frames.extract_if(.., |frame| is_bad(frame)).collect();
     if let Some(first) = bad.first() {
@@ -66,19 +67,19 @@ fn set_aside(
     }
 }
 
-fn cadence(frames: &[Frame]) -> Option<f64> {
+fn cadence(frames: &[ImageFile]) -> Option<f64> {
     let seconds = frames.iter().map(|frame| seconds_between(frames[0].time, frame.time));
     Times::of_frames(None, seconds.collect()).cadence()
 }
 
 /// The channel with the fewest frames sets the pace, and the others give their nearest.
-fn pair(channels: &[Vec<Frame>], reach_seconds: f64) -> Vec<Vec<Frame>> {
+fn pair(channels: &[Vec<ImageFile>], reach_seconds: f64) -> Vec<Vec<ImageFile>> {
     let mut unused = vec![0; channels.len()];
     let mut steps = Vec::new();
     for lead in channels.iter().min_by_key(|frames| frames.len()).into_iter().flatten() {
-        let nearest = |(frames, &from): (&Vec<Frame>, &usize)| {
+        let nearest = |(frames, &from): (&Vec<ImageFile>, &usize)| {
             let apart = |index: usize| {
-                let frame: &Frame = &frames[index];
+                let frame: &ImageFile = &frames[index];
                 [(lead.slot, frame.slot), (lead.time, frame.time)]
                     .map(|(a, b)| a.duration_since(b).abs())
             };
