@@ -10,7 +10,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use sunsift::data::{self, OpenOptions, WavelengthRange};
 use sunsift::density::{FitSettings, Method, Preset};
-use sunsift::features::{Kind, Reader, Sample, Selection, quantile};
+use sunsift::features::{Reader, Sample, SampleKind, Selection, quantile};
 use sunsift::job::{Memory, Progress};
 
 const KINDS: [&str; 4] = ["shifted copy", "narrow peak", "broad bump or dip", "brightening"];
@@ -25,7 +25,7 @@ struct Arguments {
     #[arg(long)]
     range: Vec<WavelengthRange>,
     #[arg(long, default_value = "spectrum")]
-    features: Kind,
+    features: SampleKind,
     /// Cargo passes it.
     #[arg(long, hide = true)]
     bench: bool,

@@ -48,12 +48,15 @@ impl SaveForm {
         }
     }
 
+    fn folder(&self) -> Option<PathBuf> {
+        std::path::absolute(widgets::typed_path(&self.typed_path)?).ok()
+    }
+
     pub fn show(&mut self, ui: &mut Ui, commands: &mut Commands) {
-        let typed =
-            widgets::typed_path(&self.typed_path).and_then(|path| std::path::absolute(path).ok());
+        let shown = self.folder();
         let mut replace = Replace::Nothing;
         match &self.obstacle {
-            Some(Obstacle::Occupied(folder, held)) if std::path::absolute(folder).ok() == typed => {
+            Some(Obstacle::Occupied(folder, held)) if std::path::absolute(folder).ok() == shown => {
                 let text = format!("This folder holds {held}. Replace it, or choose another.");
                 ui.colored_label(ui.visuals().warn_fg_color, text);
                 replace = Replace::Anything;
@@ -69,6 +72,9 @@ impl SaveForm {
             _ => drop(ui.label("The folder gets the map as FITS, the lists as CSV, and the model.")),
         }
         let entered = browsed_path(ui, &mut self.typed_path, Purpose::FillFolder, commands);
+        // Keys may have come in the same frame as Enter.
+        let typed = self.folder();
+        let replace = if typed == shown { replace } else { Replace::Nothing };
         widgets::button_row(ui, |ui| {
             let is_replacing = replace == Replace::Anything;
             let save = widgets::primary_button(ui, if is_replacing { "Replace" } else { "Save" });

@@ -1,6 +1,7 @@
-//! Remedies, in the words of the command line.
+//! Remedies and notes, in the words of the command line.
 
 use crate::data::{Cube, Doubt};
+use crate::rare::Run;
 use crate::{Error, Remedy};
 
 /// The error, and what to do about it.
@@ -12,6 +13,11 @@ pub fn error_text(error: &Error) -> String {
 pub fn reading_notes(cube: &Cube) -> Vec<String> {
     let doubt = |Doubt { text, remedies, .. }: &Doubt| with_remedies(text, remedies);
     cube.notes.iter().cloned().chain(cube.doubts.iter().map(doubt)).collect()
+}
+
+pub fn kept_edits(run: &Run) -> impl Iterator<Item = String> {
+    let copies = run.kept_edits().iter();
+    copies.map(|copy| format!("A table that you had edited is kept as {}.", copy.display()))
 }
 
 fn with_remedies(fact: &str, remedies: &[Remedy]) -> String {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::terminal;
+use super::{advice, terminal};
 use crate::data::Pixel;
 use crate::job::Progress;
 use crate::look::plain_log_p;
@@ -51,6 +51,7 @@ pub fn locate(Locate { run: folder, input }: Locate) -> anyhow::Result<()> {
     let line = terminal::watch(move |progress| {
         let mut run = Run::open_events(&folder, progress)?.locate(&input, progress)?;
         run.save(progress)?;
+        advice::kept_edits(&run).for_each(|note| terminal::note(&note));
         tell_of_input(&run);
         Ok(format!("{} now reads {}.", folder.display(), input.display()))
     })?;
@@ -71,6 +72,7 @@ pub fn mark(Mark { run: folder, target, verdict, note, clear }: Mark) -> anyhow:
         let pixel @ Pixel { t, y, x } =
             run.mark(target, change).map_err(|error| error.in_file(&folder))?;
         run.save(progress)?;
+        advice::kept_edits(&run).for_each(|note| terminal::note(&note));
         let Run { scan, tail, marks, .. } = &run;
         let (name, marked) = match tail.event_at(&scan.map, pixel) {
             Some(event) => (format!("Event {}", event + 1), marks.on_event(&scan.map, tail, event)),

@@ -186,6 +186,7 @@ pub fn summary(Scanned { run, resumed_pixels, marks_set_aside }: &Scanned) -> Ve
         )
     }));
     lines.extend(advice::reading_notes(cube).into_iter().chain(scan.notes.clone()));
+    lines.extend(advice::kept_edits(run));
     lines.push(format!("Wrote {0}. To explore it: sunsift {0}", run.folder().display()));
     lines
 }

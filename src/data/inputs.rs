@@ -17,7 +17,7 @@ use crate::{Error, Result, files};
 /// A folder with more files than this is not one observation.
 const MAX_FILES: usize = 100_000;
 /// Only FITS files come in numbers, and only they are kept closed.
-const MAX_OPEN_FILES: usize = 32;
+pub const MAX_OPEN_FILES: usize = 32;
 const MAX_DEPTH: usize = 4;
 /// A file with one of these endings is meant as data, so it is an error if it can't be read.
 const DATA_ENDINGS: [&str; 6] = [".fits", ".fts", ".fit", ".fz", ".fits.gz", ".fts.gz"];

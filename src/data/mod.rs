@@ -19,6 +19,7 @@ mod sky;
 mod times;
 mod units;
 mod variables;
+mod watched;
 mod wavelength_list;
 mod wavelength_text;
 mod wavelengths;

@@ -7,8 +7,9 @@ use ndarray::ArrayD;
 
 use super::formats::fits::Header;
 use super::formats::{Format, Variable};
-use super::inputs::{Input, Inputs};
+use super::inputs::{Input, Inputs, MAX_OPEN_FILES};
 use super::instruments::{Observation, Window};
+use super::watched::Watched;
 use super::wavelength_list::List;
 use super::{
     AxisOrder, Cube, Doubt, OpenOptions, Sky, Times, Wavelengths, limits, plain, shape_text,
@@ -31,7 +32,12 @@ pub struct Choices {
 pub fn open(paths: &[PathBuf], options: &OpenOptions) -> Result<Cube> {
     let inputs = Inputs::gather(paths)?;
     let path = inputs.path.clone();
-    open_unnamed(inputs, options).map_err(|error| error.in_file(path))
+    let mut cube = open_unnamed(inputs, options).map_err(|error| error.in_file(path))?;
+    // More are kept closed, and each is checked as it is opened again.
+    if cube.files.len() <= MAX_OPEN_FILES {
+        cube.variable.array = Arc::new(Watched::new(cube.variable.array, &cube.files));
+    }
+    Ok(cube)
 }
 
 impl Cube {

@@ -1,6 +1,6 @@
 //! A run that was sent without its input.
 
-use crate::support::Desk;
+use crate::support::{Desk, assert_has};
 
 impl Desk {
     /// Each command writes the same file with the input and without it.
@@ -73,6 +73,21 @@ fn so_do_those_of_a_series() {
 }
 
 #[test]
+fn a_marked_place_keeps_its_light_curve_and_another_frame_s_quiet_sun_is_dated() {
+    let desk = Desk::with_series("window:5");
+    desk.run("mark run 10,20,7 interesting");
+    desk.run("export run --marked --out with.npz");
+    std::fs::remove_file(desk.path("cube.fits")).unwrap();
+    desk.run("export run --marked --out without.npz");
+    assert!(desk.bytes("with.npz") == desk.bytes("without.npz"));
+
+    desk.run("figure run --kind spectra --pin 10,20,7 --plot light-curve --out a.svg");
+    assert_has(&desk.read("a.svg"), "Quiet Sun, ");
+    desk.run("mark run 11,20,7 interesting");
+    desk.refuses("export run --marked --out no.npz", "11,20,7");
+}
+
+#[test]
 fn it_is_small_beside_its_input() {
     let desk = Desk::new();
     desk.run("demo series --size 40MB --wavelengths 24 --out cube.fits");
@@ -86,7 +101,7 @@ fn kept_settings_that_need_the_input_do_not_keep_it_from_drawing() {
     let desk = Desk::with_sunspot();
     desk.run("figure run --wavelength 6301.5 --pin 3,4 --quiet-area 0..9,0..9 --width 88 --keep --out a.svg");
     std::fs::remove_file(desk.path("cube.fits")).unwrap();
-    crate::support::assert_has(&desk.notes("figure run --out a.svg"), "are left out");
+    assert_has(&desk.notes("figure run --out a.svg"), "are left out");
     desk.run("figure run --fresh --width 88 --out fresh.svg");
     assert!(desk.read("a.svg") == desk.read("fresh.svg"));
 }

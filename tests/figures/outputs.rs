@@ -147,3 +147,23 @@ fn write_protected_work_is_replaced_only_when_asked() {
         desk.run(&format!("{command} --overwrite"));
     }
 }
+
+#[test]
+fn an_export_that_was_added_to_is_replaced_only_when_asked() {
+    let desk = Desk::with_sunspot();
+    for name in ["out.reg", "out.fits"] {
+        let command = format!("export run --out {name}");
+        desk.run(&command);
+        let written = desk.bytes(name);
+        // A copy of the file's last HDU, under another name.
+        let last = written.chunks(2880).rposition(|block| block.starts_with(b"XTENSION"));
+        let added = last.map_or(b"circle(10,10,5)\n".to_vec(), |block| {
+            let mut hdu = written[2880 * block..].to_vec();
+            let card = hdu.chunks(80).position(|card| card.starts_with(b"EXTNAME")).unwrap();
+            hdu[80 * card + 11] = b'Q';
+            hdu
+        });
+        desk.write(name, [written, added].concat());
+        desk.refuses(&command, "--overwrite");
+    }
+}

@@ -7,7 +7,7 @@ use clap::Parser;
 use proptest::prelude::*;
 use sunsift::cli::Cli;
 use sunsift::data::{self, AxisOrder, OpenOptions, PixelSize, WavelengthRange};
-use sunsift::features::Kind;
+use sunsift::features::SampleKind;
 
 use crate::support::{Desk, seeded};
 
@@ -40,8 +40,8 @@ proptest! {
         comes_back::<AxisOrder>(&text)?;
         comes_back::<WavelengthRange>(&text)?;
         comes_back::<PixelSize>(&text)?;
-        comes_back::<Kind>(&text)?;
-        comes_back::<Kind>(&format!("power:{text}"))?;
+        comes_back::<SampleKind>(&text)?;
+        comes_back::<SampleKind>(&format!("power:{text}"))?;
     }
 }
 

@@ -140,3 +140,18 @@ fn without_its_input_a_run_takes_a_tighter_threshold_and_its_own_again() {
     assert_eq!(desk.read("run/rare.csv"), rare);
     assert_has(&desk.run("compare run tighter"), "Overlap  100 %");
 }
+
+#[test]
+fn an_input_that_is_rewritten_while_it_is_open_is_never_misread() {
+    let desk = Desk::new();
+    desk.write_fits("cube.fits", &small_cube(), &[]);
+    desk.write_npy("cube.npy", small_cube().view().into_dyn());
+    for name in ["cube.fits", "cube.npy"] {
+        let cube = sunsift::open(&[desk.path(name)], &Default::default()).unwrap();
+        cube.plane(0, 0, 0).unwrap();
+        desk.write(name, [vec![b' '; 2880], desk.bytes(name)].concat());
+        assert_has(&cube.plane(0, 0, 0).unwrap_err().to_string(), "has changed");
+        let request = sunsift::ScanRequest::to(desk.path("run"));
+        assert!(sunsift::scan(cube, &request, &Default::default()).is_err());
+    }
+}

@@ -117,3 +117,30 @@ fn marks_hold_in_another_spectral_window_of_the_same_raster() {
     desk.run(&format!("{scan} 1 --overwrite"));
     assert_eq!(marked(&desk)[0]["note"], "mine");
 }
+
+#[test]
+fn a_table_that_was_edited_is_kept_when_it_is_written_anew() {
+    let (desk, scan) = (Desk::with_cube(), "scan cube.npy --method gaussian --out run");
+    desk.run(scan);
+    desk.run("mark run 1 interesting");
+    desk.run(scan);
+    let edited = ["events", "rare"].map(|table| {
+        let text = desk.read(&format!("run/{table}.csv")) + "my own row\n";
+        desk.write(&format!("run/{table}.csv"), &text);
+        text
+    });
+    assert_has(&desk.notes("mark run 1 artefact"), "events-edited-1.csv");
+    assert_has(&desk.run(scan), "rare-edited-1.csv");
+    assert_eq!(
+        ["events", "rare"].map(|table| desk.read(&format!("run/{table}-edited-1.csv"))),
+        edited
+    );
+    assert!(!desk.path("run/events-edited-2.csv").exists());
+
+    let early = Desk::with_stored_work(2);
+    early.write("run-eis/events.csv", early.read("run-eis/events.csv").replace('\n', ",mine\n"));
+    for (run, is_edited) in [("run-eis", true), ("run-aia", false)] {
+        early.run(&format!("mark {run} 1 --note new"));
+        assert_eq!(early.path(&format!("{run}/events-edited-1.csv")).exists(), is_edited);
+    }
+}

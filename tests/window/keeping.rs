@@ -221,6 +221,27 @@ fn an_earlier_run_is_replaced_only_when_asked_and_its_marks_join_the_new_ones() 
 }
 
 #[test]
+fn keys_that_come_together_with_enter_count() {
+    let desk = desk_with_run();
+    let mut window = Window::on(&desk, "run");
+    window.click("Save the run…");
+    window.fill("Path", desk.path("co").to_str().unwrap());
+    let modifiers = Modifiers::NONE;
+    let enter =
+        Event::Key { key: Key::Enter, physical_key: None, pressed: true, repeat: false, modifiers };
+    window.0.input_mut().events.extend([Event::Text("py".to_owned()), enter]);
+    window.settle();
+    assert!(desk.path("copy/run.json").exists());
+}
+
+#[test]
+fn a_window_that_cannot_keep_its_scans_says_so() {
+    let desk = desk_with_run();
+    desk.write("demo/unsaved", "a file in the folder's place");
+    Window::on(&desk, "spot.fits").shows("a crash would lose");
+}
+
+#[test]
 fn a_folder_that_is_renamed_is_asked_for_and_not_made_again() {
     let desk = desk_with_run();
     let mut window = Window::on(&desk, "run");

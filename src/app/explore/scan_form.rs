@@ -130,7 +130,12 @@ impl ScanForm {
         let window = 11.min((extent.frames.max(1) - 1) | 1);
         let choices = [
             (own, plain, true, "The chosen wavelengths or channels at a pixel"),
-            ("Patch", SampleKind { patch: 5, ..plain }, true, "The pixels around it: rare structures"),
+            (
+                "Patch",
+                SampleKind { patch: 5, ..plain },
+                true,
+                "The pixels around it: rare structures",
+            ),
             (
                 "Window in time",
                 SampleKind { window, ..plain },

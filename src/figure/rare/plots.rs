@@ -109,7 +109,7 @@ impl View<'_> {
             let quiet = if is_normalised { &quiet.normalised } else { &quiet.raw };
             let ends = |at| quiet.band.each_ref().map(|edge| edge[(channel, at)]);
             [
-                abscissa.line("Quiet Sun", GREY, |at| quiet.profile[(channel, at)]),
+                abscissa.line(&self.quiet_name(), GREY, |at| quiet.profile[(channel, at)]),
                 abscissa.band("5–95 %", GREY, ends),
             ]
         });
@@ -152,7 +152,7 @@ impl View<'_> {
         let cube = &self.run.cube;
         let (axis, times) = time_axis(cube);
         let level = self.quiet_level(channel).into();
-        let quiet = Layer::line("Quiet Sun", GREY, axis.ends.map(|end| [end, level]).into());
+        let quiet = Layer::line(self.quiet_name(), GREY, axis.ends.map(|end| [end, level]).into());
         let mut layers = vec![quiet.listed(Legend::Below)];
         let is_event = self.settings.pins.is_empty() && self.settings.kind != Kind::Overview;
         let marked = if is_event { "Time of the event" } else { "Time shown" };

@@ -89,7 +89,7 @@ impl View<'_> {
         if self.settings.normalised {
             keep_shape(&mut sample);
         }
-        Some(abscissa.line("Quiet Sun", GREY, |column| sample[column]).listed(Legend::Below))
+        Some(abscissa.line(&self.quiet_name(), GREY, |column| sample[column]).listed(Legend::Below))
     }
 
     /// The median and the band of all pixels or, without the input, the quiet Sun.

@@ -139,6 +139,19 @@ impl<'a> View<'a> {
         self.quiet.as_ref().map_or(f32::NAN, |quiet| quiet.raw.profile[(channel, self.wavelength)])
     }
 
+    /// With its time if, for want of the input, it is that of another frame.
+    pub fn quiet_name(&self) -> String {
+        match self
+            .run
+            .excerpt
+            .quiet_frame()
+            .filter(|&t| t != self.t && !self.run.input.is_at_hand())
+        {
+            Some(t) => format!("Quiet Sun, {}", self.time_text(t)),
+            None => "Quiet Sun".to_owned(),
+        }
+    }
+
     /// When a frame was taken; empty unless the cube is a series.
     pub fn time_text(&self, t: usize) -> String {
         let cube = &self.run.cube;

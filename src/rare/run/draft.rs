@@ -30,7 +30,7 @@ const SLOTS: usize = 64;
 pub struct Draft {
     folder: PathBuf,
     _lock: Lock,
-    _scratch: Option<Scratch>,
+    scratch: Option<Scratch>,
     /// Held while a scan runs, and until a cancelled one has stopped.
     turn: Mutex<()>,
 }
@@ -71,7 +71,7 @@ impl Draft {
         Ok(Lock::if_free(&path).at(&path)?.map(|lock| Self {
             folder: folder.to_owned(),
             _lock: lock,
-            _scratch: None,
+            scratch: None,
             turn: Mutex::default(),
         }))
     }
@@ -81,7 +81,7 @@ impl Draft {
         let scratch = files::scratch_in(&std::env::temp_dir())?;
         let mut draft = Self::at(&scratch.path().join("run"))?;
         if let Some(draft) = &mut draft {
-            draft._scratch = Some(scratch);
+            draft.scratch = Some(scratch);
         }
         Ok(draft)
     }
@@ -91,6 +91,10 @@ impl Draft {
         let is_left =
             |path: &PathBuf| path.join(RECORD).is_file() && matches!(Self::at(path), Ok(Some(_)));
         folders_in(drafts).filter(is_left).collect()
+    }
+
+    pub fn is_temporary(&self) -> bool {
+        self.scratch.is_some()
     }
 
     pub fn folder(&self) -> &Path {

@@ -2,6 +2,7 @@
 
 mod destination;
 mod draft;
+mod edits;
 mod excerpt;
 mod folder;
 mod input;
@@ -258,6 +259,11 @@ impl Run {
     /// The folder that it was opened from or last saved to.
     pub fn folder(&self) -> &Path {
         &self.home.folder
+    }
+
+    /// Copies of the tables that the user had edited, and that the last save wrote anew.
+    pub fn kept_edits(&self) -> &[PathBuf] {
+        &self.home.kept_edits
     }
 
     /// Stores the changes to its tail and its marks, and takes in those that others made to the marks.

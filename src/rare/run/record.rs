@@ -1,5 +1,6 @@
 //! `run.json`: what was scanned, how, and with what outcome.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -40,6 +41,9 @@ pub struct Record {
     logp: String,
     /// Of the values in `logp.fits`.
     pub logp_checksum: Option<String>,
+    /// Of each table as it was written, by its name.
+    #[serde(default)]
+    pub table_checksums: BTreeMap<String, String>,
     pub notes: Vec<String>,
     pub loss: Vec<LossPoint>,
     pub seconds: Seconds,
@@ -91,6 +95,7 @@ impl Record {
             model: scan.model.density.describe(),
             logp: scan.model.meaning(),
             logp_checksum: None,
+            table_checksums: BTreeMap::new(),
             notes: scan.notes.clone(),
             loss: scan.losses.clone(),
             seconds: scan.seconds,

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::destination::{self, Earlier};
 use super::folder::{self, EXCERPT, Locked, MAP, MODEL, RECORD, TABLES};
 use super::record::Record;
-use super::{Input, Replace, Run, excerpt, tables};
+use super::{Input, Replace, Run, edits, excerpt, tables};
 use crate::data::{Cube, Extent};
 use crate::error::AtPath;
 use crate::features::Tile;
@@ -28,6 +28,7 @@ pub struct Home {
     pub seen: Marks,
     /// Whether the tail or the input's place has changed since.
     pub is_behind: bool,
+    pub kept_edits: Vec<PathBuf>,
 }
 
 impl Home {
@@ -37,19 +38,32 @@ impl Home {
             marks: Marks::default(),
             seen: Marks::default(),
             is_behind: true,
+            kept_edits: Vec::new(),
         }
     }
 
     fn holding(&self, folder: &Path, marks: &Marks) -> Self {
         let seen = marks.joined(&self.seen, &Marks::default());
-        Self { folder: folder.to_owned(), marks: marks.clone(), seen, is_behind: false }
+        Self {
+            folder: folder.to_owned(),
+            marks: marks.clone(),
+            seen,
+            is_behind: false,
+            kept_edits: Vec::new(),
+        }
     }
 }
 
 /// Without its input. If its tail can't be read, it has an empty one, and comes with the reason.
 pub fn read(locked: &Locked, progress: &Progress) -> Result<(Run, Option<Error>)> {
     let folder = locked.folder;
-    let (record, model) = (Record::read(folder)?, Model::read(&folder.join(MODEL))?);
+    let record = Record::read(folder)?;
+    if let Some(lost) =
+        [MODEL, MAP].map(|name| folder.join(name)).iter().find(|path| !path.exists())
+    {
+        return Err(Error::file(lost, "the run needs this file. Copy it again, or scan again."));
+    }
+    let model = Model::read(&folder.join(MODEL))?;
     let (extent, marks) = (record.cube.extent, Marks::read(folder)?);
     model.check_fits(extent).map_err(|error| error.in_file(folder.join(MODEL)))?;
     let map = read_map(folder, model.features.on_grid_of(extent), progress)?;
@@ -143,18 +157,23 @@ pub fn update(run: &mut Run) -> Result<()> {
     // If another process has cut another tail, the tables must not be of both.
     let is_whole =
         run.home.is_behind || saved.marks != theirs && stored.settings.tail != run.tail.settings;
+    let mut kept_edits = Vec::new();
     if is_whole || saved.marks != theirs {
         locked.replace(false, |scratch| {
             if saved.marks != theirs {
                 saved.marks.write(scratch)?;
             }
             match is_whole {
-                true => write_tail(scratch, &saved),
-                false => write_table(&scratch.join(TABLES[1]), tables::events(&saved)?),
+                true => write_tail(scratch, &saved)?,
+                false => {
+                    let record = stored.brought_up_to(&saved.scan, saved.tail.settings);
+                    write_tables(scratch, [(TABLES[1], tables::events(&saved)?)], record)?
+                }
             }
+            edits::keep(&folder, scratch).map(|copies| kept_edits = copies)
         })?;
     }
-    *run = Run { home: run.home.holding(&folder, &saved.marks), ..saved };
+    *run = Run { home: Home { kept_edits, ..run.home.holding(&folder, &saved.marks) }, ..saved };
     Ok(())
 }
 
@@ -183,6 +202,7 @@ pub fn create(
     if saved.marks != run.marks {
         saved.renew_excerpt(progress)?;
     }
+    let mut kept_edits = Vec::new();
     let set_aside = locked.replace(!earlier.shares_places(), |scratch| {
         // A link takes no room, but not every file system has them.
         if workspace.is_none_or(|from| fs::hard_link(from.join(MAP), scratch.join(MAP)).is_err()) {
@@ -192,20 +212,31 @@ pub fn create(
         if saved.marks != theirs {
             saved.marks.write(scratch)?;
         }
-        write_tail(scratch, &saved)
+        write_tail(scratch, &saved)?;
+        edits::keep(folder, scratch).map(|copies| kept_edits = copies)
     })?;
-    *run = Run { home: run.home.holding(folder, &saved.marks), ..saved };
+    *run = Run { home: Home { kept_edits, ..run.home.holding(folder, &saved.marks) }, ..saved };
     Ok(set_aside)
 }
 
 fn write_tail(folder: &Path, run: &Run) -> Result<()> {
-    for (name, table) in TABLES.into_iter().zip(tables::all(run)?) {
-        write_table(&folder.join(name), table)?;
-    }
     excerpt::write(&folder.join(EXCERPT), run)?;
-    Record::clone(&run.record).brought_up_to(&run.scan, run.tail.settings).write(folder)
+    let record = Record::clone(&run.record).brought_up_to(&run.scan, run.tail.settings);
+    write_tables(folder, TABLES.into_iter().zip(tables::all(run)?), record)
 }
 
-fn write_table(path: &Path, table: tables::Table) -> Result<()> {
-    tables::write(fs::File::create(path).at(path)?, table).at(path)
+/// And the record, with their checksums.
+fn write_tables<'a>(
+    folder: &Path,
+    named: impl IntoIterator<Item = (&'static str, tables::Table<'a>)>,
+    mut record: Record,
+) -> Result<()> {
+    for (name, table) in named {
+        let path = folder.join(name);
+        tables::write(fs::File::create(&path).at(&path)?, table).at(&path)?;
+        record
+            .table_checksums
+            .insert(name.to_owned(), edits::checksum(&fs::read(&path).at(&path)?));
+    }
+    record.write(folder)
 }

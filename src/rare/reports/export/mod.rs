@@ -20,6 +20,29 @@ use crate::rare::scan::map_file;
 use crate::rare::tail::{Mark, Marked, RarePixel, Verdict};
 use crate::{Error, Remedy, Result, files};
 
+/// All that an export may hold. A file with any other has been added to.
+const ARRAYS: [&str; 19] = [
+    "spectra",
+    "wavelengths",
+    "channels",
+    "series",
+    "seconds",
+    "x",
+    "y",
+    "t",
+    "logp",
+    "family",
+    "event",
+    "spike",
+    "control",
+    "x_arcsec",
+    "y_arcsec",
+    "utc",
+    "note",
+    "mask",
+    "provenance",
+];
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Chosen {
@@ -113,11 +136,14 @@ fn check_earlier(path: &Path, overwrite: bool, is_mask: bool) -> Result<()> {
     };
     files::check_replaceable(path, overwrite, kind, |path| match ending.as_str() {
         "csv" => files::start_of(path).lines().next().is_some_and(tables::is_header_of_rare),
-        "reg" => files::start_of(path).starts_with(regions::START),
+        "reg" => regions::are_as_written(path),
         _ => array_names(path).is_some_and(|names| {
-            [array, "provenance"]
-                .iter()
-                .all(|wanted| names.iter().any(|name| name.eq_ignore_ascii_case(wanted)))
+            let is_among = |names: &[&str], name: &str| {
+                names.iter().any(|known| known.eq_ignore_ascii_case(name))
+            };
+            let names = Vec::from_iter(names.iter().map(String::as_str));
+            [array, "provenance"].iter().all(|wanted| is_among(&names, wanted))
+                && names.iter().all(|name| is_among(&ARRAYS, name))
         }),
     })
 }

@@ -1,13 +1,14 @@
 //! DS9 regions: a box round the chosen pixels of each event.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use super::marks_of;
-use crate::look;
 use crate::rare::run::Run;
 use crate::rare::tail::RarePixel;
+use crate::{files, look};
 
-pub const START: &str = "# Region file format: DS9 version 4.1\n# Provenance: ";
+const START: &str = "# Region file format: DS9 version 4.1\n# Provenance: ";
 
 /// In image coordinates, which count from 1 and suit both the input and `logp.fits`.
 pub fn text(run: &Run, pixels: &[RarePixel], provenance: &str) -> String {
@@ -38,6 +39,13 @@ pub fn text(run: &Run, pixels: &[RarePixel], provenance: &str) -> String {
         text += &format!("box({x},{y},{width},{height},0) # color={colour} text={label}\n");
     }
     text
+}
+
+/// Whether a file is one of these, with no region added.
+pub fn are_as_written(path: &Path) -> bool {
+    let is_ours = |line: &str| line.starts_with("box(") && line.contains(",0) # color=#");
+    files::start_of(path).starts_with(START)
+        && std::fs::read_to_string(path).is_ok_and(|text| text.lines().skip(3).all(is_ours))
 }
 
 /// DS9 has three kinds of quotes, and no escapes.

@@ -11,7 +11,7 @@ use crate::job::{Memory, Progress};
 use crate::rare::analysis::QuietSun;
 use crate::rare::run::Run;
 use crate::rare::tail::RarePixel;
-use crate::{Error, Result};
+use crate::{Error, Remedy, Result};
 
 /// An export is held in memory (2 GB).
 const MAX_VALUES: usize = 1 << 29;
@@ -28,6 +28,11 @@ pub fn arrays(
     let all = [rare, &controls(run, rare[0].pixel.t, settings, progress)?].concat();
     let (count, pixels) = (all.len(), Vec::from_iter(all.iter().map(|rare| rare.pixel)));
     let (channels, wavelengths) = (extent.channels, extent.wavelengths);
+    let lacking = pixels.iter().find(|&&pixel| !run.excerpt.has_spectra(cube, pixel));
+    if let Some(Pixel { t, y, x }) = lacking.filter(|_| !run.input.is_at_hand()) {
+        let cause = format!("the spectrum at {x},{y},{t} needs the run's input.");
+        return Err(Error::file(&cube.path, cause).with(Remedy::LocateInput));
+    }
     let unit = cube.unit.as_deref();
     let spectra = Elements::Floats(read(run, &pixels, progress)?.into());
     let mut arrays = vec![

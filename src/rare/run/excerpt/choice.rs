@@ -42,10 +42,7 @@ pub fn take(run: &Run, progress: &Progress) -> Result<Excerpt> {
     let t = foremost.first().map_or(0, |pixel| pixel.t);
     progress.begin("Keeping the events", 0)?;
     let find = || QuietSun::find(cube, t, &QuietArea::Automatic, &features.sizing(cube), progress);
-    let known = earlier
-        .quiet_sun
-        .clone()
-        .filter(|_| earlier.images.first().is_some_and(|(at, _)| at.t == t));
+    let known = earlier.quiet_sun.clone().filter(|_| earlier.quiet_frame() == Some(t));
     // A frame may have no pixel that could stand for it.
     let quiet_sun = known.or_else(|| find().ok().map(Arc::new));
     progress.check()?;
@@ -99,9 +96,9 @@ fn spectra(run: &Run, progress: &Progress) -> Result<Rows<Pixel>> {
     Ok(Rows { keys, values })
 }
 
-/// Of the events' peaks and, unless the scan is of spectra, of their other pixels.
+/// Of the marked places, the events' peaks and, unless the scan is of spectra, of their other pixels.
 fn histories(
-    Run { cube, scan, tail, excerpt: earlier, .. }: &Run,
+    Run { cube, scan, tail, marks, excerpt: earlier, .. }: &Run,
     peaks: &[Pixel],
     is_spectral: bool,
     progress: &Progress,
@@ -114,7 +111,10 @@ fn histories(
     let room = (extent.values() / CURVES_SHARE).clamp(CURVE_VALUES[0], CURVE_VALUES[1]) / length;
     let others = tail.pixels.iter().map(|rare| &rare.pixel).filter(|_| !is_spectral);
     let mut seen = HashSet::new();
-    let places = peaks.iter().chain(others).map(|pixel| [pixel.y, pixel.x]);
+    let marked = marks.0.iter().map(|mark| &mark.pixel).filter(|&&pixel| extent.holds(pixel));
+    let (first, rest) = peaks.split_at(peaks.len().min(LEAST_CURVES));
+    let places =
+        first.iter().chain(marked).chain(rest).chain(others).map(|pixel| [pixel.y, pixel.x]);
     let mut keys: Vec<_> =
         places.filter(|&place| seen.insert(place)).take(room.max(LEAST_CURVES)).collect();
     keys.sort_unstable();

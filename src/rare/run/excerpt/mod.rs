@@ -131,6 +131,11 @@ impl Excerpt {
         self.images.iter().map(|&(at, _)| at).min_by_key(|at| at.t.abs_diff(t))
     }
 
+    /// The frame that the kept quiet Sun is of.
+    pub fn quiet_frame(&self) -> Option<usize> {
+        self.images.first().map(|(at, _)| at.t)
+    }
+
     /// Without the input, the kept one stands for every frame's.
     pub fn quiet_sun(
         &self,

@@ -1,0 +1,55 @@
+//! Notices a file that is written to while it is open. Its values may then lie elsewhere in it, and
+//! would be read wrongly.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use ndarray::ArrayD;
+
+use super::StoredArray;
+use crate::{Error, Result};
+
+type SizeAndTime = (u64, Option<SystemTime>);
+
+/// An array whose reading fails once one of its files has changed. One that is deleted does no harm.
+pub struct Watched {
+    array: Arc<dyn StoredArray>,
+    files: Vec<(PathBuf, Option<SizeAndTime>)>,
+}
+
+fn size_and_time(path: &Path) -> Option<SizeAndTime> {
+    path.metadata().ok().map(|file| (file.len(), file.modified().ok()))
+}
+
+impl Watched {
+    pub fn new(array: Arc<dyn StoredArray>, files: &[PathBuf]) -> Self {
+        Self {
+            array,
+            files: files.iter().map(|path| (path.clone(), size_and_time(path))).collect(),
+        }
+    }
+}
+
+impl StoredArray for Watched {
+    fn shape(&self) -> &[usize] {
+        self.array.shape()
+    }
+
+    fn is_fortran_order(&self) -> bool {
+        self.array.is_fortran_order()
+    }
+
+    fn read(&self, ranges: &[Range<usize>]) -> Result<ArrayD<f32>> {
+        let values = self.array.read(ranges)?;
+        let has_changed = |(path, then): &&(PathBuf, _)| {
+            size_and_time(path).is_some_and(|now| Some(now) != *then)
+        };
+        let cause = "the file has changed since it was opened. Open it again.";
+        self.files
+            .iter()
+            .find(has_changed)
+            .map_or(Ok(values), |(path, _)| Err(Error::file(path, cause)))
+    }
+}
