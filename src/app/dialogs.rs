@@ -198,7 +198,10 @@ impl Dialog {
 }
 
 fn stop_or_go_on(ui: &mut Ui, then: &Command, commands: &mut Commands) {
-    ui.label("The pixels scored so far are kept. Open this observation again, and the scan can go on from there.");
+    ui.label(
+        "The pixels scored so far are kept. Open this observation again, and the scan \
+         can go on from there.",
+    );
     widgets::button_row(ui, |ui| {
         let go_on =
             widgets::primary_button(ui, "Keep scanning").on_hover_text("Stay here (Escape)");

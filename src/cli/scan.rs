@@ -177,7 +177,10 @@ pub fn summary(Scanned { run, resumed_pixels, marks_set_aside }: &Scanned) -> Ve
         let conflicts =
             marks.by_event(&scan.map, tail).iter().filter(|marked| marked.is_conflict()).count();
         let (kept, outside) = (marks.0.len(), marks.outside(&scan.map, tail).len());
-        lines.push(format!("Marks    {kept} kept; places in no event: {outside}; events whose marks conflict: {conflicts}"));
+        lines.push(format!(
+            "Marks    {kept} kept; places in no event: {outside}; \
+             events whose marks conflict: {conflicts}"
+        ));
     }
     lines.extend(marks_set_aside.iter().map(|path| {
         format!(

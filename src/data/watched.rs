@@ -1,8 +1,9 @@
 //! Notices a file that is written to while it is open. Its values may then lie elsewhere in it, and
 //! would be read wrongly.
 
+use std::fs::Metadata;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -19,15 +20,18 @@ pub struct Watched {
     files: Vec<(PathBuf, Option<SizeAndTime>)>,
 }
 
-fn size_and_time(path: &Path) -> Option<SizeAndTime> {
-    path.metadata().ok().map(|file| (file.len(), file.modified().ok()))
+pub fn size_and_time(file: Metadata) -> SizeAndTime {
+    (file.len(), file.modified().ok())
 }
 
 impl Watched {
     pub fn new(array: Arc<dyn StoredArray>, files: &[PathBuf]) -> Self {
         Self {
             array,
-            files: files.iter().map(|path| (path.clone(), size_and_time(path))).collect(),
+            files: files
+                .iter()
+                .map(|path| (path.clone(), path.metadata().ok().map(size_and_time)))
+                .collect(),
         }
     }
 }
@@ -44,7 +48,7 @@ impl StoredArray for Watched {
     fn read(&self, ranges: &[Range<usize>]) -> Result<ArrayD<f32>> {
         let values = self.array.read(ranges)?;
         let has_changed = |(path, then): &&(PathBuf, _)| {
-            size_and_time(path).is_some_and(|now| Some(now) != *then)
+            path.metadata().is_ok_and(|now| Some(size_and_time(now)) != *then)
         };
         let cause = "the file has changed since it was opened. Open it again.";
         self.files

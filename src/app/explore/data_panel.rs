@@ -55,7 +55,8 @@ impl Explore {
                 .on_hover_text("Learn this observation's spectra, and score every pixel (Ctrl+R)");
             commands.extend(scan.clicked().then_some(Action::Scan.into()));
             if self.draft.as_ref().is_some_and(|draft| draft.is_temporary()) {
-                let text = "Sunsift can't write to its own folder, so a crash would lose a scan that is not saved.";
+                let text = "Sunsift can't write to its own folder, so a crash would lose \
+                            a scan that is not saved.";
                 ui.label(RichText::new(text).small().color(ui.visuals().warn_fg_color));
             }
             if self.has_stopped_scan {

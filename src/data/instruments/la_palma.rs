@@ -58,11 +58,14 @@ pub fn read(file: &Input, options: &OpenOptions, listed: Option<usize>) -> Resul
         (None, _, Some(false)) => 1,
         _ if images == channels => 1,
         _ => {
-            return Err(Error::invalid(format!(
-                "it doesn't say how its {images} images split into scans and wavelengths. Put its `_sp` \
-             twin beside it, give the wavelengths, or say that the first axis is just time or \
-             wavelength."
-)).with(Remedy::GiveWavelengths).with(Remedy::NameAxes(&["t,y,x", "wav,y,x"])));
+            let error = Error::invalid(format!(
+                "it doesn't say how its {images} images split into scans and wavelengths. Put its \
+                 `_sp` twin beside it, give the wavelengths, or say that the first axis is just time \
+                 or wavelength."
+            ));
+            return Err(error
+                .with(Remedy::GiveWavelengths)
+                .with(Remedy::NameAxes(&["t,y,x", "wav,y,x"])));
         }
     };
     let per_scan = channels.saturating_mul(wavelengths);

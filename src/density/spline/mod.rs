@@ -40,7 +40,8 @@ impl SplineDensity {
         if flow.features() != rows.ncols() {
             let (trained, given) = (flow.features(), rows.ncols());
             let cause = format!(
-                "the model takes {trained} features, but the cube gives {given}. It needs the wavelengths that it was trained on."
+                "the model takes {trained} features, but the cube gives {given}. It needs the \
+                 wavelengths that it was trained on."
             );
             return Err(Error::file(path, cause).with(Remedy::ChooseRange));
         }

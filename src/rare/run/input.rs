@@ -108,7 +108,9 @@ pub fn open(record: &Record, input: &Path) -> Result<Cube> {
         };
         on_disk(&path).ok_or_else(|| Error::file(path, "it is not there."))
     };
-    let paths = record.files().map(find).collect::<Result<Vec<_>>>()?;
+    let mut paths = record.files().map(find).collect::<Result<Vec<_>>>()?;
+    // An array in memory may have been saved since.
+    paths.extend(paths.is_empty().then(|| input.to_owned()));
     Ok(Cube { path: input.to_owned(), ..record.cube.open(&paths, &record.settings.open)? })
 }
 

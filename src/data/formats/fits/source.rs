@@ -4,7 +4,6 @@ use std::fs::File;
 use std::io::{BufReader, Read};
 use std::path::Path;
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use flate2::bufread::MultiGzDecoder;
 use tempfile::TempPath;
@@ -13,6 +12,7 @@ use super::damaged;
 use super::hdu::Hdu;
 use crate::data::formats::unpack;
 use crate::data::raw_array::Bytes;
+use crate::data::watched::size_and_time;
 use crate::error::AtPath;
 use crate::{Error, Result};
 
@@ -29,18 +29,14 @@ pub(super) fn bytes(path: &Path, gzipped: bool, keep: Keep) -> Result<Bytes> {
     if keep == Keep::Open {
         return Ok(Arc::new(move || Ok(Arc::clone(&file))));
     }
-    let first = stamp(&file).at(&path)?;
+    let first = size_and_time(file.metadata().at(&path)?);
     Ok(Arc::new(move || {
         let file = File::open(unpacked.as_deref().unwrap_or(&path)).at(&path)?;
-        if stamp(&file).at(&path)? != first {
+        if size_and_time(file.metadata().at(&path)?) != first {
             return Err(Error::file(&path, "the file has changed. Open it again."));
         }
         Ok(Arc::new(file))
     }))
-}
-
-fn stamp(file: &File) -> std::io::Result<(u64, Option<SystemTime>)> {
-    file.metadata().map(|metadata| (metadata.len(), metadata.modified().ok()))
 }
 
 /// Goes HDU by HDU, so that no more is unpacked than the headers call for.
