@@ -24,6 +24,7 @@ const PINS: [Rgb; 6] = [
     Rgb::hex(0x14b09b),
     Rgb::hex(0xec6fb4),
 ];
+#[cfg(feature = "gui")]
 pub const MAX_PINS: usize = PINS.len();
 
 const FAMILIES: [Rgb; 8] = [

@@ -5,7 +5,9 @@ mod display;
 mod numbers;
 mod scale;
 
-pub use colours::{MAX_PINS, Rgb, family, pin};
+#[cfg(feature = "gui")]
+pub use colours::MAX_PINS;
+pub use colours::{Rgb, family, pin};
 pub use display::{Display, levels};
 pub use numbers::{
     counted, log_p, marker_km_s, minus, number, plain_log_p, sentence, tick_label, ticks,

@@ -15,7 +15,7 @@ use crate::rare::{Event, Found, Marked, Tail, TailSettings, Target, Verdict};
 
 const ROW_HEIGHT: f32 = 21.0;
 /// Right edges of the columns.
-const COLUMNS: [f32; 4] = [47.0, 99.0, 139.0, 218.0];
+const COLUMNS: [f32; 4] = [46.0, 103.0, 139.0, 218.0];
 
 impl Explore {
     pub(super) fn events(
