@@ -76,6 +76,20 @@ fn labels_stay_with_the_pixels_when_files_swap_names_or_are_written_over() {
 }
 
 #[test]
+fn writing_over_the_only_copy_of_a_labelled_picture_is_told() {
+    let desk = Desk::labelled();
+    let labels = desk.exported("out");
+    fs::copy(desk.image(2), desk.path("images/copy.jpg")).unwrap();
+    desk.run("screen images --out out");
+    fs::remove_file(desk.image(2)).unwrap();
+    desk.run("screen images --out out");
+    desk.write("images/copy.jpg", "no picture");
+    assert_has(&desk.run("screen images --out out"), "changed after they were labelled: 1");
+    assert_eq!(desk.label_of("copy.jpg (replaced 1)"), "anomalous");
+    assert_eq!(desk.exported("out"), labels);
+}
+
+#[test]
 fn deleted_rejects_are_exported_trained_on_counted_and_drawn_but_on_neither_list() {
     let desk = Desk::labelled();
     let labels = desk.exported("out");

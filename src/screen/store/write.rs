@@ -131,13 +131,18 @@ impl Store {
 }
 
 /// Labels belong to pixels, so a labelled frame whose file now holds others stays as an absent one.
+/// Its label may have been given under a former name, whose row is then the one that stays.
 /// A file that is unchanged holds the same picture, even if it is now decoded a little differently.
 fn set_aside_if_replaced(db: &Transaction, record: &Record) -> rusqlite::Result<()> {
     let mut replaced = db.prepare_cached(
-        "SELECT id FROM frames WHERE path = :path
+        "SELECT coalesce(
+             (SELECT frame FROM labels WHERE frame = frames.id),
+             (SELECT id FROM frames AS former
+              WHERE NOT former.present AND former.fingerprint = frames.fingerprint
+              AND EXISTS (SELECT 1 FROM labels WHERE frame = former.id)))
+         FROM frames WHERE path = :path
          AND fingerprint IS NOT NULL AND fingerprint IS NOT :fingerprint
-         AND (:fingerprint IS NULL OR bytes IS NOT :bytes OR modified_ns IS NOT :modified_ns)
-         AND EXISTS (SELECT 1 FROM labels WHERE frame = frames.id)",
+         AND (:fingerprint IS NULL OR bytes IS NOT :bytes OR modified_ns IS NOT :modified_ns)",
     )?;
     let features = record.features.as_ref().ok();
     let now = named_params! {
@@ -146,7 +151,9 @@ fn set_aside_if_replaced(db: &Transaction, record: &Record) -> rusqlite::Result<
         ":bytes": record.stamp.map(|stamp| stamp.bytes),
         ":modified_ns": record.stamp.map(|stamp| stamp.modified_ns),
     };
-    if let Some(id) = replaced.query_row(now, |row| row.get::<_, i64>(0)).optional()? {
+    if let Some(id) =
+        replaced.query_row(now, |row| row.get::<_, Option<i64>>(0)).optional()?.flatten()
+    {
         db.prepare_cached("UPDATE frames SET path = ?, present = 0 WHERE id = ?")?
             .execute(params![free_path(db, &record.path)?, id])?;
     }
