@@ -71,6 +71,8 @@ pub mod files;
 #[doc(hidden)]
 pub mod job;
 #[doc(hidden)]
+pub mod plot;
+#[doc(hidden)]
 pub mod rare;
 #[cfg(feature = "gui")]
 #[doc(hidden)]

@@ -3,13 +3,14 @@
 
 use std::path::{Path, PathBuf};
 
-const ROWS: [&[&str]; 8] = [
+const ROWS: [&[&str]; 9] = [
     &["error"],
     &["files"],
     &["job", "look", "simd"],
     &["data"],
     &["features", "density", "demo"],
     &["rare", "screen"],
+    &["plot"],
     &["render", "figure"],
     &["app", "cli"],
 ];

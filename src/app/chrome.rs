@@ -3,14 +3,15 @@
 use eframe::egui::{self, Align, Button, Frame, Label, Layout, Margin, Panel, RichText, Ui};
 
 use super::command::{self, Command, Commands, MENUS};
-use super::opening::Source;
-use super::{App, Notice, theme, widgets};
+use super::kit::{Emit, theme, widgets};
+use super::opening::Opening;
+use super::{App, Notice};
 use crate::job::Progress;
 
 pub fn menu_bar(ui: &mut Ui, app: &App, commands: &mut Commands) {
     Panel::top("menu").show(ui, |ui| {
         egui::MenuBar::new().ui(ui, |ui| {
-            let table = command::table(&app.view);
+            let table = command::table(&app.page);
             let is_used =
                 |(menu, _): &(&str, _)| table.iter().any(|entry| entry.menu == Some(menu));
             for (menu, about) in MENUS.into_iter().filter(is_used) {
@@ -18,7 +19,7 @@ pub fn menu_bar(ui: &mut Ui, app: &App, commands: &mut Commands) {
                     .response
                     .on_hover_text(about);
             }
-            app.explore().inspect(|explore| explore.view_tabs(ui, commands));
+            commands.maybe(app.page.explore().and_then(|explore| explore.view_tabs(ui)));
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 if app.leaving.is_some() {
                     ui.weak("Saving…");
@@ -28,7 +29,7 @@ pub fn menu_bar(ui: &mut Ui, app: &App, commands: &mut Commands) {
                     if job.progress().stage().is_none() {
                         ui.spinner();
                     }
-                } else if app.explore().is_some_and(super::Explore::has_unsaved_work) {
+                } else if app.page.explore().is_some_and(|it| it.document.has_unsaved_work()) {
                     ui.weak("Not saved").on_hover_text(
                         "Save the run (Ctrl+S), and it is kept up to date from then on",
                     );
@@ -39,18 +40,14 @@ pub fn menu_bar(ui: &mut Ui, app: &App, commands: &mut Commands) {
 }
 
 fn menu_entries(ui: &mut Ui, app: &App, menu: &str, commands: &mut Commands) {
-    for entry in command::table(&app.view).into_iter().filter(|entry| entry.menu == Some(menu)) {
-        if matches!(entry.command, Command::Close) {
+    for entry in command::table(&app.page).into_iter().filter(|entry| entry.menu == Some(menu)) {
+        if matches!(entry.action, Command::Close) {
             ui.add_enabled_ui(!app.recent.is_empty(), |ui| {
                 ui.menu_button("Recent", |ui| {
                     for path in &app.recent {
-                        if ui
-                            .button(path.display().to_string())
-                            .on_hover_text("Open it again")
-                            .clicked()
-                        {
-                            commands.push(Command::Open(Source::Paths(vec![path.clone()])));
-                        }
+                        let again =
+                            widgets::button(ui, &path.display().to_string(), "Open it again");
+                        commands.when(again, Opening::Paths(vec![path.clone()]));
                     }
                 })
                 .response
@@ -60,12 +57,12 @@ fn menu_entries(ui: &mut Ui, app: &App, menu: &str, commands: &mut Commands) {
         }
         let keys = entry.shortcut.map(|shortcut| command::written(ui.ctx(), shortcut));
         let button = Button::new(entry.label).shortcut_text(keys.unwrap_or_default());
-        let mut button = ui.add_enabled(app.allows(&entry.command), button);
+        let mut button = ui.add_enabled(app.allows(&entry.action), button);
         if !entry.about.is_empty() {
             button = button.on_hover_text(entry.about).on_disabled_hover_text(entry.about);
         }
         if button.clicked() {
-            commands.push(entry.command);
+            commands.push(entry.action);
         }
     }
 }
@@ -76,9 +73,7 @@ pub fn notice_bar(ui: &mut Ui, notice: &Notice, commands: &mut Commands) {
     let frame = Frame::new().fill(fill).inner_margin(Margin::symmetric(12, 6));
     Panel::top("notice").frame(frame).show(ui, |ui| {
         ui.with_layout(Layout::right_to_left(Align::Min), |ui| {
-            if ui.button("Dismiss").on_hover_text("Hide this message").clicked() {
-                commands.push(Command::DismissNotice);
-            }
+            commands.when(widgets::button(ui, "Dismiss", "Hide this message"), Command::Tell(None));
             ui.with_layout(Layout::top_down(Align::Min), |ui| {
                 ui.add_space(3.0);
                 ui.add(Label::new(RichText::new(&notice.text).strong()).wrap().selectable(true));
@@ -89,15 +84,11 @@ pub fn notice_bar(ui: &mut Ui, notice: &Notice, commands: &mut Commands) {
 
 pub fn opening_sheet(context: &egui::Context, progress: &Progress, commands: &mut Commands) {
     let Some(stage) = progress.stage() else { return };
-    super::dialogs::sheet(context, ("Opening", 420.0), |ui| {
+    widgets::sheet(context, ("Opening", 420.0), |ui| {
         widgets::progress_bar(ui, progress);
         widgets::button_row(ui, |ui| {
-            commands.extend(
-                ui.button("Cancel")
-                    .on_hover_text("Stop, and stay with what is open")
-                    .clicked()
-                    .then_some(Command::CancelOpening),
-            );
+            let cancel = widgets::button(ui, "Cancel", "Stop, and stay with what is open");
+            commands.when(cancel, Command::CancelOpening);
             if stage.total > 0 {
                 widgets::at_left(ui, |ui| ui.weak(format!("{} of {}", stage.done, stage.total)));
             }

@@ -1,268 +1,145 @@
-//! Sheets that sit over the view, and the system's file dialogs.
+//! The sheets that sit over a page, and the command that each one's answer is.
 
 use std::path::PathBuf;
 
-use eframe::egui::{self, Context, Grid, Id, Modal, RichText, ScrollArea, TextEdit, Ui};
+use eframe::egui::{Context, Grid, Ui};
 
 use super::command::{self, Command, Commands};
-use super::explore::{self, Action, Against, Explore};
-use super::export::{DataForm, FigureForm};
-use super::open_form::OpenForm;
-use super::opening::Source;
-use super::review::Review;
-use super::save_form::SaveForm;
-use super::{View, review, widgets};
-use crate::data::formats::fits::{Card, Header};
-use crate::job::Job;
-
-/// A dialog that the user asks for.
-#[derive(Clone, Copy)]
-pub enum Sheet {
-    Help,
-    Open,
-    Header,
-    Reading,
-    SaveRun,
-    Locate,
-    OtherRun,
-    Figure,
-    Data,
-    Review(review::Ask),
-}
+use super::explore::{Against, CheckAction, SaveAction};
+use super::forms::{
+    DataForm, FigureForm, HeaderForm, OpenForm, SaveAnswer, SaveForm, ScreenAnswer, ScreenForm,
+};
+use super::kit::{Emit, PathField, widgets};
+use super::opening::Opening;
+use super::{Page, explore, review};
 
 pub enum Dialog {
     Help,
+    /// For a display that has no file dialog.
+    Open(String),
+    Screen(ScreenForm),
     Review(Box<review::Form>),
     Figure(Box<FigureForm>),
     Data(Box<DataForm>),
-    Header {
-        header: Header,
-        search: String,
-    },
+    Header(HeaderForm),
     Reading(Box<OpenForm>),
-    SaveRun(SaveForm),
+    /// With any command that would lose the work. It goes on by itself once the run is saved.
+    SaveRun(SaveForm, Option<Box<Command>>),
     /// A saved run to check the open one against.
-    OtherRun {
-        typed_path: String,
-    },
-    /// A run's input is not where it was.
-    Locate {
-        folder: PathBuf,
-        typed_path: String,
-    },
+    OtherRun(PathField),
+    /// The input of the run in this folder is not where it was.
+    Locate(PathBuf, PathField),
     /// Holds back a command that would stop a scan.
-    Scanning {
-        then: Box<Command>,
-    },
-    /// For a display that has no file dialog.
-    Open {
-        typed_path: String,
-    },
-}
-
-/// What a path from the system's dialog is for.
-#[derive(Clone)]
-pub enum Purpose {
-    File,
-    Folder,
-    InputOf(PathBuf),
-    /// These three go into the open dialog's field.
-    FillFile,
-    FillNewFile,
-    FillFolder,
-}
-
-impl Purpose {
-    pub fn pick(self) -> Job<Option<Command>> {
-        Job::spawn(move |_| {
-            let dialog = rfd::FileDialog::new();
-            let open = |paths| Command::Open(Source::Paths(paths));
-            Ok(match self {
-                Self::File => dialog.set_title("Open a cube or images").pick_files().map(open),
-                Self::Folder => dialog.pick_folder().map(|folder| open(vec![folder])),
-                Self::FillFile => dialog.pick_file().map(Command::Fill),
-                Self::FillNewFile => dialog.save_file().map(Command::Fill),
-                Self::FillFolder => dialog.pick_folder().map(Command::Fill),
-                Self::InputOf(folder) => {
-                    dialog.pick_file().map(|input| Command::Open(Source::Run { folder, input }))
-                }
-            })
-        })
-    }
+    Scanning(Box<Command>),
 }
 
 impl Dialog {
-    pub fn new(sheet: Sheet, view: &View) -> Option<Self> {
-        let explore = view.explore();
-        Some(match sheet {
-            Sheet::Review(ask) => Self::Review(Box::new(review::Form::new(ask, view.review()?)?)),
-            Sheet::Help => Self::Help,
-            Sheet::Open => Self::Open { typed_path: String::new() },
-            Sheet::Figure => {
-                let settings = explore
-                    .map(Explore::figure_settings)
-                    .or(view.review().map(Review::figure_settings));
-                Self::Figure(Box::new(FigureForm::new(view.material()?, settings?)))
-            }
-            Sheet::Data => {
-                Self::Data(Box::new(DataForm::new(explore?.run()?, explore?.export_settings())))
-            }
-            Sheet::Header => {
-                Self::Header { header: explore?.header().clone(), search: String::new() }
-            }
-            Sheet::Reading => Self::Reading(Box::new(explore?.form().clone())),
-            Sheet::OtherRun => Self::OtherRun { typed_path: String::new() },
-            Sheet::SaveRun => Self::SaveRun(SaveForm::new(explore?.run_folder(), None)),
-            Sheet::Locate => {
-                let run = explore?.run()?;
-                Self::Locate {
-                    folder: run.folder().to_owned(),
-                    typed_path: run.cube.path.display().to_string(),
-                }
-            }
-        })
-    }
-
-    /// The field that a path from the system's dialog goes into.
-    pub fn typed_path(&mut self) -> Option<&mut String> {
-        match self {
-            Self::Review(form) => Some(&mut form.typed_path),
-            Self::OtherRun { typed_path } => Some(typed_path),
-            Self::SaveRun(form) => Some(&mut form.typed_path),
-            Self::Figure(form) => Some(&mut form.destination.typed_path),
-            Self::Data(form) => Some(&mut form.destination.typed_path),
-            _ => None,
-        }
-    }
-
     pub fn is_busy(&self) -> bool {
         match self {
             Self::Figure(form) => form.is_busy(),
-            Self::Data(form) => form.destination.is_busy(),
+            Self::Data(form) => form.is_busy(),
             _ => false,
         }
     }
 
-    pub fn show(&mut self, context: &Context, view: &View, commands: &mut Commands) {
+    pub fn show(&mut self, context: &Context, page: &Page, commands: &mut Commands) {
         let title = match self {
             Self::Help => ("Keys and pointer", 640.0),
+            Self::Open(_) => ("Open", 480.0),
+            Self::Screen(form) => (form.title(), 520.0),
             Self::Review(form) => form.title(),
             Self::Figure(_) => ("Export a figure", 920.0),
             Self::Data(_) => ("Export pixels", 500.0),
-            Self::Header { .. } => ("File header", 680.0),
+            Self::Header(_) => ("File header", 680.0),
             Self::Reading(form) => (form.title(), 450.0),
-            Self::SaveRun(form) => (form.title(), 480.0),
-            Self::OtherRun { .. } => ("Check against a saved run", 480.0),
-            Self::Locate { .. } => ("Where is the observation?", 480.0),
-            Self::Scanning { .. } => ("Stop the scan?", 420.0),
-            Self::Open { .. } => ("Open", 480.0),
+            Self::SaveRun(form, then) => (form.title(then.is_some()), 480.0),
+            Self::OtherRun(_) => ("Check against a saved run", 480.0),
+            Self::Locate(..) => ("Where is the observation?", 480.0),
+            Self::Scanning(_) => ("Stop the scan?", 420.0),
         };
-        if sheet(context, title, |ui| self.contents(ui, view, commands)) {
+        let mut answer = None;
+        if widgets::sheet(context, title, |ui| answer = self.contents(ui, page)) || answer.is_some()
+        {
             commands.push(Command::Dismiss);
         }
+        commands.extend(answer.into_iter().flatten());
     }
 
-    fn contents(&mut self, ui: &mut Ui, view: &View, commands: &mut Commands) {
+    fn contents(&mut self, ui: &mut Ui, page: &Page) -> Option<Commands> {
+        let (mut out, explore) = (Commands::new(), |action: explore::Action| Command::from(action));
         match self {
-            Self::Help => help(ui, view, commands),
-            Self::Review(form) => form.show(ui, commands),
-            Self::Figure(form) => form.show(ui, commands),
-            Self::Data(form) => form.show(ui, commands),
-            Self::Header { header, search } => header_cards(ui, header, search, commands),
-            Self::Reading(form) => form.show(ui, commands),
-            Self::SaveRun(form) => form.show(ui, commands),
-            Self::OtherRun { typed_path } => {
-                ui.label("Give the folder of another run of this observation.");
-                let folder = path_row(ui, typed_path, Purpose::FillFolder, "Check", commands);
-                commands.extend(folder.map(|folder| Action::Check(Against::Run(folder)).into()));
-            }
-            Self::Locate { folder, typed_path } => {
-                ui.label("Give the file or the folder that this run was made from.");
-                let purpose = Purpose::InputOf(folder.clone());
-                if let Some(input) = path_row(ui, typed_path, purpose, "Open", commands) {
-                    commands.push(Command::Open(Source::Run { folder: folder.clone(), input }));
-                }
-            }
-            Self::Scanning { then } => stop_or_go_on(ui, then, commands),
-            Self::Open { typed_path } => {
+            Self::Help => help(ui, page)?,
+            Self::Open(typed) => {
                 ui.label(
                     "Type or paste the path of a cube, a folder of images or your saved work.",
                 );
-                let entered = widgets::path_field(ui, typed_path, ["Path", ""], f32::INFINITY);
-                let is_confirmed = widgets::confirm_row(ui, "Open", commands) || entered;
-                let path = widgets::typed_path(typed_path).filter(|_| is_confirmed);
-                commands.extend(path.map(|path| Command::Open(Source::Paths(vec![path]))));
+                let entered = widgets::path_field(ui, typed, ["Path", ""], f32::INFINITY);
+                let is_confirmed = widgets::confirm_row(ui, "Open") || entered;
+                out.emit(Opening::Paths(vec![
+                    widgets::typed_path(typed).filter(|_| is_confirmed)?,
+                ]));
+            }
+            Self::Screen(form) => out.emit(match (form.show(ui)?, form.inputs.clone()) {
+                (ScreenAnswer::Into(out), inputs) => Opening::Screen { inputs, out },
+                (ScreenAnswer::AsCube, inputs) => Opening::Data(inputs),
+            }),
+            Self::Review(form) => out.emit(form.show(ui)?),
+            Self::Figure(form) => {
+                let (news, settings) = form.show(ui)?;
+                out.push(Command::Tell(Some(news)));
+                out.push(explore(SaveAction::KeepFigure(Box::new(settings)).into()));
+            }
+            Self::Data(form) => out.push(Command::Tell(Some(form.show(ui)?))),
+            Self::Header(form) => form.show(ui)?,
+            Self::Reading(form) => out.emit(form.show(ui).map(|(at, how)| Opening::Cube(at, how))?),
+            Self::SaveRun(form, then) => match form.show(ui, then.is_some())? {
+                SaveAnswer::Into(folder, replace) => {
+                    out.push(explore(SaveAction::SaveTo(folder, replace).into()));
+                    out.extend(then.as_deref().cloned());
+                }
+                SaveAnswer::Discard => out.extend(then.clone().map(Command::Discarding)),
+            },
+            Self::OtherRun(folder) => {
+                ui.label("Give the folder of another run of this observation.");
+                out.push(explore(
+                    CheckAction::Start(Against::Run(folder.confirm(ui, "Check")?)).into(),
+                ));
+            }
+            Self::Locate(folder, input) => {
+                ui.label("Give the file or the folder that this run was made from.");
+                out.emit(Opening::Run {
+                    input: input.confirm(ui, "Open")?,
+                    folder: folder.clone(),
+                });
+            }
+            Self::Scanning(then) => {
+                out.push(is_stopped(ui).then(|| Command::Stopping(then.clone()))?)
             }
         }
+        Some(out)
     }
 }
 
-fn stop_or_go_on(ui: &mut Ui, then: &Command, commands: &mut Commands) {
+fn is_stopped(ui: &mut Ui) -> bool {
     ui.label(
-        "The pixels scored so far are kept. Open this observation again, and the scan \
-         can go on from there.",
+        "The pixels scored so far are kept. Open this observation again, and the scan can go on \
+         from there.",
     );
     widgets::button_row(ui, |ui| {
-        let go_on =
-            widgets::primary_button(ui, "Keep scanning").on_hover_text("Stay here (Escape)");
-        commands.extend(go_on.clicked().then_some(Command::Dismiss));
-        let stop = ui.button("Stop it").on_hover_text("Stop the scan, and leave");
-        commands.extend(stop.clicked().then(|| Command::Stopping(Box::new(then.clone()))));
-    });
+        if ui.add(widgets::primary("Keep scanning")).on_hover_text("Stay here (Escape)").clicked() {
+            ui.close();
+        }
+        widgets::button(ui, "Stop it", "Stop the scan, and leave")
+    })
 }
 
-/// Returns whether the user has asked to close it.
-pub fn sheet(
-    context: &Context,
-    (title, width): (&str, f32),
-    contents: impl FnOnce(&mut Ui),
-) -> bool {
-    let frame = egui::Frame::popup(&context.global_style()).inner_margin(18);
-    let modal = Modal::new(Id::unique(title)).frame(frame).show(context, |ui| {
-        ui.set_width(width);
-        ui.heading(RichText::new(title).strong());
-        ui.add_space(6.0);
-        contents(ui);
-    });
-    modal.should_close()
-}
-
-/// Paths can be typed, since a remote display often has no file dialog.
-pub fn path_row(
-    ui: &mut Ui,
-    typed: &mut String,
-    purpose: Purpose,
-    verb: &str,
-    commands: &mut Commands,
-) -> Option<PathBuf> {
-    let entered = browsed_path(ui, typed, purpose, commands);
-    let confirmed = widgets::confirm_row(ui, verb, commands);
-    (entered || confirmed).then(|| widgets::typed_path(typed)).flatten()
-}
-
-/// Returns whether Enter was pressed in the field.
-pub fn browsed_path(
-    ui: &mut Ui,
-    typed: &mut String,
-    purpose: Purpose,
-    commands: &mut Commands,
-) -> bool {
-    let row = ui.horizontal(|ui| {
-        let entered = widgets::path_field(ui, typed, ["Path", ""], ui.available_width() - 90.0);
-        let browse = ui.button("Browse…").on_hover_text("Choose it in the system's file dialog");
-        commands.extend(browse.clicked().then_some(Command::Pick(purpose)));
-        entered
-    });
-    row.inner
-}
-
-fn help(ui: &mut Ui, view: &View, commands: &mut Commands) {
-    let pointer: &[_] = match view {
-        View::Start { .. } => &[],
-        View::Explore(_) => &explore::keys::POINTER,
-        View::Review(_) => &review::keys::POINTER,
+fn help(ui: &mut Ui, page: &Page) -> Option<()> {
+    let pointer: &[_] = match page {
+        Page::Start { .. } => &[],
+        Page::Explore(_) => &explore::keys::POINTER,
+        Page::Review(_) => &review::keys::POINTER,
     };
-    let keys = command::table(view).into_iter().filter_map(|entry| {
+    let keys = command::table(page).into_iter().filter_map(|entry| {
         Some((command::written(ui.ctx(), entry.shortcut?), entry.label.trim_end_matches('…')))
     });
     let rows: Vec<_> =
@@ -277,45 +154,5 @@ fn help(ui: &mut Ui, view: &View, commands: &mut Commands) {
             ui.end_row();
         }
     });
-    close_row(ui, commands);
-}
-
-fn header_cards(ui: &mut Ui, header: &Header, search: &mut String, commands: &mut Commands) {
-    if header.cards.is_empty() {
-        ui.label("This file has no header.");
-    } else {
-        ui.add(TextEdit::singleline(search).hint_text("Search").desired_width(f32::INFINITY))
-            .accessible_name("Search the header")
-            .on_hover_text("Show only the cards that hold this text");
-        let wanted = search.to_lowercase();
-        let line = |Card { key, value, comment }: &Card| format!("{key:8}  {value:24}  {comment}");
-        let lines: Vec<_> = header
-            .cards
-            .iter()
-            .map(line)
-            .filter(|line| line.to_lowercase().contains(&wanted))
-            .collect();
-        let height = ui.text_style_height(&egui::TextStyle::Monospace);
-        let area =
-            ScrollArea::vertical().max_height(380.0).min_scrolled_height(380.0).auto_shrink(false);
-        area.show_rows(ui, height, lines.len(), |ui, visible| {
-            for line in &lines[visible] {
-                ui.add(
-                    egui::Label::new(RichText::new(line).monospace()).truncate().selectable(true),
-                );
-            }
-        });
-    }
-    close_row(ui, commands);
-}
-
-fn close_row(ui: &mut Ui, commands: &mut Commands) {
-    widgets::button_row(ui, |ui| {
-        commands.extend(
-            ui.button("Close")
-                .on_hover_text("Back to the view (Escape)")
-                .clicked()
-                .then_some(Command::Dismiss),
-        )
-    });
+    widgets::close_row(ui).then_some(())
 }

@@ -1,20 +1,14 @@
 //! The window. It holds plain state, which only commands change, and leaves all work to jobs.
 
-mod advice;
 mod chrome;
 mod command;
-mod derived;
 mod dialogs;
 mod explore;
-mod export;
-mod image_frame;
-mod open_form;
+mod forms;
+mod kit;
 mod opening;
 mod review;
-mod save_form;
 mod start;
-mod theme;
-mod widgets;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -22,12 +16,12 @@ use std::time::Duration;
 use eframe::egui::{self, ViewportCommand};
 
 use self::command::{Command, Commands};
-use self::dialogs::{Dialog, Purpose};
-use self::explore::{Explore, Saved};
-use self::export::Material;
-use self::opening::{Opened, Source};
+use self::dialogs::Dialog;
+use self::explore::{CheckAction, Explore, SaveAction, Saved, ScanAction};
+use self::forms::{DataForm, FigureForm, HeaderForm, Material, SaveForm};
+use self::kit::{Emit, PathField, Wanted, advice, theme};
+use self::opening::{Opened, Opening};
 use self::review::Review;
-use self::save_form::SaveForm;
 use crate::job::Job;
 use crate::rare::Draft;
 use crate::{Error, Result};
@@ -36,7 +30,7 @@ const RECENT_KEY: &str = "recent";
 const MAX_RECENT: usize = 6;
 
 pub struct App {
-    view: View,
+    page: Page,
     dialog: Option<Dialog>,
     /// A fault or a piece of news, shown until it is dismissed.
     notice: Option<Notice>,
@@ -44,13 +38,13 @@ pub struct App {
     /// A command that leaves the view, held back until the view has written all that it has.
     leaving: Option<Command>,
     /// The system's file dialog, which blocks the thread that it runs on.
-    picking: Option<Job<Option<Command>>>,
+    picking: Option<Job<Option<Vec<PathBuf>>>>,
     recent: Vec<PathBuf>,
     /// Where scans are kept until they are saved, and simulated data, so that its runs find their input.
     own_folder: PathBuf,
 }
 
-enum View {
+enum Page {
     Start { typed_path: String },
     Explore(Box<Explore>),
     Review(Box<Review>),
@@ -94,7 +88,7 @@ impl App {
         let recent = context.storage.and_then(|storage| eframe::get_value(storage, RECENT_KEY));
         let unsaved = Draft::left_in(&own_folder.join(opening::DRAFTS));
         let mut app = Self {
-            view: View::start(),
+            page: Page::start(),
             dialog: None,
             notice: None,
             opening: None,
@@ -106,7 +100,7 @@ impl App {
         app.recent.retain(|path| !path.starts_with(app.own_folder.join(opening::DRAFTS)));
         app.recent.splice(..0, unsaved);
         if !paths.is_empty() {
-            app.apply(&context.egui_ctx, Command::Open(Source::Paths(paths)));
+            app.apply(&context.egui_ctx, Command::Open(Opening::Paths(paths)));
         }
         app
     }
@@ -116,28 +110,25 @@ impl App {
         self.opening.is_some()
             || self.leaving.is_some()
             || self.dialog.as_ref().is_some_and(Dialog::is_busy)
-            || self.explore().is_some_and(Explore::is_busy)
-            || self.view.review().is_some_and(Review::is_busy)
-    }
-
-    fn explore(&self) -> Option<&Explore> {
-        self.view.explore()
+            || self.page.explore().is_some_and(|explore| explore.document.is_busy())
+            || self.page.review().is_some_and(|review| review.document.is_busy())
     }
 
     fn is_writing(&self) -> bool {
-        self.view.review().is_some_and(Review::has_unwritten_work)
-            || self.explore().is_some_and(Explore::is_writing)
+        self.page.review().is_some_and(|review| review.document.ledger.has_unwritten_work())
+            || self.page.explore().is_some_and(|explore| explore.document.is_writing())
     }
 
     /// Asks first if the command would lose work.
     fn apply(&mut self, context: &egui::Context, command: Command) {
-        let leaves_view = matches!(command, Command::Open(_) | Command::Close | Command::Quit);
-        let left = self.explore().filter(|_| leaves_view);
-        if left.is_some_and(Explore::is_scanning) {
-            self.dialog = Some(Dialog::Scanning { then: Box::new(command) });
-        } else if let Some(explore) = left.filter(|explore| explore.has_unsaved_work()) {
-            self.dialog = Some(Dialog::SaveRun(SaveForm::new(explore.run_folder(), Some(command))));
-        } else if leaves_view && self.is_writing() {
+        let leaves_page = matches!(command, Command::Open(_) | Command::Close | Command::Quit);
+        let left = self.page.explore().filter(|_| leaves_page).map(|explore| &explore.document);
+        if left.is_some_and(|left| left.scanner.progress().is_some()) {
+            self.dialog = Some(Dialog::Scanning(Box::new(command)));
+        } else if let Some(left) = left.filter(|left| left.has_unsaved_work()) {
+            self.dialog =
+                Some(Dialog::SaveRun(SaveForm::new(left.run_folder()), Some(command.into())));
+        } else if leaves_page && self.is_writing() {
             self.leaving = Some(command);
         } else {
             self.carry_out(context, command);
@@ -145,99 +136,158 @@ impl App {
     }
 
     fn carry_out(&mut self, context: &egui::Context, command: Command) {
+        let dialog = rfd::FileDialog::new();
         match command {
-            Command::Pick(purpose) => self.picking = Some(purpose.pick()),
-            Command::Open(source) => {
+            Command::PickFiles => {
+                let dialog = dialog.set_title("Open a cube or images");
+                self.picking = Some(Job::spawn(|_| Ok(dialog.pick_files())));
+            }
+            Command::PickFolder => {
+                self.picking = Some(Job::spawn(|_| Ok(dialog.pick_folder().map(|it| vec![it]))));
+            }
+            Command::AskForPath => self.dialog = Some(Dialog::Open(String::new())),
+            Command::Open(opening) => {
                 let own_folder = self.own_folder.clone();
                 (self.dialog, self.notice) = (None, None);
-                self.opening = Some(Job::spawn(move |progress| source.open(&own_folder, progress)));
+                self.opening =
+                    Some(Job::spawn(move |progress| opening.open(&own_folder, progress)));
             }
             Command::CancelOpening => self.opening = None,
-            Command::Close => (self.view, self.dialog, self.opening) = (View::start(), None, None),
+            Command::Close => (self.page, self.dialog, self.opening) = (Page::start(), None, None),
             Command::Quit => {
-                self.view = View::start();
+                self.page = Page::start();
                 context.send_viewport_cmd(ViewportCommand::Close);
             }
             Command::Discarding(command) => {
-                self.carry_out(context, explore::Action::Discard.into());
+                self.carry_out(context, Command::Explore(SaveAction::Discard.into()));
                 self.carry_out(context, *command);
             }
             Command::Stopping(command) => {
-                self.dialog = None;
-                self.carry_out(context, explore::Action::CancelScan.into());
+                self.carry_out(context, Command::Explore(ScanAction::Cancel.into()));
                 self.apply(context, *command);
             }
-            Command::Show(sheet) => self.dialog = Dialog::new(sheet, &self.view),
+            Command::Help => self.dialog = Some(Dialog::Help),
             Command::Dismiss => self.dialog = None,
-            Command::Fill(path) => {
-                if let Some(typed) = self.dialog.as_mut().and_then(Dialog::typed_path) {
-                    *typed = path.display().to_string();
-                }
-            }
-            Command::Tell(text) => self.notice = Some(Notice { text, is_fault: false }),
-            Command::Review(action) => {
-                if let View::Review(review) = &mut self.view {
-                    review.apply(action);
-                }
-            }
-            Command::CopyMethods => {
-                if let Some(text) = self.view.material().map(|material| material.methods_text()) {
-                    context.copy_text(text.clone());
-                    self.notice = Some(Notice { text: format!("Copied: {text}"), is_fault: false });
-                }
-            }
-            Command::DismissNotice => self.notice = None,
+            Command::Tell(text) => self.notice = text.map(|text| Notice { text, is_fault: false }),
             Command::Theme(theme) => context.set_theme(theme),
             Command::Explore(action) => {
-                if matches!(action, explore::Action::SaveTo(..) | explore::Action::Check(_)) {
-                    self.dialog = None;
-                }
-                // What went wrong last time is no news once the user tries again.
-                if matches!(action, explore::Action::Scan | explore::Action::Check(_)) {
-                    self.notice = None;
-                }
-                if let View::Explore(explore) = &mut self.view {
-                    explore.apply(action);
-                }
+                self.dialog = self.in_explore(context, action).or(self.dialog.take())
+            }
+            Command::Review(action) => {
+                self.dialog = self.in_review(context, action).or(self.dialog.take())
             }
         }
     }
 
+    /// Applies an action, or returns the dialog that it asks for.
+    fn in_explore(&mut self, context: &egui::Context, action: explore::Action) -> Option<Dialog> {
+        use explore::{Action, Ask};
+        let Page::Explore(explore) = &mut self.page else { return None };
+        let Action::Ask(ask) = action else {
+            // What went wrong last time is no news once the user tries again.
+            if matches!(
+                action,
+                Action::Scan(ScanAction::Start) | Action::Check(CheckAction::Start(_))
+            ) {
+                self.notice = None;
+            }
+            explore.apply(action);
+            return None;
+        };
+        let document = &explore.document;
+        let material = || Some(Material::Runs(document.open.as_ref()?.runs()));
+        Some(match ask {
+            Ask::Header => Dialog::Header(HeaderForm::new(document.source().cube.header())),
+            Ask::Reading => Dialog::Reading(Box::new(explore.form.clone())),
+            Ask::SaveRun => Dialog::SaveRun(SaveForm::new(document.run_folder()), None),
+            Ask::OtherRun => Dialog::OtherRun(PathField::new(Wanted::Folder, "")),
+            Ask::Locate => {
+                let run = document.run()?;
+                Dialog::Locate(
+                    run.folder().to_owned(),
+                    PathField::new(Wanted::File, &run.cube.path),
+                )
+            }
+            Ask::Figure => {
+                Dialog::Figure(Box::new(FigureForm::new(material()?, explore.figure_settings()?)))
+            }
+            Ask::Data => {
+                Dialog::Data(Box::new(DataForm::new(document.run()?, explore.export_settings())))
+            }
+            Ask::MethodsText => {
+                self.notice = Some(Notice::of_copying(context, &material()?));
+                return None;
+            }
+            Ask::NewScan => {
+                let opening = Opening::InputOf(Box::new(document.run()?));
+                self.apply(context, opening.into());
+                return None;
+            }
+        })
+    }
+
+    fn in_review(&mut self, context: &egui::Context, action: review::Action) -> Option<Dialog> {
+        use review::{Action, Ask};
+        let Page::Review(review) = &mut self.page else { return None };
+        let material =
+            || Material::Screening(Box::new(review.document.ledger.screening().clone().into()));
+        match action {
+            Action::Ask(Ask::Figure) => {
+                let form = FigureForm::new(material(), review.figure_settings());
+                return Some(Dialog::Figure(Box::new(form)));
+            }
+            Action::Ask(Ask::MethodsText) => {
+                self.notice = Some(Notice::of_copying(context, &material()))
+            }
+            Action::Ask(ask) => {
+                return Some(Dialog::Review(Box::new(review::Form::new(ask, &review.document)?)));
+            }
+            Action::News(review::News(text)) => self.carry_out(context, Command::Tell(text)),
+            Action::Reopen(folder) => self.apply(context, Opening::Paths(vec![folder]).into()),
+            action => review.apply(action),
+        }
+        None
+    }
+
     /// Takes in what jobs have finished, and starts those that the state calls for.
     fn collect_jobs(&mut self, context: &egui::Context, commands: &mut Commands) {
-        commands.extend(Job::take_finished(&mut self.picking).and_then(Result::ok).flatten());
+        let picked = Job::take_finished(&mut self.picking).and_then(Result::ok).flatten();
+        commands.maybe(picked.map(Opening::Paths));
         match Job::take_finished(&mut self.opening) {
             Some(Ok(Opened::Explore(explore, path))) => {
                 let recovered = "This scan was not saved, and is back as you left it.";
-                commands.extend(
-                    explore.has_unsaved_work().then(|| Command::Tell(recovered.to_owned())),
-                );
-                self.view = View::Explore(explore);
+                let news = Command::Tell(Some(recovered.to_owned()));
+                commands.when(explore.document.has_unsaved_work(), news);
+                self.page = Page::Explore(explore);
                 self.remember(path);
             }
             Some(Ok(Opened::Review(review, folder, warnings))) => {
-                self.view = View::Review(review);
+                self.page = Page::Review(review);
                 self.remember(folder);
-                commands.extend((!warnings.is_empty()).then(|| Command::Tell(warnings.join(" "))));
+                commands.when(!warnings.is_empty(), Command::Tell(Some(warnings.join(" "))));
             }
             Some(Ok(Opened::Question(dialog))) => self.dialog = Some(dialog),
             Some(Err(error)) => self.notice = Some(Notice::fault(&error)),
             None => {}
         }
-        if let View::Review(review) = &mut self.view {
+        if let Page::Review(review) = &mut self.page {
             if self.leaving.is_some() {
-                review.wind_up();
+                review.document.ledger.wind_up();
             }
-            if let Err(error) = review.update(context, commands) {
+            let mut actions = Vec::new();
+            if let Err(error) = review.document.update(context, &mut actions) {
                 (self.notice, self.leaving) = (Some(Notice::fault(&error)), None);
             }
+            commands.extend(actions.into_iter().map(Command::Review));
         }
-        if let View::Explore(explore) = &mut self.view {
-            match explore.update() {
+        if let Page::Explore(explore) = &mut self.page {
+            match explore.document.update() {
                 Ok(Some(saved)) => self.tell_of(saved),
                 Ok(None) => {}
-                Err(error) => match SaveForm::after(&error, &mut self.leaving) {
-                    Some(form) => self.dialog = Some(Dialog::SaveRun(form)),
+                Err(error) => match SaveForm::after(&error) {
+                    Some(form) => {
+                        self.dialog = Some(Dialog::SaveRun(form, self.leaving.take().map(Box::new)))
+                    }
                     None => self.notice = Some(Notice::fault(&error)),
                 },
             }
@@ -272,20 +322,22 @@ impl App {
             (paths.collect(), input.viewport().close_requested())
         });
         if !dropped.is_empty() {
-            commands.push(Command::Open(Source::Paths(dropped)));
+            commands.push(Command::Open(Opening::Paths(dropped)));
         }
         if context.input(|input| input.events.contains(&egui::Event::WindowFocused(true))) {
-            commands.push(explore::Action::LookForMarks.into());
+            commands.push(Command::Explore(SaveAction::LookForMarks.into()));
         }
-        let is_at_stake = |explore: &Explore| explore.is_scanning() || explore.has_unsaved_work();
-        if closing && (self.is_writing() || self.explore().is_some_and(is_at_stake)) {
+        let is_at_stake = |Explore { document, .. }: &Explore| {
+            document.scanner.progress().is_some() || document.has_unsaved_work()
+        };
+        if closing && (self.is_writing() || self.page.explore().is_some_and(is_at_stake)) {
             context.send_viewport_cmd(ViewportCommand::CancelClose);
             commands.push(Command::Quit);
         }
         if self.dialog.is_none() && !egui::Popup::is_any_open(context) {
-            let mut presses = command::pressed(context, &self.view);
+            let mut presses = command::pressed(context, &self.page);
             let mut is_first = true;
-            presses.retain(|press| match (&press.command, self.view.review()) {
+            presses.retain(|press| match (&press.command, self.page.review()) {
                 (Command::Review(action), Some(review)) if press.is_repeat => {
                     std::mem::take(&mut is_first) && review.allows_repeat(action)
                 }
@@ -297,26 +349,15 @@ impl App {
     }
 
     fn allows(&self, command: &Command) -> bool {
-        use dialogs::Sheet;
         match command {
-            Command::Explore(action) => {
-                self.explore().is_some_and(|explore| explore.allows(action))
-            }
-            Command::Show(Sheet::Figure) | Command::CopyMethods if self.view.review().is_some() => {
-                true
-            }
-            Command::Show(Sheet::SaveRun | Sheet::OtherRun | Sheet::Figure | Sheet::Data)
-            | Command::CopyMethods => self.explore().is_some_and(Explore::can_save),
+            Command::Explore(action) => self.page.explore().is_some_and(|it| it.allows(action)),
             // What is opening takes the view's place, so nothing more is written from this one.
             Command::Review(action) => {
                 self.opening.is_none()
-                    && self.view.review().is_some_and(|review| review.allows(action))
+                    && self.page.review().is_some_and(|review| review.allows(action))
             }
-            Command::Show(Sheet::Review(ask)) => {
-                self.view.review().is_some_and(|review| review.can_ask(*ask))
-            }
-            Command::Close => !matches!(self.view, View::Start { .. }),
-            Command::Pick(Purpose::File | Purpose::Folder) => self.picking.is_none(),
+            Command::Close => !matches!(self.page, Page::Start { .. }),
+            Command::PickFiles | Command::PickFolder => self.picking.is_none(),
             _ => true,
         }
     }
@@ -333,13 +374,17 @@ impl eframe::App for App {
         if let Some(notice) = &self.notice {
             chrome::notice_bar(ui, notice, &mut commands);
         }
-        match &mut self.view {
-            View::Start { typed_path } => start::show(ui, typed_path, &self.recent, &mut commands),
-            View::Explore(explore) => explore.show(ui, &mut commands),
-            View::Review(review) => review.show(ui, &mut commands),
+        match &mut self.page {
+            Page::Start { typed_path } => start::show(ui, typed_path, &self.recent, &mut commands),
+            Page::Explore(explore) => {
+                commands.extend(explore.show(ui).into_iter().map(Command::Explore))
+            }
+            Page::Review(review) => {
+                commands.extend(review.show(ui).into_iter().map(Command::Review))
+            }
         }
         if let Some(dialog) = &mut self.dialog {
-            dialog.show(&context, &self.view, &mut commands);
+            dialog.show(&context, &self.page, &mut commands);
         }
         if let Some(job) = &self.opening {
             chrome::opening_sheet(&context, job.progress(), &mut commands);
@@ -350,7 +395,7 @@ impl eframe::App for App {
         } else if self.is_busy() || self.picking.is_some() {
             // Where the processor does the drawing, each frame takes time from a long screening.
             let is_long = self.opening.as_ref().is_some_and(|job| job.progress().stage().is_some());
-            let is_long = is_long || self.view.review().is_some();
+            let is_long = is_long || self.page.review().is_some();
             context.request_repaint_after(Duration::from_millis(if is_long { 150 } else { 40 }));
         }
         for command in commands {
@@ -364,7 +409,7 @@ impl eframe::App for App {
     }
 }
 
-impl View {
+impl Page {
     fn start() -> Self {
         Self::Start { typed_path: String::new() }
     }
@@ -373,17 +418,19 @@ impl View {
         if let Self::Explore(explore) = self { Some(explore) } else { None }
     }
 
-    fn material(&self) -> Option<Material> {
-        let run = self.explore().and_then(Explore::runs).map(Material::Runs);
-        run.or_else(|| self.review().map(Review::material))
-    }
-
     fn review(&self) -> Option<&Review> {
         if let Self::Review(review) = self { Some(review) } else { None }
     }
 }
 
 impl Notice {
+    /// Puts the methods text on the clipboard.
+    fn of_copying(context: &egui::Context, material: &Material) -> Self {
+        let text = material.methods_text();
+        context.copy_text(text.clone());
+        Self { text: format!("Copied: {text}"), is_fault: false }
+    }
+
     fn fault(error: &Error) -> Self {
         Self { text: advice::error_text(error), is_fault: true }
     }

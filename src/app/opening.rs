@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::dialogs::Dialog;
-use super::explore::Explore;
-use super::open_form::OpenForm;
-use super::review::{Form, Review};
+use super::explore::{Document, Explore};
+use super::forms::{OpenForm, ScreenForm};
+use super::review::Review;
 use crate::Result;
 use crate::data::{self, Cube, OpenOptions};
 use crate::demo::frames::Frames;
@@ -20,7 +20,7 @@ use crate::screen::{self, Contents, Request, Screening};
 pub const DRAFTS: &str = "unsaved";
 
 #[derive(Clone)]
-pub enum Source {
+pub enum Opening {
     Paths(Vec<PathBuf>),
     /// Paths that are not to be screened.
     Data(Vec<PathBuf>),
@@ -49,7 +49,7 @@ pub enum Opened {
     Question(Dialog),
 }
 
-impl Source {
+impl Opening {
     pub fn open(self, own_folder: &Path, progress: &Progress) -> Result<Opened> {
         let drafts = &own_folder.join(DRAFTS);
         let open_cube =
@@ -62,11 +62,11 @@ impl Source {
                 }
                 _ => match screen::recognise(&paths) {
                     Contents::Other => Self::Data(paths).open(own_folder, progress),
-                    contents => Ok(ask(Form::screen(paths, contents == Contents::Unclear))),
+                    contents => Ok(ask(ScreenForm::new(paths, contents == Contents::Unclear))),
                 },
             },
             Self::Screen { inputs, out } => screen(&inputs, &out, progress)
-                .or_else(|error| Ok(ask(Form::screen(inputs, false).after(&out, &error)))),
+                .or_else(|error| Ok(ask(ScreenForm::new(inputs, false).after(&out, &error)))),
             Self::DemoFrames => {
                 let inputs = [own_folder.join("simulated-frames")];
                 // The table of true classes is written last.
@@ -92,7 +92,7 @@ impl Source {
                 let (files, options) = run.source();
                 let mut opened = open_cube(&files, &options)?;
                 if let Opened::Explore(explore, _) = &mut opened {
-                    explore.follow(&run);
+                    explore.document.follow(&run);
                 }
                 Ok(opened)
             }
@@ -128,8 +128,8 @@ fn review(screening: Screening, warnings: Vec<String>) -> Opened {
     Opened::Review(Box::new(Review::new(screening)), folder, warnings)
 }
 
-fn ask(form: Form) -> Opened {
-    Opened::Question(Dialog::Review(Box::new(form)))
+fn ask(form: ScreenForm) -> Opened {
+    Opened::Question(Dialog::Screen(form))
 }
 
 fn open_cube(
@@ -145,11 +145,11 @@ fn open_cube(
         Err(error) => return Ok(Opened::Question(Dialog::Reading(Box::new(form.after(&error))))),
     };
     let (path, (draft, unsaved)) = (cube.path.clone(), claim_draft(drafts, &cube, progress)?);
-    let explore = match unsaved {
-        Some(run) => Explore::of_run(run, form, draft)?,
-        None => Explore::new(Arc::new(cube), form, draft),
+    let document = match unsaved {
+        Some(run) => Document::of_run(run, draft)?,
+        None => Document::new(Arc::new(cube), draft),
     };
-    Ok(Opened::Explore(Box::new(explore), path))
+    Ok(Opened::Explore(Box::new(Explore::new(document, form)), path))
 }
 
 fn open_run(run: Run, drafts: &Path, progress: &Progress) -> Result<Opened> {
@@ -160,7 +160,7 @@ fn open_run(run: Run, drafts: &Path, progress: &Progress) -> Result<Opened> {
         Input::Same => claim_draft(drafts, &run.cube, progress)?.0,
         _ => None,
     };
-    Ok(Opened::Explore(Box::new(Explore::of_run(run, form, draft)?), folder))
+    Ok(Opened::Explore(Box::new(Explore::new(Document::of_run(run, draft)?, form)), folder))
 }
 
 fn claim_draft(

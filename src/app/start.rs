@@ -5,9 +5,8 @@ use std::path::PathBuf;
 use eframe::egui::{Align, Button, CentralPanel, Frame, Layout, RichText, ScrollArea, Ui, vec2};
 
 use super::command::{Command, Commands};
-use super::dialogs::Purpose;
-use super::opening::Source;
-use super::{theme, widgets};
+use super::kit::{Emit, theme, widgets};
+use super::opening::Opening;
 
 const WIDTH: f32 = 620.0;
 
@@ -49,24 +48,14 @@ fn own_data(ui: &mut Ui, typed_path: &mut String, commands: &mut Commands) {
         "Open a cube, a folder of full-disk images or your saved work, or drop it on this window.",
     );
     ui.horizontal(|ui| {
-        let file = widgets::primary_button(ui, "Open files…")
-            .on_hover_text("A cube, or the files of one observation (Ctrl+O)")
-            .clicked();
-        commands.extend(file.then_some(Command::Pick(Purpose::File)));
-        commands.extend(
-            ui.button("Open a folder…")
-                .on_hover_text("An observation, full-disk images, or your saved work")
-                .clicked()
-                .then_some(Command::Pick(Purpose::Folder)),
-        );
-        if widgets::path_field(
-            ui,
-            typed_path,
-            ["Path to open", "or type a path and press Enter"],
-            f32::INFINITY,
-        ) {
-            let path = widgets::typed_path(typed_path);
-            commands.extend(path.map(|path| Command::Open(Source::Paths(vec![path]))));
+        let files = ui.add(widgets::primary("Open files…"));
+        let files = files.on_hover_text("A cube, or the files of one observation (Ctrl+O)");
+        commands.when(files.clicked(), Command::PickFiles);
+        let about = "An observation, full-disk images, or your saved work";
+        commands.when(widgets::button(ui, "Open a folder…", about), Command::PickFolder);
+        let names = ["Path to open", "or type a path and press Enter"];
+        if widgets::path_field(ui, typed_path, names, f32::INFINITY) {
+            commands.maybe(widgets::typed_path(typed_path).map(|path| Opening::Paths(vec![path])));
         }
     });
 }
@@ -75,17 +64,17 @@ fn simulated_data(ui: &mut Ui, commands: &mut Commands) {
     let offers = [
         (
             "Try a simulated sunspot",
-            Source::Demo,
+            Opening::Demo,
             "Fe I 6301.5 Å, with seven planted events to find",
         ),
         (
             "Try a simulated series",
-            Source::DemoSeries,
+            Opening::DemoSeries,
             "Two channels, with brief brightenings among steady bright points",
         ),
         (
             "Try simulated frames",
-            Source::DemoFrames,
+            Opening::DemoFrames,
             "Full-disk H-alpha, with a fault in every fourth",
         ),
     ];
@@ -95,7 +84,7 @@ fn simulated_data(ui: &mut Ui, commands: &mut Commands) {
                 .add_sized([170.0, 21.0], Button::new(name))
                 .on_hover_text("Made on the spot; nothing is downloaded")
                 .clicked();
-            commands.extend(clicked.then_some(Command::Open(source)));
+            commands.when(clicked, source);
             ui.label(description);
         });
     }
@@ -113,7 +102,7 @@ fn recent_paths(ui: &mut Ui, recent: &[PathBuf], commands: &mut Commands) {
             .on_hover_text("Open it again. A saved run comes back as you left it.")
             .clicked()
         {
-            commands.push(Command::Open(Source::Paths(vec![path.clone()])));
+            commands.emit(Opening::Paths(vec![path.clone()]));
         }
     }
 }

@@ -7,8 +7,8 @@ use serde_json::json;
 use super::export::with_run;
 use super::terminal;
 use crate::Result;
-use crate::figure::correlation_text;
 use crate::job::Progress;
+use crate::plot::correlation_text;
 use crate::rare::{self, Comparison, Found, Overlap, Run};
 
 /// The summary lists this many events; `--json` lists all.

@@ -6,7 +6,7 @@ use super::{advice, terminal};
 use crate::data::Pixel;
 use crate::job::Progress;
 use crate::look::plain_log_p;
-use crate::rare::{self, Change, Input, Ordinary, Run, Target, Verdict};
+use crate::rare::{self, Change, Input, Run, Target, Verdict};
 use crate::{Result, files};
 
 #[derive(clap::Args)]
@@ -91,8 +91,8 @@ pub fn mark(Mark { run: folder, target, verdict, note, clear }: Mark) -> anyhow:
 
 pub fn inspect(Inspect { run: folder, pixel, similar }: Inspect) -> anyhow::Result<()> {
     let lines = terminal::watch(move |progress| {
-        let Run { cube, scan, .. } = open(&folder, progress)?;
-        let explanation = Ordinary::draw(&cube, &scan, progress)?.explain(&cube, &scan, pixel)?;
+        let run = open(&folder, progress)?;
+        let (explanation, Run { cube, scan, .. }) = (run.explain(pixel)?, run);
         let (map, log_p) = (&scan.map, scan.map.at(pixel)?);
         let mut lines = vec![
             format!(

@@ -9,9 +9,11 @@ use super::compare::with_runs;
 use super::export::with_run;
 use super::terminal;
 use crate::data::{Cube, WavelengthRange};
-use crate::figure::{self, Figure, FigureSettings, Kind, MAX_PANELS, Maps, Pin, Plot, Width};
+use crate::figure::{self, Figure, FigureSettings, Kind, MAX_PANELS, Maps, Pin, Width};
 use crate::job::Progress;
 use crate::look::{ColourMap, Stretch, counted};
+use crate::plot::Plot;
+use crate::plot::maps::IMAGES;
 use crate::rare::{QuietArea, Run};
 use crate::screen::Screening;
 use crate::{Error, Result, files};
@@ -88,6 +90,9 @@ struct MapOptions {
     /// Which maps to show [default: both]
     #[arg(long, value_enum)]
     maps: Option<Maps>,
+    /// The map beside log p [default: the cube's own values]
+    #[arg(long, value_name = "NAME", value_parser = IMAGES.map(|layer| layer.name()))]
+    layer: Option<String>,
     /// Of the intensity
     #[arg(long, value_name = "LOW..HIGH", value_parser = limits, allow_hyphen_values = true)]
     limits: Option<[f32; 2]>,
@@ -278,6 +283,13 @@ impl MapOptions {
             self.channel.as_ref().map(|name| cube.find_channel(name)).transpose()?,
         );
         set(&mut settings.wavelength, self.wavelength.map(|at| wavelengths.nearest(at)));
+        set(&mut settings.layer, self.layer.clone());
+        // Kept limits suit only the image that they were kept with.
+        if self.layer.is_some() {
+            settings.intensity = Default::default();
+        } else if self.channel.is_some() || self.wavelength.is_some() {
+            settings.intensity.limits = None;
+        }
         for (look, limits, stretch, colours) in [
             (&mut settings.intensity, self.limits, self.stretch, self.colours),
             (&mut settings.log_p, self.logp_limits, self.logp_stretch, self.logp_colours),

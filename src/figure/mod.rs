@@ -1,15 +1,14 @@
 //! Figures for print and slides, made with no window or GPU.
 //!
-//! [`Figure::of_run`] and [`Figure::of_screening`] describe a figure as panels of numbers; `draw`
-//! lays that out as SVG, which `output` turns into PDF or PNG.
+//! [`Figure::of_run`] and [`Figure::of_screening`] arrange the panels of `plot` in blocks; `draw`
+//! lays those out as SVG, which `output` turns into PDF or PNG.
 
-mod axis;
+mod block;
 mod draw;
 mod numbers;
+mod outline;
 mod output;
-mod panel;
 mod rare;
-mod scatter;
 mod screen;
 mod screen_imbalance;
 mod settings;
@@ -19,11 +18,11 @@ use std::path::PathBuf;
 pub use draw::ticks;
 pub use output::check_name;
 pub use rare::{frame_path, write_frames};
-pub use scatter::{AGREEMENT_COLOURS, Scatter, correlation_text};
 pub use screen::chosen_frame;
-pub use settings::{FigureSettings, Kind, MAX_PANELS, MapLook, Maps, Pin, Plot, Width};
+pub use settings::{FigureSettings, Kind, MAX_PANELS, Maps, Pin, Width};
 
-use self::panel::Block;
+use self::block::Block;
+use crate::plot::Panel;
 
 pub struct Figure {
     /// From the top of the page down.
@@ -39,14 +38,18 @@ pub struct Figure {
 }
 
 impl Figure {
+    pub fn panels(&self) -> impl Iterator<Item = &Panel> {
+        self.blocks.iter().flat_map(Block::panels)
+    }
+
     fn new(
         mut blocks: Vec<Block>,
         settings: &FigureSettings,
         mut provenance: serde_json::Value,
         inputs: Vec<PathBuf>,
     ) -> Self {
-        panel::list_once(&mut blocks);
-        panel::assign_letters(&mut blocks);
+        block::list_once(&mut blocks);
+        block::assign_letters(&mut blocks);
         provenance["figure"] = serde_json::json!(settings);
         Self {
             blocks,

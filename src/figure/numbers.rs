@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::Figure;
-use super::panel::{Block, Panel, Shape};
 use crate::error::AtPath;
 use crate::files::spreadsheet_text;
+use crate::plot::{Panel, Shape};
 use crate::{Result, files};
 
 const NUMBERS: [&str; 6] = ["x", "x_end", "y", "y_low", "y_high", "value"];
@@ -34,7 +34,7 @@ impl Figure {
         let mut table = csv::Writer::from_path(path)?;
         table.write_record(header())?;
         let mut provenance = self.provenance.as_str();
-        let mut panels: Vec<_> = self.blocks.iter().flat_map(Block::panels).collect();
+        let mut panels: Vec<_> = self.panels().collect();
         panels.sort_by_key(|panel| panel.letter);
         for panel in panels {
             let letter = panel.letter.unwrap_or('a').to_string();
@@ -64,9 +64,9 @@ fn cell(value: f64) -> String {
 fn rows<'a>(panel: &'a Panel, shape: &'a Shape) -> Box<dyn Iterator<Item = [f64; 6]> + 'a> {
     let point = |&[x, y]: &[f64; 2]| [x, NONE, y, NONE, NONE, NONE];
     match shape {
-        Shape::Image { pixels, values } => {
-            let (width, height) = (pixels.width() as usize, pixels.height() as f64);
-            Box::new(values.iter().enumerate().map(move |(index, &value)| {
+        Shape::Image(grid, _) => {
+            let (width, height) = (grid.size[0], grid.size[1] as f64);
+            Box::new(grid.values.iter().enumerate().map(move |(index, &value)| {
                 let x = panel.x.value_at(((index % width) as f64 + 0.5) / width as f64);
                 let y = panel.y.value_at(1.0 - ((index / width) as f64 + 0.5) / height);
                 let [x, y] = [x, y].map(|at| (at * 1e4).round() / 1e4 + 0.0);
@@ -92,6 +92,6 @@ fn rows<'a>(panel: &'a Panel, shape: &'a Shape) -> Box<dyn Iterator<Item = [f64;
                 .iter()
                 .map(|&([from, to], value)| [from[0], to[0], NONE, from[1], to[1], value.into()]),
         ),
-        Shape::Outline(_) | Shape::Swatch => Box::new(std::iter::empty()),
+        Shape::Outline(_) | Shape::Picture(_) | Shape::Swatch => Box::new(std::iter::empty()),
     }
 }

@@ -1,15 +1,17 @@
 //! The figures of a screening: a frame with its flagged cells, and the cells' distributions.
 
-use image::{DynamicImage, RgbImage};
+use std::sync::Arc;
 
-use super::axis::{Axis, Spacing, span};
-use super::panel::{BLUE, Block, INK, Layer, Legend, Panel, Point, RED, Shape, outline};
+use image::DynamicImage;
+
+use super::block::Block;
+use super::outline::outline;
 use super::{Figure, FigureSettings, Kind, Width};
 use crate::look::{self, ColourMap, Rgb, Scale, Stretch};
-use crate::screen::{CellDistribution, CellMap, Filter, Frame, Order, Screening};
+use crate::plot::{self, Axis, Grid, INK, Layer, Legend, Panel, Point, Shape, Spacing};
+use crate::screen::{CellMap, Filter, Frame, Order, Screening};
 use crate::{Error, Result};
 
-const BINS: usize = 24;
 /// Frames that are searched for one with cells, which under some methods none has.
 const MOST_TRIED: usize = 1000;
 const FLAGGED: Rgb = Rgb::hex(0xff4b3e);
@@ -106,7 +108,7 @@ fn overlay(
     let pixels = DynamicImage::from(grey).into_rgb8();
     let [width, height] = [facts.kind.width_px, facts.kind.height_px].map(|side| side as f64);
     let (x, y) = (Axis::new("x [pixel]", [0.0, width]), Axis::new("y [pixel]", [height, 0.0]));
-    let image = Layer::new("Frame", INK, Shape::Image { pixels, values: Vec::new() });
+    let image = Layer::new("Frame", INK, Shape::Picture(pixels));
     let mut panel = Panel::new(x, y, vec![image]).shaped((height / width).clamp(0.2, 3.0));
     let Some(cells) = cells else { return Ok(Block::row([panel])) };
 
@@ -151,21 +153,15 @@ fn score_map(cells: &CellMap) -> Panel {
         colours: ColourMap::Cividis,
         reversed: false,
     };
-    let side = cells.grid.side as u32;
-    let pixels =
-        RgbImage::from_fn(side, side, |x, y| match cells.values[(y * side + x) as usize] {
-            score if score.is_nan() => [0xff; 3].into(),
-            score => scale.colour_at(scale.position(score)).0.into(),
-        });
-    let ends = [0.5, f64::from(side) + 0.5];
-    let [x, y] = [("Column", ends), ("Row", [ends[1], ends[0]])]
+    let side = cells.grid.side;
+    let ends = [0.5, side as f64 + 0.5];
+    let axes = [("Column", ends), ("Row", [ends[1], ends[0]])]
         .map(|(label, ends)| Axis::new(label, ends).spaced(Spacing::Whole));
-    let image =
-        Layer::new("Cell score", INK, Shape::Image { pixels, values: cells.values.clone() });
-    Panel {
-        colour_bar: Some(("Cell score".to_owned(), scale)),
-        ..Panel::new(x, y, vec![image]).shaped(1.0)
-    }
+    let grid = Arc::new(Grid { size: [side; 2], values: cells.values.clone() });
+    let mut panel = Panel::of_image(axes, "Cell score".to_owned(), grid, scale).shaped(1.0);
+    // Off the disk, nothing is amiss.
+    panel.layers[0].colour = Rgb::hex(0xffffff);
+    panel
 }
 
 fn cell_name(cells: &CellMap, cell: usize) -> String {
@@ -192,8 +188,9 @@ fn ranges(
     chosen.sort_by_key(|&cell| !is_telling(cell));
     let mut panels = Vec::new();
     for &cell in chosen.iter().take(settings.count_or(2 * across)?) {
-        let panel = screening.cell_distribution(frame, cell)?.as_ref().map(distribution);
-        panels.extend(panel.map(|panel| Panel { tag: cell_name(cells, cell), ..panel }));
+        let panel = screening.cell_distribution(frame, cell)?.as_ref().map(plot::cell_distribution);
+        panels
+            .extend(panel.map(|panel| Panel { tag: cell_name(cells, cell), ..panel.shaped(0.7) }));
     }
     match &mut panels[..] {
         [] => return Err(Error::invalid(format!("no cell of {} is judged.", frame.file))),
@@ -201,34 +198,4 @@ fn ranges(
         _ => {}
     }
     Ok(Block::grid(panels, across))
-}
-
-fn distribution(cell: &CellDistribution) -> Panel {
-    let CellDistribution { quantity, normal, anomalous, from_labels, value, bounds, .. } = cell;
-    let all = normal.iter().chain(anomalous).chain(bounds).chain([value]);
-    let x = Axis::new(*quantity, span(all.map(|&value| value.into())));
-    let bars = |class: &str, colour, values: &[f32]| {
-        let edge = |bin: usize| x.value_at(bin as f64 / BINS as f64);
-        let mut bins: Vec<_> = (0..BINS).map(|bin| [edge(bin), edge(bin + 1), 0.0]).collect();
-        for &value in values {
-            bins[((x.share(value.into()) * BINS as f64) as usize).min(BINS - 1)][2] += 1.0;
-        }
-        let name = format!("{} {class}", if *from_labels { "Labelled" } else { "Judged" });
-        Layer::new(name, colour, Shape::Bars(bins))
-    };
-    let here = Layer::new(
-        "This frame",
-        INK,
-        Shape::Rule { axis: 0, value: (*value).into(), dashed: false },
-    );
-    let [low, high] = bounds.map(|bound| Layer::dashed("Bounds", 0, bound.into()));
-    let layers = [bars("normal", BLUE, normal), bars("anomalous", RED, anomalous), low, high, here];
-    let mut panel = Panel::fitted(
-        x.padded(0.05),
-        "Frames",
-        layers.map(|layer| layer.listed(Legend::Below)).into(),
-    );
-    // The panel's title sits above the tallest bar.
-    panel.y = Axis::new("Frames", [0.0, 1.18 * panel.y.ends[1]]).spaced(Spacing::Whole);
-    panel.shaped(0.7)
 }

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::axis::{Axis, Spacing, span};
-use super::panel::{Block, Layer, Legend, Panel, Shape};
+use super::block::Block;
 use super::{Figure, FigureSettings};
+use crate::plot::{Axis, Layer, Legend, Panel, Shape, Spacing, span};
 use crate::screen::Method;
 use crate::screen::evaluation::{AUTO_CAVEAT, Estimate, Evaluation, Row, Subset, Table};
 use crate::{Error, Result, look};

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::data::{Pixel, WavelengthRange};
 use crate::files::Versioned;
-use crate::look::{ColourMap, Display, Stretch};
+use crate::look::MapLook;
+use crate::plot::{Plot, Source};
 use crate::rare::{self, FIGURES_FILE, QuietArea, Run};
 use crate::{Error, Result};
 
@@ -78,16 +79,6 @@ pub enum Maps {
     LogP,
 }
 
-/// What is plotted of a pixel.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ValueEnum)]
-#[serde(rename_all = "snake_case")]
-pub enum Plot {
-    Spectrum,
-    LightCurve,
-    /// The features that were scored, such as a power spectrum
-    Sample,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Pin {
     pub x: usize,
@@ -96,18 +87,6 @@ pub struct Pin {
     pub t: Option<usize>,
     /// Picks its colour.
     pub slot: usize,
-}
-
-/// The parts of a [`Display`] that the user has chosen. The rest is chosen to suit the map.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct MapLook {
-    pub percentiles: Option<[f32; 2]>,
-    /// They win over the percentiles.
-    pub limits: Option<[f32; 2]>,
-    pub stretch: Option<Stretch>,
-    pub colours: Option<ColourMap>,
-    pub reversed: Option<bool>,
 }
 
 /// Indices count from 0. `None` leaves a choice to the data.
@@ -129,6 +108,9 @@ pub struct FigureSettings {
     /// By default where the quiet Sun is brightest: the continuum, or the core of an emission line.
     pub wavelength: Option<usize>,
     pub maps: Maps,
+    /// The name of the map beside log p; by default the cube's own values.
+    pub layer: Option<String>,
+    /// Of that map.
     pub intensity: MapLook,
     pub log_p: MapLook,
     /// Outlines the rare tail.
@@ -180,6 +162,7 @@ impl Default for FigureSettings {
             channel: None,
             wavelength: None,
             maps: Maps::default(),
+            layer: None,
             intensity: MapLook::default(),
             log_p: MapLook::default(),
             contours: true,
@@ -222,7 +205,7 @@ impl FigureSettings {
     }
 
     /// Less the choices that the run can't follow, as for want of its input.
-    pub fn within(mut self, Run { cube, input, excerpt, .. }: &Run) -> Self {
+    pub fn within(mut self, run @ Run { cube, input, excerpt, .. }: &Run) -> Self {
         self.channel.take_if(|channel| *channel >= cube.extent().channels);
         self.wavelength.take_if(|wavelength| *wavelength >= cube.extent().wavelengths);
         if input.is_at_hand() {
@@ -238,11 +221,10 @@ impl FigureSettings {
                 self.pins.iter_mut().for_each(|pin| pin.t = pin.t.or(Some(t)));
             }
         }
-        self.pins.retain(|&Pin { x, y, t: own, .. }| match self.plot {
-            Some(Plot::LightCurve) => excerpt.has_history([x, y]),
-            _ => excerpt.has_spectra(cube, Pixel { t: own.unwrap_or(t), y, x }),
-        });
-        Self { quiet_area: QuietArea::Automatic, ..self }
+        let (plot, source) = (self.plot.unwrap_or(Plot::Spectrum), Source::from(run));
+        let pixel = |&Pin { x, y, t: own, .. }: &Pin| Pixel { t: own.unwrap_or(t), y, x };
+        self.pins.retain(|pin| plot.can_read(&source, pixel(pin)));
+        Self { quiet_area: QuietArea::Automatic, layer: None, ..self }
     }
 
     pub(super) fn count_or(&self, default: usize) -> Result<usize> {
@@ -287,29 +269,5 @@ impl Width {
     /// How many small plots fit side by side.
     pub(super) fn plots_across(self) -> usize {
         if self == Self::Column { 1 } else { 2 }
-    }
-}
-
-impl From<Display> for MapLook {
-    fn from(Display { percentiles, typed_limits, stretch, colours, reversed }: Display) -> Self {
-        Self {
-            percentiles: Some(percentiles),
-            limits: typed_limits,
-            stretch: Some(stretch),
-            colours: Some(colours),
-            reversed: Some(reversed),
-        }
-    }
-}
-
-impl MapLook {
-    pub fn over(self, default: Display) -> Display {
-        Display {
-            percentiles: self.percentiles.unwrap_or(default.percentiles),
-            typed_limits: self.limits,
-            stretch: self.stretch.unwrap_or(default.stretch),
-            colours: self.colours.unwrap_or(default.colours),
-            reversed: self.reversed.unwrap_or(default.reversed),
-        }
     }
 }

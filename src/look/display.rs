@@ -28,23 +28,14 @@ pub fn levels(values: &[f32]) -> Arc<[f32]> {
 }
 
 impl Display {
-    pub const INTENSITY: usize = 0;
-    pub const POLARISATION: usize = 1;
-    pub const LOG_P: usize = 2;
-    pub const DEFAULTS: [Self; 3] = [
-        Self::new([0.2, 99.8], ColourMap::Grey, false),
-        Self::new([0.5, 99.5], ColourMap::ZeroCentred, false),
-        Self::new([0.1, 95.0], ColourMap::Inferno, true),
-    ];
-
-    const fn new(percentiles: [f32; 2], colours: ColourMap, reversed: bool) -> Self {
-        Self { percentiles, typed_limits: None, stretch: Stretch::Linear, colours, reversed }
+    pub fn new(percentiles: [f32; 2], colours: ColourMap) -> Self {
+        Self { percentiles, typed_limits: None, stretch: Stretch::Linear, colours, reversed: false }
     }
 
     /// For an image with these [`levels`]. One with a few very bright pixels would be all black on a
     /// linear scale.
     pub fn for_intensity(levels: &[f32]) -> Self {
-        let linear = Self::DEFAULTS[Self::INTENSITY];
+        let linear = Self::new([0.2, 99.8], ColourMap::Grey);
         let median = levels.get(levels.len() / 2);
         let is_dark = median.is_some_and(|&median| linear.scale(levels).position(median) < 0.15);
         Self { stretch: if is_dark { Stretch::Asinh } else { Stretch::Linear }, ..linear }
@@ -69,6 +60,42 @@ impl Display {
             stretch: self.stretch,
             colours: self.colours,
             reversed: self.reversed,
+        }
+    }
+}
+
+/// The parts of a [`Display`] that the user has chosen. The rest is chosen to suit the map.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct MapLook {
+    pub percentiles: Option<[f32; 2]>,
+    /// They win over the percentiles.
+    pub limits: Option<[f32; 2]>,
+    pub stretch: Option<Stretch>,
+    pub colours: Option<ColourMap>,
+    pub reversed: Option<bool>,
+}
+
+impl From<Display> for MapLook {
+    fn from(Display { percentiles, typed_limits, stretch, colours, reversed }: Display) -> Self {
+        Self {
+            percentiles: Some(percentiles),
+            limits: typed_limits,
+            stretch: Some(stretch),
+            colours: Some(colours),
+            reversed: Some(reversed),
+        }
+    }
+}
+
+impl MapLook {
+    pub fn over(self, default: Display) -> Display {
+        Display {
+            percentiles: self.percentiles.unwrap_or(default.percentiles),
+            typed_limits: self.limits,
+            stretch: self.stretch.unwrap_or(default.stretch),
+            colours: self.colours.unwrap_or(default.colours),
+            reversed: self.reversed.unwrap_or(default.reversed),
         }
     }
 }

@@ -8,7 +8,7 @@ mod scale;
 #[cfg(feature = "gui")]
 pub use colours::MAX_PINS;
 pub use colours::{Rgb, family, pin};
-pub use display::{Display, levels};
+pub use display::{Display, MapLook, levels};
 pub use numbers::{
     counted, log_p, marker_km_s, minus, number, plain_log_p, sentence, tick_label, ticks,
 };

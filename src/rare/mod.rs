@@ -6,7 +6,7 @@ mod run;
 mod scan;
 mod tail;
 
-pub use analysis::{Explanation, Ordinary, QuietArea, QuietSun, Reference, Typical, most_like};
+pub use analysis::{Explanation, QuietArea, QuietSun, Reference, Typical, most_like};
 pub use reports::{
     Brightness, Chosen, Comparison, ExportSettings, Exported, Finding, Found, MAX_COMPARED,
     NEAR_FACTOR, Overlap, check_folder_name, check_same_grid, cut_to_match, export, methods_text,

@@ -34,6 +34,11 @@ pub struct Raster {
 }
 
 impl Raster {
+    /// `None` for an image too large to be held whole.
+    pub fn value_at(&self, [x, y]: [usize; 2]) -> Option<f32> {
+        (self.levels[0].shift == [0; 2]).then(|| self.texels[y * self.size[0] + x])
+    }
+
     /// `aspect` is a pixel's height over its width: the narrower side is halved first.
     pub fn new(size: [usize; 2], values: Vec<f32>, aspect: f32, reduction: Reduction) -> Self {
         assert_eq!(values.len(), size[0] * size[1]);

@@ -45,6 +45,8 @@ fn its_events_give_the_same_figures_and_exports() {
     let figures = figures.iter().map(|words| (words.as_str(), "svg"));
     desk.gives_the_same_alone(&Vec::from_iter(figures.chain(EXPORTS)));
 
+    desk.run("figure sent --kind spectra --plot sample --out sample.svg");
+    assert_has(&desk.read("sample.svg"), "Quiet Sun ± 1σ");
     desk.run("mark sent 1 artefact");
     assert_eq!(desk.rows("sent/events.csv").pop().unwrap()["event"], "1");
     for words in [
@@ -62,9 +64,9 @@ fn its_events_give_the_same_figures_and_exports() {
 fn so_do_those_of_a_series() {
     for features in ["window:5", "power", "patch:3"] {
         let desk = Desk::with_series(features);
-        let figures =
-            [("figure --kind map", "svg"), ("figure --kind spectra --plot sample", "svg")];
-        desk.gives_the_same_alone(&[&figures[..], &EXPORTS[..4]].concat());
+        desk.gives_the_same_alone(&[&[("figure --kind map", "svg")], &EXPORTS[..4]].concat());
+        desk.run("figure sent --kind spectra --plot sample --out sample.svg");
+        assert_has(&desk.read("sample.svg"), "All pixels");
         for kind in ["overview", "events", "events --by-family", "spectra", "families"] {
             desk.run(&format!("figure sent --kind {kind} --out {}.svg", &kind[..4]));
         }

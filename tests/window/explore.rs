@@ -50,7 +50,7 @@ fn explore_as_the_command_does(desk: &Desk, file: &str) {
     let cube = data::open(&path, &OpenOptions::default()).unwrap();
     let mut window = Window::open(desk, &path, None);
     window.click("Find rare events");
-    window.shows("held out");
+    window.shows("Held out");
     window.press(Key::Backspace);
 
     let rare = desk.rows("by-command/rare.csv");
@@ -119,10 +119,10 @@ fn the_loss_plots_live_and_a_cancelled_scan_leaves_nothing() {
     window.fill("Epochs", "300");
     window.press(Key::Enter);
     window.0.get_by_label("Find rare events").click();
-    window.run_until(|window| window.text().contains("held out"));
+    window.run_until(|window| window.text().contains("Held out"));
     window.click("Cancel");
     window.shows("Click “Find rare events”");
-    assert!(!window.text().contains("held out"));
+    assert!(!window.text().contains("Held out"));
 }
 
 #[test]
@@ -131,7 +131,7 @@ fn dragging_the_threshold_changes_the_tail_and_the_run_folder() {
     let mut window = Window::open(&desk, &[desk.path("run")], None);
     window.shows("72 rare pixels");
     let histogram = window.rect("Histogram of log p");
-    window.drag(histogram.center(), histogram.lerp_inside([0.85, 0.5]));
+    window.drag(histogram.center(), histogram.lerp_inside([0.92, 0.5]));
     let text = window.text();
     let count = text.lines().find_map(|line| line.split_once(" rare pixels in")).unwrap().0;
     assert!(count.parse::<usize>().unwrap() > 72, "{count}");

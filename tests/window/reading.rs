@@ -25,6 +25,14 @@ fn the_view_of_the_first_format_comes_back_and_a_later_one_is_refused() {
         window.shows(part);
     }
     let view = desk.read("run-default/view.json");
+    let changed =
+        view.replace("\"spectrum\"", "\"explanation\"").replace("\"contours\"", "\"timeline\"");
+    desk.write("run-default/view.json", changed.replacen("null", "[3.0, 4.0]", 1));
+    Window::open(&desk, &[desk.path("run-default")], None).click("Families");
+    let kept = desk.json("run-default/view.json");
+    assert_eq!(kept["looks"]["intensity"]["limits"], serde_json::json!([3.0, 4.0]));
+    assert_eq!(kept["looks"]["logp"]["colours"], "inferno");
+    assert_eq!([&kept["pixel_plot"], &kept["map_plot"]], ["sample", "timeline"]);
     desk.write("run-default/view.json", view.replace("version\": 1", "version\": 9"));
     Window::open(&desk, &[desk.path("run-default")], None).shows("Update Sunsift");
 }

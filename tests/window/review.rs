@@ -220,8 +220,8 @@ fn the_anomalyzer_is_fitted_as_by_the_command_and_a_cell_shows_its_bounds() {
 
     window.click_at(window.point_in_frame([16.0 * 9.5, 16.0 * 4.5]));
     window.shows("Cell in row 5, column 10");
-    window.shows("30 labelled normal");
-    window.shows("10 labelled anomalous");
+    window.shows("Labelled normal");
+    window.shows("30 normal and 10 anomalous frames");
     let range = desk.on_disk().model().anomalyzer().unwrap().cells[4 * 16 + 9].unwrap();
     let text = window.text();
     let shown = text.split_once("Bounds: ").unwrap().1.lines().next().unwrap().split(" to ");

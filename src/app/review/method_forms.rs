@@ -1,37 +1,21 @@
 //! The dialogs in which methods are chosen: one to judge with, or several to compare.
 
+use std::path::Path;
+
 use eframe::egui::{DragValue, Grid, Label, RichText, Ui};
 
-use super::Ask;
-use crate::app::command::Commands;
-use crate::app::widgets;
+use super::Action;
+use super::document::{Ask, Step};
+use crate::app::kit::widgets;
 use crate::screen::anomalyzer::{self, GRID_LIMITS};
 use crate::screen::{Method, Request, evaluation};
-
-pub fn describe(method: Method) -> &'static str {
-    match method {
-        Method::Auto => {
-            "Checks each disk for shadows, glare, a broken limb and more. Needs no labels."
-        }
-        Method::Anomalyzer => {
-            "Learns each cell's normal brightness. Needs labels of both classes, best dozens."
-        }
-        Method::Svm => {
-            "A support vector machine: learns the border between your normal and anomalous frames."
-        }
-        Method::Ocsvm => "Learns the outline of your normal frames, and flags what lies outside.",
-        Method::Ganomaly => {
-            "A neural network that learns to redraw your normal frames. It can take minutes."
-        }
-    }
-}
 
 /// A row for each method: the control that chooses it, and what it does.
 fn method_rows(ui: &mut Ui, mut control: impl FnMut(&mut Ui, Method)) {
     Grid::new("methods").num_columns(2).spacing([12.0, 8.0]).show(ui, |ui| {
         for method in Method::ALL {
             control(ui, method);
-            ui.add(Label::new(RichText::new(describe(method)).weak()).wrap());
+            ui.add(Label::new(RichText::new(method.about()).weak()).wrap());
             ui.end_row();
         }
     });
@@ -42,10 +26,10 @@ pub fn choose_method(
     ui: &mut Ui,
     method: &mut Method,
     settings: &mut anomalyzer::Settings,
-    commands: &mut Commands,
-) -> Option<Request> {
+    folder: &Path,
+) -> Option<Action> {
     method_rows(ui, |ui, one| {
-        ui.radio_value(method, one, one.title()).on_hover_text(describe(one));
+        ui.radio_value(method, one, one.title()).on_hover_text(one.about());
     });
     ui.horizontal(|ui| match method {
         Method::Auto => {
@@ -63,22 +47,24 @@ pub fn choose_method(
         }
         _ => drop(ui.weak("It scores whole frames, and can't show which cells are at fault.")),
     });
-    let confirmed = widgets::button_row(ui, |ui| {
-        let confirm = widgets::primary_button(ui, "Judge again")
+    let (confirmed, saved) = widgets::button_row(ui, |ui| {
+        let confirm = ui
+            .add(widgets::primary("Judge again"))
             .on_hover_text("Replace the model, and judge all frames with it. Your labels stay.");
-        widgets::cancel_button(ui, commands);
+        widgets::cancel_button(ui);
         let saved = widgets::at_left(ui, |ui| ui.button("Apply a saved model…"))
             .on_hover_text("Use the model of another screening folder");
-        commands.extend(saved.clicked().then_some(Ask::SavedModel.into()));
-        confirm.clicked()
+        (confirm.clicked(), saved.clicked())
     });
     let is_anomalyzer = *method == Method::Anomalyzer;
-    confirmed.then(|| Request {
+    let request = Request {
+        out: folder.to_owned(),
         method: Some(*method),
         grid: is_anomalyzer.then_some(settings.grid),
         disk_only: is_anomalyzer.then_some(settings.disk_only),
         ..Request::default()
-    })
+    };
+    confirmed.then(|| Step::Run(request.into()).into()).or(saved.then(|| Ask::SavedModel.into()))
 }
 
 /// Leaves GANomaly's minutes to be asked for.
@@ -89,11 +75,7 @@ pub fn quick_evaluation() -> evaluation::Settings {
 }
 
 /// Returns whether the user has confirmed.
-pub fn choose_evaluation(
-    ui: &mut Ui,
-    settings: &mut evaluation::Settings,
-    commands: &mut Commands,
-) -> bool {
+pub fn choose_evaluation(ui: &mut Ui, settings: &mut evaluation::Settings) -> bool {
     ui.label(
         "Each method learns from some of your labels, and is tested on frames of other days. Your \
          model and labels stay as they are.",
@@ -101,7 +83,7 @@ pub fn choose_evaluation(
     ui.add_space(4.0);
     method_rows(ui, |ui, method| {
         let mut is_chosen = settings.methods.contains(&method);
-        if ui.checkbox(&mut is_chosen, method.title()).on_hover_text(describe(method)).changed() {
+        if ui.checkbox(&mut is_chosen, method.title()).on_hover_text(method.about()).changed() {
             settings.methods.retain(|&other| other != method);
             settings.methods.extend(is_chosen.then_some(method));
         }
@@ -114,5 +96,5 @@ pub fn choose_evaluation(
         ui.radio_value(&mut settings.folds, 1, "Test a fifth (faster)")
             .on_hover_text("One fit: 70 % of the frames train, 10 % tune and 20 % are tested");
     });
-    widgets::confirm_row(ui, "Evaluate", commands) && !settings.methods.is_empty()
+    widgets::confirm_row(ui, "Evaluate") && !settings.methods.is_empty()
 }

@@ -3,8 +3,8 @@
 use base64::Engine;
 use image::{ImageFormat, RgbImage};
 
-use crate::figure::panel::Point;
 use crate::look::Rgb;
+use crate::plot::Point;
 use crate::{Error, Result};
 
 pub const WHITE: Rgb = Rgb::hex(0xffffff);

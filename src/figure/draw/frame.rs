@@ -8,8 +8,7 @@ use super::legend::Inside;
 use super::text::{self, DIGIT_HEIGHT, LABEL_PT, LEADING, SMALL_PT};
 use super::ticks::{self, OVERHANG_PT, Tick};
 use crate::Result;
-use crate::figure::axis::{Axis, Spacing};
-use crate::figure::panel::{INK, Panel};
+use crate::plot::{Axis, INK, Panel, Spacing};
 
 const LINE_PT: f64 = 0.5;
 const TICK_PT: f64 = 2.5;
@@ -112,9 +111,9 @@ impl<'a> PlotArea<'a> {
             [same_x, same_y].map(|same| same.unwrap_or_default().map(|same| !same));
 
         let repeats =
-            |above: &Panel| above.top == panel.top && above.colour_bar == panel.colour_bar;
+            |above: &Panel| above.top == panel.top && above.colour_bar() == panel.colour_bar();
         let is_repeat = beside.above.is_some_and(repeats);
-        let bar = panel.colour_bar.as_ref().filter(|_| !is_repeat).map(|(label, scale)| {
+        let bar = panel.colour_bar().filter(|_| !is_repeat).map(|(label, scale)| {
             Axis::new(label, scale.limits.map(f64::from)).spaced(Spacing::Stretched(scale.stretch))
         });
         let top = bar.as_ref().or(panel.top.as_ref());
@@ -165,7 +164,7 @@ impl<'a> PlotArea<'a> {
             let baseline = frame.left - left_pt + (row as f64 + 0.78) * LABEL_LINE_PT;
             canvas.text(line, [baseline, frame.at([0.0, 0.5])[1]], LABEL_PT, Anchor::Upright);
         }
-        let Some((_, scale)) = self.panel.colour_bar.as_ref().filter(|_| self.has_bar) else {
+        let Some((_, scale)) = self.panel.colour_bar().filter(|_| self.has_bar) else {
             return Ok(());
         };
         let bar = Area { top: frame.top - BAR_GAP_PT - BAR_PT, height: BAR_PT, ..frame };

@@ -6,7 +6,8 @@ use super::legend::Entries;
 use super::text::{self, LEADING, SMALL_PT};
 use super::ticks::OVERHANG_PT;
 use crate::Result;
-use crate::figure::panel::{Block, Legend, Panel};
+use crate::figure::block::Block;
+use crate::plot::{Legend, Panel};
 
 /// Between frames, besides their margins. It leaves room for two overhanging labels.
 const GAP_PT: f64 = 8.0;

@@ -1,83 +1,45 @@
 //! Each shape, in a frame and as a legend's sample.
 
+use image::RgbImage;
+
 use super::canvas::{Area, Canvas, WHITE};
 use crate::Result;
-use crate::figure::axis::Axis;
-use crate::figure::panel::{INK, Layer, Point, Shape};
 use crate::look::Rgb;
+use crate::plot::{Axis, Geometry, INK, Layer, Point, Shape};
 
-const BAND_OPACITY: f64 = 0.2;
-const BARS_OPACITY: f64 = 0.35;
 const RULE_PT: f64 = 0.6;
 const DOT_PT: f64 = 1.5;
 
-fn is_missing(values: &[f64]) -> bool {
-    values.iter().any(|value| !value.is_finite())
-}
-
-pub fn draw(canvas: &mut Canvas, layer: &Layer, [x, y]: [&Axis; 2], frame: Area) -> Result<()> {
-    // What lies far outside the frame is clipped anyway, and must not overflow a viewer's numbers.
-    let place =
-        |at: &Point| frame.at([x.share(at[0]), y.share(at[1])].map(|s| s.clamp(-50.0, 50.0)));
-    let colour = layer.colour;
+pub fn draw(canvas: &mut Canvas, layer: &Layer, axes: [&Axis; 2], frame: Area) -> Result<()> {
+    let (Geometry { areas, lines, dots }, colour) =
+        (Geometry::of(&layer.shape, axes), layer.colour);
+    for (edges, opacity) in areas {
+        let upper = edges.iter().rev().map(|&[x, _, high]| [x, high]);
+        let around = edges.iter().map(|&[x, low, _]| [x, low]).chain(upper);
+        canvas.fill(&[Vec::from_iter(around.map(|at| frame.at(at)))], colour, opacity);
+    }
+    let place = |points: &Vec<Point>| Vec::from_iter(points.iter().map(|&at| frame.at(at)));
+    let (lines, dots) = (Vec::from_iter(lines.iter().map(place)), place(&dots));
     match &layer.shape {
-        Shape::Image { pixels, .. } => canvas.image(pixels, frame)?,
-        Shape::Line { points, width_pt } => {
-            let pieces = points.split(|point| is_missing(point));
-            let pieces: Vec<Vec<_>> =
-                pieces.map(|piece| piece.iter().map(place).collect()).collect();
-            canvas.stroke(&pieces, colour, *width_pt);
-            for lone in pieces.iter().filter(|piece| piece.len() == 1) {
-                canvas.dot(lone[0], *width_pt, colour);
-            }
-        }
-        Shape::Band(entries) => {
-            let polygon = |piece: &[[f64; 3]]| -> Vec<_> {
-                let upper = piece.iter().rev().map(|entry| place(&[entry[0], entry[2]]));
-                piece.iter().map(|entry| place(&[entry[0], entry[1]])).chain(upper).collect()
+        Shape::Image(grid, scale) => {
+            let [width, height] = grid.size.map(|side| side as u32);
+            let pixel = |x, y| match grid.values[(y * width + x) as usize] {
+                value if value.is_nan() => colour.0.into(),
+                value => scale.colour_at(scale.position(value)).0.into(),
             };
-            let polygons: Vec<_> = entries.split(|entry| is_missing(entry)).map(polygon).collect();
-            canvas.fill(&polygons, colour, BAND_OPACITY);
+            canvas.image(&RgbImage::from_fn(width, height, pixel), frame)?;
         }
-        Shape::Bars(bins) => {
-            let skyline = |run: &[[f64; 3]]| -> Vec<_> {
-                let tops =
-                    run.iter().flat_map(|&[from, to, height]| [[from, height], [to, height]]);
-                let foot = |at: f64| [[at, y.ends[0]]].into_iter();
-                foot(run[0][0])
-                    .chain(tops)
-                    .chain(foot(run[run.len() - 1][1]))
-                    .map(|at| place(&at))
-                    .collect()
-            };
-            let runs = bins.split(|bin| bin[2] <= 0.0).filter(|run| !run.is_empty());
-            let skylines: Vec<_> = runs.map(skyline).collect();
-            canvas.fill(&skylines, colour, BARS_OPACITY);
-            canvas.stroke(&skylines, colour, RULE_PT);
+        Shape::Picture(pixels) => canvas.image(pixels, frame)?,
+        Shape::Line { width_pt, .. } => {
+            canvas.stroke(&lines, colour, *width_pt);
+            dots.into_iter().for_each(|lone| canvas.dot(lone, *width_pt, colour));
         }
-        Shape::Rule { axis, value, dashed } => {
-            let ends = match axis {
-                0 => y.ends.map(|end| place(&[*value, end])),
-                _ => x.ends.map(|end| place(&[end, *value])),
-            };
-            rule(canvas, ends, colour, *dashed);
-        }
-        Shape::Outline(edges) => {
-            let edges: Vec<_> = edges.iter().map(|edge| edge.each_ref().map(place)).collect();
-            canvas.stroke(&edges, colour, RULE_PT);
-        }
-        Shape::Tint(cells) => {
-            for &([[x0, y0], [x1, y1]], value) in cells {
-                let corners = [[x0, y0], [x1, y0], [x1, y1], [x0, y1]].map(|at| place(&at));
-                canvas.fill(&[corners], colour, 0.25 * f64::from(value));
-            }
-        }
-        Shape::Cloud { points, is_faint } => {
-            cloud(canvas, points.iter().map(place), colour, *is_faint)
-        }
-        Shape::Swatch => {}
-        Shape::Cross(at) => cross(canvas, place(at), colour),
-        Shape::Dots(points) => points.iter().for_each(|at| canvas.dot(place(at), DOT_PT, colour)),
+        Shape::Rule { dashed, .. } => rule(canvas, &lines, colour, *dashed),
+        Shape::Bars(_) | Shape::Outline(_) => canvas.stroke(&lines, colour, RULE_PT),
+        Shape::Cloud { is_faint, .. } => cloud(canvas, dots.into_iter(), colour, *is_faint),
+        Shape::Cross(_) => cross(canvas, dots[0], colour),
+        Shape::Dots(_) => dots.into_iter().for_each(|at| canvas.dot(at, DOT_PT, colour)),
+        Shape::Band(_) | Shape::Tint(_) | Shape::Swatch => {}
     }
     Ok(())
 }
@@ -87,11 +49,13 @@ pub fn draw_sample(canvas: &mut Canvas, layer: &Layer, area: Area) {
     let across = [area.at([0.0, 0.5]), area.at([1.0, 0.5])];
     match layer.shape {
         Shape::Line { width_pt, .. } => canvas.stroke(&[across], colour, width_pt),
-        Shape::Rule { dashed, .. } => rule(canvas, across, colour, dashed),
-        Shape::Band(_) => canvas.fill(&[area.corners()], colour, BAND_OPACITY),
-        Shape::Image { .. } | Shape::Swatch => canvas.fill(&[area.corners()], colour, 1.0),
+        Shape::Rule { dashed, .. } => rule(canvas, &[across.into()], colour, dashed),
+        Shape::Band(_) => canvas.fill(&[area.corners()], colour, Geometry::BAND_OPACITY),
+        Shape::Image(..) | Shape::Picture(_) | Shape::Swatch => {
+            canvas.fill(&[area.corners()], colour, 1.0)
+        }
         Shape::Bars(_) | Shape::Tint(_) => {
-            canvas.fill(&[area.corners()], colour, BARS_OPACITY);
+            canvas.fill(&[area.corners()], colour, Geometry::BARS_OPACITY);
             canvas.stroke(&[area.corners()], colour, RULE_PT);
         }
         Shape::Outline(_) => canvas.stroke(&[area.corners()], colour, 1.0),
@@ -107,11 +71,11 @@ fn cloud(canvas: &mut Canvas, points: impl Iterator<Item = Point>, colour: Rgb, 
     canvas.fill(&points.map(diamond).collect::<Vec<_>>(), colour, opacity);
 }
 
-fn rule(canvas: &mut Canvas, ends: [Point; 2], colour: Rgb, dashed: bool) {
+fn rule(canvas: &mut Canvas, lines: &[Vec<Point>], colour: Rgb, dashed: bool) {
     if dashed {
-        canvas.dashes(&[ends], colour, RULE_PT);
+        canvas.dashes(lines, colour, RULE_PT);
     } else {
-        canvas.stroke(&[ends], colour, if colour == INK { 1.0 } else { RULE_PT });
+        canvas.stroke(lines, colour, if colour == INK { 1.0 } else { RULE_PT });
     }
 }
 

@@ -3,8 +3,7 @@
 use super::canvas::{Anchor, Area, Canvas, WHITE};
 use super::layers;
 use super::text::{self, DIGIT_HEIGHT, LABEL_PT, SMALL_PT};
-use crate::figure::axis::Axis;
-use crate::figure::panel::{Layer, Legend, Panel, Point, Shape};
+use crate::plot::{Axis, Geometry, Layer, Legend, Panel, Point, Shape};
 
 const ROW_PT: f64 = 9.5;
 const SAMPLE_PT: f64 = 11.0;
@@ -132,13 +131,12 @@ fn touches(panel: &Panel, y: &Axis, [width, height]: [f64; 2], area: Area) -> bo
         return false;
     }
     let (left, right) = (area.left - 2.0, area.right() + 2.0);
-    let place =
-        |point: &Point| [panel.x.share(point[0]) * width, (1.0 - y.share(point[1])) * height];
+    let place = |point: &Point| [point[0] * width, (1.0 - point[1]) * height];
     let reaches = |a: f64, b: f64| a.min(b) <= area.bottom() + 1.0 && a.max(b) >= area.top - 1.0;
     panel.layers.iter().any(|layer| {
         let crosses = |pair: &[Point]| {
             let ([x0, y0], [x1, y1]) = (place(&pair[0]), place(&pair[1]));
-            if (x0 + y0 + x1 + y1).is_nan() || x0.max(x1) < left || x0.min(x1) > right {
+            if x0.max(x1) < left || x0.min(x1) > right {
                 return false;
             }
             let at = |x: f64| y0 + (y1 - y0) * (x.clamp(left, right) - x0) / (x1 - x0);
@@ -146,11 +144,13 @@ fn touches(panel: &Panel, y: &Axis, [width, height]: [f64; 2], area: Area) -> bo
             let is_filled = matches!(layer.shape, Shape::Bars(_));
             reaches(from.min(to), if is_filled { height } else { from.max(to) })
         };
-        match layer.shape {
-            Shape::Rule { axis: 1, value, .. } => {
-                reaches(place(&[0.0, value])[1], place(&[0.0, value])[1])
-            }
-            _ => layer.shape.strokes().iter().any(|stroke| stroke.windows(2).any(crosses)),
+        let Geometry { areas, mut lines, dots } = Geometry::of(&layer.shape, [&panel.x, y]);
+        for (edges, _) in &areas {
+            lines.extend([1, 2].map(|edge| edges.iter().map(|at| [at[0], at[edge]]).collect()));
         }
+        // What is as tall as the frame can't be avoided.
+        let is_upright = matches!(layer.shape, Shape::Rule { axis: 0, .. } | Shape::Tint(_));
+        let mut pairs = lines.iter().flat_map(|line| line.windows(2));
+        !is_upright && (pairs.any(crosses) || dots.iter().any(|&dot| crosses(&[dot; 2])))
     })
 }

@@ -1,8 +1,8 @@
 //! Round ticks whose labels neither touch nor stick out.
 
 use super::text::{self, DIGIT_HEIGHT, SMALL_PT};
-use crate::figure::axis::{Axis, Spacing};
 use crate::look::{self, Stretch};
+use crate::plot::{Axis, Spacing};
 
 /// How far a label may reach past the end of its axis.
 pub const OVERHANG_PT: f64 = 3.5;

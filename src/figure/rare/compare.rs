@@ -1,10 +1,11 @@
 //! The figure of several runs: their maps, and each one's ranks against the first's.
 
-use super::FLAT;
-use super::view::View;
-use crate::figure::panel::{Block, Panel};
-use crate::figure::{Figure, FigureSettings, Scatter, Width};
+use super::choices::Choices;
+use super::{FLAT, maps};
+use crate::figure::block::Block;
+use crate::figure::{Figure, FigureSettings, Width};
 use crate::job::Progress;
+use crate::plot::{Panel, Scatter};
 use crate::rare::{self, Comparison, MAX_COMPARED, Run};
 use crate::{Error, Result};
 
@@ -18,15 +19,15 @@ impl Figure {
         if !(2..=MAX_COMPARED).contains(&runs.len()) {
             return Err(Error::invalid(format!("a comparison takes 2 to {MAX_COMPARED} runs.")));
         }
-        let (first, view) = (&runs[0], View::new(&runs[0], settings, 1, progress)?);
+        let (first, chosen) = (&runs[0], Choices::new(&runs[0], settings, 1, progress)?);
         let names = rare::run_names(runs);
         let mut scatters = Vec::new();
         for (run, name) in runs.iter().zip(&names).skip(1) {
             let comparison = Comparison::of([first, run], progress)?;
             let tag = format!("{:.0}\u{a0}% overlap", 100.0 * comparison.overlap.share());
-            scatters.push(Scatter::of_ranks(&comparison, [&names[0], name]).panel(tag));
+            scatters.push(Panel { tag, ..Scatter::of_ranks(&comparison, [&names[0], name]).panel });
         }
-        let maps = runs.iter().zip(&names).map(|(run, name)| view.map_of_run(run, name));
+        let maps = runs.iter().zip(&names).map(|(run, name)| maps::of_run(&chosen, run, name));
         let blocks = arrange(maps.collect::<Result<_>>()?, scatters, settings.width);
 
         let mut provenance = first.provenance();

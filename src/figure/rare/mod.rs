@@ -1,22 +1,19 @@
 //! The figures of a run: which panels each kind has, and how they are arranged.
 
-mod charts;
+mod choices;
 mod compare;
 mod maps;
-mod plots;
-mod samples;
-mod view;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use self::view::{Pick, View};
+use self::choices::Choices;
+use super::block::Block;
 use super::output::check_figure_at;
-use super::panel::{Block, Panel};
 use super::{Figure, FigureSettings, Kind, Maps, Pin, Width, draw};
-use crate::features::MIN_SHAPE_VALUES;
 use crate::job::Progress;
-use crate::rare::Run;
+use crate::plot::{self, Panel, Pick, Scatter, charts, correlation_text};
+use crate::rare::{Brightness, Run};
 use crate::{Error, Result};
 
 /// Maps flatter than this are stacked rather than put side by side.
@@ -24,30 +21,32 @@ const FLAT: f64 = 0.55;
 
 impl Figure {
     pub fn of_run(run: &Run, settings: &FigureSettings, progress: &Progress) -> Result<Self> {
-        let Run { scan, tail, .. } = run;
-        let normalised = settings.normalised && scan.model.features.count() >= MIN_SHAPE_VALUES;
-        let settings = &FigureSettings { normalised, ..settings.clone() };
-        let view = |picks| View::new(run, settings, settings.count_or(picks)?, progress);
+        let Run { cube, scan, tail, .. } = run;
+        let chosen = |picks| Choices::new(run, settings, settings.count_or(picks)?, progress);
         let alone = |panel: Panel| {
             let aspect = if settings.width.is_wide() { 0.4 } else { 0.62 };
-            vec![Block::row([panel.shaped(aspect)])]
+            Block::row([panel.shaped(aspect)])
         };
         let blocks = match settings.kind {
-            Kind::Overview => overview(&view(2)?)?,
-            Kind::Map => vec![side_by_side(view(1)?.both_maps()?)],
-            Kind::Spectra => spectra(&view(4)?)?,
-            Kind::Families => families(&view(1)?)?,
-            Kind::Events if settings.by_family => events(&view(tail.families.len().clamp(1, 6))?)?,
-            Kind::Events => events(&view(if settings.width == Width::Page { 3 } else { 2 })?)?,
-            Kind::Histogram => alone(charts::histogram(run)),
-            Kind::Timeline => alone(charts::timeline(run, settings.frame)?),
-            Kind::Loss => alone(charts::loss(&scan.losses)?),
+            Kind::Overview => overview(&chosen(2)?)?,
+            Kind::Map => vec![side_by_side(maps::both(&chosen(1)?)?)],
+            Kind::Spectra => spectra(&chosen(4)?)?,
+            Kind::Families => families(&chosen(1)?)?,
+            Kind::Events if settings.by_family => {
+                events(&chosen(tail.families.len().clamp(1, 6))?)?
+            }
+            Kind::Events => events(&chosen(if settings.width == Width::Page { 3 } else { 2 })?)?,
+            Kind::Histogram => vec![alone(charts::histogram(scan, tail.threshold))],
+            Kind::Timeline => {
+                vec![alone(charts::timeline(cube, scan, tail.threshold, settings.frame)?)]
+            }
+            Kind::Loss => vec![alone(charts::loss(&scan.losses)?)],
             Kind::Brightness => {
-                let (panel, caption) = charts::brightness(run, progress)?;
-                alone(panel)
-                    .into_iter()
-                    .map(|block| Block { caption: caption.clone(), ..block })
-                    .collect()
+                let brightness = Brightness::of(run, progress)?;
+                let correlation = correlation_text(brightness.rank_correlation);
+                let caption =
+                    format!("{} Rank correlation:\u{a0}{correlation}.", brightness.verdict());
+                vec![Block { caption, ..alone(Scatter::of_brightness(&brightness, run).panel) }]
             }
             Kind::Compare => {
                 return Self::of_comparison(std::slice::from_ref(run), settings, progress);
@@ -88,13 +87,19 @@ pub fn write_frames(
     if !run.input.is_at_hand() && settings.kind != Kind::Timeline && settings.maps != Maps::LogP {
         run.require_input()?;
     }
-    let view = View::new(run, settings, settings.count_or(2)?, progress)?;
-    let mut steady = FigureSettings { wavelength: Some(view.wavelength), ..settings.clone() };
-    (steady.intensity, steady.log_p) = view.steady_looks(settings);
-    steady.rest_angstrom = view.rest_angstrom();
-    let follow = |pick: &Pick| Pin { x: pick.pixel.x, y: pick.pixel.y, t: None, slot: pick.slot };
+    let chosen = Choices::new(run, settings, settings.count_or(2)?, progress)?;
+    let mut steady = FigureSettings {
+        wavelength: Some(chosen.scene.at.wavelength),
+        rest_angstrom: chosen.scene.velocity_scale().map(|[rest, _]| rest),
+        ..settings.clone()
+    };
+    (steady.intensity, steady.log_p) = maps::steady_looks(&chosen)?;
+    let follow = |(slot, pick): (usize, &Pick)| {
+        let slot = settings.pins.get(slot).map_or(slot, |pin| pin.slot);
+        Pin { x: pick.pixel.x, y: pick.pixel.y, t: None, slot }
+    };
     if settings.kind != Kind::Map || !settings.pins.is_empty() {
-        steady.pins = view.picks.iter().map(follow).collect();
+        steady.pins = chosen.picks.iter().enumerate().map(follow).collect();
     }
     let name = |t| frame_path(path, t, count);
     let (paths, mut height_pt): (Vec<_>, _) = (frames.clone().map(name).collect(), None);
@@ -135,20 +140,21 @@ fn small_plots(plots: Vec<Panel>, across: usize) -> Block {
     Block::grid(plots.into_iter().map(|plot| plot.shaped(aspect)).collect(), across)
 }
 
-fn overview(view: &View) -> Result<Vec<Block>> {
-    let together = if view.picks.len() <= 2 { 1 } else { view.picks.len().div_ceil(2) };
-    let plotted = if view.has_values { &view.picks[..] } else { &[] };
-    let plots = plotted.chunks(together).map(|picks| view.plot(picks, view.channel));
+fn overview(chosen: &Choices) -> Result<Vec<Block>> {
+    let together =
+        if chosen.plot.takes_one_pixel() { 1 } else { chosen.picks.len().div_ceil(2).max(1) };
+    let plotted = if chosen.scene.source.has_values() { &chosen.picks[..] } else { &[] };
+    let plots = plotted.chunks(together).map(|picks| chosen.plot(picks, chosen.scene.at.channel));
     let plots = plots.collect::<Result<_>>()?;
-    Ok(maps_and_plots(view.both_maps()?, plots, view.settings.width))
+    Ok(maps_and_plots(maps::both(chosen)?, plots, chosen.settings.width))
 }
 
-fn spectra(view: &View) -> Result<Vec<Block>> {
-    view.require_picks()?;
-    let (channels, width) = (view.plotted_channels(), view.settings.width);
+fn spectra(chosen: &Choices) -> Result<Vec<Block>> {
+    chosen.require_picks()?;
+    let (channels, width) = (chosen.plotted_channels(), chosen.settings.width);
     let mut plots = Vec::new();
-    for pick in view.picks.chunks(1) {
-        plots.extend(channels.iter().map(|&channel| view.plot(pick, channel)));
+    for pick in chosen.picks.chunks(1) {
+        plots.extend(channels.iter().map(|&channel| chosen.plot(pick, channel)));
     }
     let across = match channels.len() {
         1 => width.plots_across(),
@@ -158,10 +164,11 @@ fn spectra(view: &View) -> Result<Vec<Block>> {
     Ok(vec![small_plots(plots.into_iter().collect::<Result<_>>()?, across)])
 }
 
-fn families(view: &View) -> Result<Vec<Block>> {
-    let width = view.settings.width;
-    let mut plots = view.family_plots()?;
-    let mut map = Block::row([view.family_map()?]);
+fn families(chosen: &Choices) -> Result<Vec<Block>> {
+    let width = chosen.settings.width;
+    let typical = chosen.run.typical(chosen.progress)?;
+    let mut plots = plot::families(&chosen.scene, &chosen.families(), typical.as_ref())?;
+    let mut map = Block::row([maps::of_families(chosen)?]);
     let is_flat = map.columns[0][0].aspect < FLAT;
     if width.is_wide() && plots.len() <= 6 && !is_flat {
         let rows = plots.len().div_ceil(2) as f64;
@@ -178,14 +185,16 @@ fn families(view: &View) -> Result<Vec<Block>> {
     Ok(vec![map, small_plots(plots, across)])
 }
 
-fn events(view: &View) -> Result<Vec<Block>> {
-    view.require_picks()?;
+fn events(chosen: &Choices) -> Result<Vec<Block>> {
+    chosen.require_picks()?;
     let (mut blocks, mut columns) = (Vec::new(), Vec::<Vec<Panel>>::new());
-    for pick in &view.picks {
-        let (maps, plot) =
-            (view.close_ups(pick)?, view.plot(std::slice::from_ref(pick), view.channel)?);
-        let aspect = if view.settings.maps == Maps::Both { 0.62 } else { 0.45 };
-        if view.settings.width == Width::Column {
+    for pick in &chosen.picks {
+        let (maps, plot) = (
+            maps::close_ups(chosen, pick)?,
+            chosen.plot(std::slice::from_ref(pick), chosen.scene.at.channel)?,
+        );
+        let aspect = if chosen.settings.maps == Maps::Both { 0.62 } else { 0.45 };
+        if chosen.settings.width == Width::Column {
             blocks.extend([Block::row(maps), Block::row([plot.shaped(0.3)])]);
         } else {
             columns.resize_with(maps.len() + 1, Vec::new);

@@ -1,9 +1,8 @@
 //! One pixel among the others: what sets it apart, and which are most like it.
 
-use ndarray::{Array2, ArrayView1};
+use ndarray::{Array2, ArrayView1, ArrayView2};
 use parking_lot::Mutex;
 
-use super::Typical;
 use crate::data::{Cube, Pixel};
 use crate::features::{Reader, keep_shape};
 use crate::job::Progress;
@@ -31,6 +30,8 @@ pub struct Ordinary {
 pub struct Explanation {
     pub sample: Vec<f32>,
     pub expected: Profile,
+    /// What those are, for a legend.
+    pub others: &'static str,
 }
 
 impl Ordinary {
@@ -69,15 +70,18 @@ impl Ordinary {
         let mut nearest = Vec::from_iter(0..gaps.len());
         nearest.sort_by(|&a, &b| gaps[a].total_cmp(&gaps[b]));
         nearest.truncate(NEIGHBOURS);
-        Ok(Explanation { expected: Profile::of(&self.rows, &nearest), sample })
+        let expected = Profile::of(&self.rows, &nearest);
+        Ok(Explanation { sample, expected, others: "Closest ordinary pixels" })
     }
 }
 
 impl Explanation {
-    /// Beside all pixels, where the closest can't be searched for.
-    pub fn beside(sample: Vec<f32>, Typical { raw, .. }: &Typical) -> Self {
-        let spread = (&raw.row(2) - &raw.row(0)) / DEVIATIONS_IN_90_PERCENT;
-        Self { sample, expected: Profile { mean: raw.row(1).to_vec(), spread: spread.to_vec() } }
+    /// Where the closest can't be searched for. `levels` are each feature's 5th, 50th and 95th
+    /// percentiles among the others.
+    pub fn beside(sample: Vec<f32>, others: &'static str, levels: ArrayView2<f32>) -> Self {
+        let spread = (&levels.row(2) - &levels.row(0)) / DEVIATIONS_IN_90_PERCENT;
+        let expected = Profile { mean: levels.row(1).to_vec(), spread: spread.to_vec() };
+        Self { sample, expected, others }
     }
 
     /// For each feature, how many of the neighbours' standard deviations it is from their mean.

@@ -98,11 +98,11 @@ impl QuietSun {
         Ok(Self { mask, raw, normalised: Reference::of(&spectra, cube.has_stokes()) })
     }
 
-    /// Of the features' wavelengths: the continuum, or the core of an emission line.
-    pub fn brightest(&self, channel: usize, features: &Features) -> usize {
+    /// These wavelengths from the brightest down: the continuum first, or an emission line's core.
+    pub fn by_brightness(&self, channel: usize, mut wavelengths: Vec<usize>) -> Vec<usize> {
         let strength = |&index: &usize| self.raw.profile[(channel, index)].abs().max(0.0);
-        let scanned = features.planes.iter().map(|plane| plane.wavelength);
-        scanned.max_by(|a, b| strength(a).total_cmp(&strength(b))).unwrap_or(0)
+        wavelengths.sort_by(|a, b| strength(b).total_cmp(&strength(a)).then(b.cmp(a)));
+        wavelengths
     }
 
     /// The centre of the strongest line in a range, in absorption or emission, between the samples.

@@ -14,7 +14,7 @@ pub(super) mod tables;
 mod workspace;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 pub use self::destination::{Replace, check_output};
@@ -29,6 +29,7 @@ use self::store::Home;
 pub use self::workspace::{Scored, Workspace};
 use crate::data::{Cube, OpenOptions, Pixel};
 use crate::job::{Progress, Shard};
+use crate::rare::analysis::{Explanation, Ordinary, Typical};
 use crate::rare::scan::{Filling, Scan, ScanSettings};
 use crate::rare::tail::marks::several_marks;
 use crate::rare::tail::{Change, Mark, Marks, RarePixel, Tail, TailSettings, Target};
@@ -46,6 +47,8 @@ pub struct Run {
     pub marks: Marks,
     pub(super) record: Arc<Record>,
     pub(super) home: Home,
+    /// Drawn when a pixel is first explained.
+    ordinary: Arc<OnceLock<Result<Ordinary>>>,
 }
 
 /// A scan to make, and where.
@@ -134,6 +137,7 @@ impl Run {
             marks: Marks::default(),
             record: Arc::new(record),
             home: Home::none(),
+            ordinary: Arc::default(),
         })
     }
 
@@ -165,12 +169,11 @@ impl Run {
 
     /// The error of work that needs the values that were scanned, if they are not at hand.
     pub fn require_input(&self) -> Result<()> {
-        let (path, has_changed) = (self.cube.path.clone(), self.input.reads_differently());
-        if self.input.has_scanned_values() {
-            Ok(())
-        } else {
-            Err(Error::NoInput { path, has_changed })
-        }
+        self.input.has_scanned_values().then_some(()).ok_or_else(|| self.no_input())
+    }
+
+    fn no_input(&self) -> Error {
+        Error::NoInput { path: self.cube.path.clone(), has_changed: self.input.reads_differently() }
     }
 
     /// Fails if the input was written to since it was checked, so that no new value joins the old.
@@ -244,6 +247,38 @@ impl Run {
         };
         self.marks.change(pixel, change);
         Ok(pixel)
+    }
+
+    /// The usual range of each feature; `None` if it is not stored and the input is not at hand.
+    pub fn typical(&self, progress: &Progress) -> Result<Option<Typical>> {
+        match &self.excerpt.typical {
+            None if self.input.is_at_hand() => {
+                Typical::find(&self.cube, &self.scan, progress).map(Some)
+            }
+            stored => Ok(stored.clone()),
+        }
+    }
+
+    pub fn is_scored(&self, pixel: Pixel) -> bool {
+        self.scan.map.at(pixel).is_ok_and(|log_p| !log_p.is_nan())
+    }
+
+    pub fn can_explain(&self, pixel: Pixel) -> bool {
+        self.is_scored(pixel) && (self.input.is_at_hand() || self.explain(pixel).is_ok())
+    }
+
+    /// Beside the ordinary pixels that are most like it or, without the input, those that it stored.
+    pub fn explain(&self, pixel: Pixel) -> Result<Explanation> {
+        let Self { cube, scan, tail, .. } = self;
+        if self.input.is_at_hand() {
+            // It is not cancelled with the work on one pixel, since the next would only begin again.
+            let draw = || Ordinary::draw(cube, scan, &Progress::default());
+            let ordinary = self.ordinary.get_or_init(draw).as_ref().map_err(Error::clone)?;
+            return ordinary.explain(cube, scan, pixel);
+        }
+        let sample = tail.sample_at(&scan.map, pixel).map(|sample| sample.to_vec());
+        let explanation = sample.and_then(|it| self.excerpt.explain(it, &scan.model.features));
+        explanation.ok_or_else(|| self.no_input())
     }
 
     /// The marked places that are in no event.

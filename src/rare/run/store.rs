@@ -100,6 +100,7 @@ pub fn read(locked: &Locked, progress: &Progress) -> Result<(Run, Option<Error>)
         home: Home::none().holding(folder, &marks),
         marks,
         record: Arc::new(record),
+        ordinary: Arc::default(),
     };
     Ok((run, damage))
 }

@@ -47,7 +47,9 @@ pub fn take(run: &Run, progress: &Progress) -> Result<Excerpt> {
     let quiet_sun = known.or_else(|| find().ok().map(Arc::new));
     progress.check()?;
     let (channel, first) = (features.planes[0].channel, features.planes[0].wavelength);
-    let wavelength = quiet_sun.as_ref().map_or(first, |quiet| quiet.brightest(channel, features));
+    let wavelength = quiet_sun
+        .as_ref()
+        .map_or(first, |quiet| quiet.by_brightness(channel, features.wavelengths())[0]);
     let mut images = Vec::new();
     for t in frames(cube, foremost.iter().map(|pixel| pixel.t).chain([t])) {
         let at = ImageAt { t, channel, wavelength };
@@ -60,7 +62,7 @@ pub fn take(run: &Run, progress: &Progress) -> Result<Excerpt> {
         histories: histories(run, &foremost, is_spectral, progress)?,
         images,
         quiet_sun,
-        typical: (!has_reference).then(|| earlier.typical(cube, scan, progress)).transpose()?,
+        typical: if has_reference { None } else { run.typical(progress)? },
     })
 }
 

@@ -15,8 +15,7 @@ pub(super) use self::file::{read, write};
 use crate::data::{Cube, Pixel};
 use crate::features::{Features, Reader};
 use crate::job::{Memory, Progress};
-use crate::rare::analysis::{QuietArea, QuietSun, Typical, subsample};
-use crate::rare::scan::Scan;
+use crate::rare::analysis::{Explanation, QuietArea, QuietSun, Reference, Typical, subsample};
 use crate::{Error, Result};
 
 /// Of the kept spectra, this many are read again to see whether a cube has them.
@@ -42,7 +41,7 @@ pub struct Excerpt {
     images: Vec<(ImageAt, Vec<f32>)>,
     /// The automatic one, in the first image's frame.
     quiet_sun: Option<Arc<QuietSun>>,
-    typical: Option<Typical>,
+    pub(super) typical: Option<Typical>,
 }
 
 /// A row of values for each of some ascending keys.
@@ -151,12 +150,17 @@ impl Excerpt {
         }
     }
 
-    pub fn has_typical(&self) -> bool {
-        self.typical.is_some()
-    }
-
-    pub fn typical(&self, cube: &Cube, scan: &Scan, progress: &Progress) -> Result<Typical> {
-        self.typical.clone().map_or_else(|| Typical::find(cube, scan, progress), Ok)
+    /// Beside the kept range of all pixels or, for plain spectra, that of the quiet Sun.
+    pub(super) fn explain(&self, sample: Vec<f32>, features: &Features) -> Option<Explanation> {
+        if let Some(typical) = &self.typical {
+            return Some(Explanation::beside(sample, "All pixels", typical.raw.view()));
+        }
+        let Reference { profile, band: [low, high] } = &self.quiet_sun.as_ref()?.raw;
+        let levels = Array2::from_shape_fn((3, sample.len()), |(row, column)| {
+            let plane = features.planes[column / features.per_plane()];
+            [low, profile, high][row][(plane.channel, plane.wavelength)]
+        });
+        Some(Explanation::beside(sample, "Quiet Sun", levels.view()))
     }
 
     /// Whether a cube of the same extent has the first image and some of the spectra.

@@ -1,0 +1,119 @@
+//! The next scan, and the one that is under way with its map so far.
+
+use std::sync::Arc;
+
+use super::feed::Picture;
+use super::scan_form::ScanForm;
+use crate::Result;
+use crate::app::kit::Derived;
+use crate::data::Cube;
+use crate::job::{Job, Progress};
+use crate::plot::maps::{Levels, LogP, ScaleKind};
+use crate::rare::{Draft, Filling, ImageAt, Run, Scanned, TailSettings};
+
+pub struct Scanner {
+    pub form: ScanForm,
+    pub has_stopped_scan: bool,
+    /// Where a scan is kept until it is saved; `None` if there is nothing to scan.
+    draft: Option<Arc<Draft>>,
+    /// For a scan that follows no open run.
+    tail: TailSettings,
+    job: Option<Job<Scanned>>,
+    /// From the start of a scan until its finished map is on show.
+    preview: Option<Preview>,
+}
+
+#[derive(Clone)]
+pub enum ScanAction {
+    Start,
+    /// The scan, or a check.
+    Cancel,
+    SetForm(Box<ScanForm>),
+}
+
+#[derive(Default)]
+struct Preview {
+    filling: Arc<Filling>,
+    /// By frame, and by how often that has changed.
+    picture: Derived<(usize, usize), Option<Picture>>,
+}
+
+impl Scanner {
+    pub fn new(draft: Option<Draft>) -> Self {
+        let stopped = draft.as_ref().and_then(Draft::stopped_scan);
+        Self {
+            form: stopped.as_ref().map(ScanForm::of).unwrap_or_default(),
+            has_stopped_scan: stopped.is_some(),
+            draft: draft.map(Arc::new),
+            tail: TailSettings::default(),
+            job: None,
+            preview: None,
+        }
+    }
+
+    /// Takes over a run's settings.
+    pub fn repeat(&mut self, run: &Run) {
+        (self.form, self.tail) = (ScanForm::of(&run.scan.settings), run.tail.settings);
+    }
+
+    /// Frame `t` is scored first.
+    pub fn start(&mut self, cube: &Arc<Cube>, tail: Option<TailSettings>, t: usize) {
+        let Some(draft) = self.draft.clone() else { return };
+        (self.has_stopped_scan, self.form.is_picking) = (false, false);
+        let (cube, form, tail) = (Arc::clone(cube), self.form.clone(), tail.unwrap_or(self.tail));
+        let filling = Arc::clone(&self.preview.insert(Preview::default()).filling);
+        filling.look_at(t);
+        self.job = Some(Job::spawn(move |progress| {
+            draft.scan(cube, (form.settings()?, tail), &filling, progress)
+        }));
+    }
+
+    pub fn cancel(&mut self) {
+        (self.job, self.preview) = (None, None);
+    }
+
+    /// Call it every frame. Returns a scan that has just finished. `has_map` says whether the open
+    /// run's map is ready to be shown.
+    pub fn update(&mut self, cube: &Arc<Cube>, t: usize, has_map: bool) -> Result<Option<Run>> {
+        if let Some(scanned) = Job::take_finished(&mut self.job) {
+            return Ok(Some(scanned.inspect_err(|_| self.preview = None)?.run));
+        }
+        self.preview.take_if(|_| has_map && self.job.is_none());
+        let Some(Preview { filling, picture }) = &mut self.preview else { return Ok(None) };
+        filling.look_at(t);
+        // A picture that is being painted is finished first, or a large one never would be.
+        let key = picture.asked().copied().filter(|_| picture.is_busy());
+        let (key, cube, filling) =
+            (key.unwrap_or((t, filling.changes())), cube.clone(), filling.clone());
+        let paint = move |(t, _), _: &Progress| {
+            Ok(filling.frame(t)?.map(|values| {
+                let levels = Levels::of(ScaleKind::Rarity, &cube.clone().into(), &values);
+                Picture::new(&LogP, &cube, ImageAt { t, ..ImageAt::default() }, values, levels)
+            }))
+        };
+        picture.follow(key, paint).map(|()| None)
+    }
+
+    /// While a scan is under way.
+    pub fn progress(&self) -> Option<&Progress> {
+        self.job.as_ref().map(Job::progress)
+    }
+
+    /// The map that is being filled in, once scoring has begun.
+    pub fn preview(&self) -> Option<&Picture> {
+        self.preview.as_ref()?.picture.get()?.as_ref()
+    }
+
+    pub fn is_draft(&self, run: &Run) -> bool {
+        self.draft.as_ref().is_some_and(|draft| draft.folder() == run.folder())
+    }
+
+    /// Whether a crash would lose a scan that is not saved.
+    pub fn is_at_risk(&self) -> bool {
+        self.draft.as_ref().is_some_and(|draft| draft.is_temporary())
+    }
+
+    pub fn discard_draft(&self) {
+        self.draft.iter().for_each(|draft| draft.discard());
+    }
+}

@@ -1,0 +1,173 @@
+//! The plot of the whole map: log p's distribution with the threshold, its timeline, or its pixels.
+
+use eframe::egui::{CursorIcon, DragValue, RichText, Ui};
+
+use crate::app::explore::document::{MapPlot, OpenRun, Results, TriageAction, View, ViewAction};
+use crate::app::kit::{Emit, plot, theme, widgets};
+use crate::data::{Cube, Pixel};
+use crate::plot::{Abscissa, Legend, Scatter, charts, correlation_text};
+use crate::rare::{Cut, ImageAt, Run, TailSettings};
+
+/// The pointer takes a point this near.
+const REACH_POINTS: f32 = 12.0;
+
+pub fn map_plot(
+    ui: &mut Ui,
+    cube: &Cube,
+    view: &View,
+    hovered: Option<Pixel>,
+    open: Option<&OpenRun>,
+    out: &mut (impl Emit<ViewAction> + Emit<TriageAction>),
+) {
+    let check = open.and_then(|open| open.checks.on_show());
+    let score = open.map_or("log p", |open| open.results.run.scan.score_name());
+    let histogram = format!("Pixels by {score}");
+    let plots = [
+        (
+            MapPlot::Histogram,
+            &*histogram,
+            true,
+            "Drag the threshold to choose how much counts as rare",
+        ),
+        (MapPlot::Scatter, "Brightness", check.is_none(), "Whether rare only means bright"),
+        (MapPlot::Scatter, "Ranks", check.is_some(), "Each pixel's rank in B against that in A"),
+        (MapPlot::Timeline, "Over time", cube.extent().frames > 1, "The extremes of each frame"),
+    ];
+    let chosen = ui.horizontal(|ui| widgets::tabs(ui, view.map_plot, &plots)).inner;
+    out.maybe(chosen.map(ViewAction::ShowMapPlot));
+    let Some(OpenRun { results, .. }) = open else {
+        let text = match view.map_plot {
+            MapPlot::Histogram => "drag the threshold here to choose how much counts as rare",
+            MapPlot::Timeline => "see here which frames hold the rarest pixels",
+            MapPlot::Scatter => "see here whether the rare pixels are merely the bright ones",
+        };
+        return widgets::fill_with(ui, &format!("After a scan, {text}."));
+    };
+    let (name, scatter) = match (view.map_plot, check) {
+        (MapPlot::Histogram, _) => return out.maybe(threshold(ui, results)),
+        (MapPlot::Timeline, _) => return out.maybe(timeline(ui, results, view.plane)),
+        (MapPlot::Scatter, None) => ("log p against brightness", brightness(ui, results)),
+        (MapPlot::Scatter, Some(check)) => {
+            widgets::note(ui, "Rank 1 is the rarest pixel. Click a point to go to it.");
+            ("Ranks in B against ranks in A", check.outcome.get().map(|outcome| &outcome.scatter))
+        }
+    };
+    match scatter {
+        Some(scatter) => out.maybe(pixels(ui, name, scatter, &results.run, view, hovered)),
+        None if check.is_some() || results.run.input.is_at_hand() => {
+            widgets::fill_with(ui, "Reading…")
+        }
+        None => widgets::fill_with(ui, "The brightness of all pixels needs the input."),
+    }
+}
+
+fn threshold(ui: &mut Ui, results: &Results) -> Option<TriageAction> {
+    let (run, threshold, settings) = (results.shown(), results.threshold(), results.work.tail);
+    let typed = ui.horizontal(|ui| threshold_fields(ui, run, settings.cut, threshold)).inner;
+    if !run.input.has_scanned_values() {
+        let stored = run.excerpt.image_near(0).map_or("Another", |_| "A looser");
+        widgets::note(ui, &format!("{stored} threshold needs the input."));
+    }
+    let panel = charts::histogram(&run.scan, threshold);
+    let drawn = plot::show(ui, "Histogram of log p", &panel);
+    drawn.cursor(ui, threshold.into());
+    let (frame, at) = (drawn.response.rect, drawn.position([threshold.into(), 0.0]).x);
+    let handle = (frame.x_range().clamp(at), frame.top() + 0.3 * frame.height());
+    ui.painter().circle_filled(handle.into(), 5.0, theme::ACCENT);
+    drawn.response.clone().on_hover_cursor(CursorIcon::ResizeHorizontal);
+    let cut = typed.or(drawn.pointed_x().map(|log_p| Cut::Below(log_p as f32)))?;
+    (cut != settings.cut).then_some(TriageAction::SetTail(TailSettings { cut, ..settings }))
+}
+
+fn threshold_fields(
+    ui: &mut Ui,
+    Run { scan, tail, .. }: &Run,
+    cut: Cut,
+    mut threshold: f32,
+) -> Option<Cut> {
+    let below = || scan.map.count_below(threshold).saturating_sub(tail.spike_count());
+    let mut percent = match cut {
+        Cut::Percent(percent) => percent,
+        Cut::Below(_) => 100.0 * below() as f64 / scan.map.scored() as f64,
+    };
+    ui.spacing_mut().item_spacing.x = 5.0;
+    let mut is_changed = |name: &str, about, field: DragValue| {
+        let label = ui.label(name);
+        ui.add(field.update_while_editing(false))
+            .labelled_by(label.id)
+            .on_hover_text(about)
+            .changed()
+    };
+    let field = DragValue::new(&mut percent).range(0.0..=100.0).speed(0.005).max_decimals(3);
+    let by_percent =
+        is_changed("Rarest", "The share of all pixels that count as rare", field.suffix(" %"));
+    // A forest's scores all lie between −1 and 0.
+    let is_narrow = scan.map.quantile(1.0) - scan.map.quantile(0.0) < 1.0;
+    let (step, decimals) = if is_narrow { (0.001, 3) } else { (0.1, 1) };
+    let field = DragValue::new(&mut threshold).speed(step).fixed_decimals(decimals);
+    let name = format!("below {}", scan.score_name());
+    let by_value = is_changed(&name, "The threshold: pixels below it are rare", field);
+    (by_percent.then_some(Cut::Percent(percent)))
+        .or((by_value && threshold.is_finite()).then_some(Cut::Below(threshold)))
+}
+
+fn timeline(ui: &mut Ui, results: &Results, plane: ImageAt) -> Option<ViewAction> {
+    let Run { cube, scan, .. } = &results.run;
+    let Ok(panel) = charts::timeline(cube, scan, results.threshold(), Some(plane.t)) else {
+        widgets::fill_with(
+            ui,
+            "A scan of spectra or windows shows here which frames hold the rarest pixels.",
+        );
+        return None;
+    };
+    plot::legend(ui, &panel, &[Legend::Inside], |_| {});
+    let (drawn, time) = (plot::show(ui, "log p against time", &panel), Abscissa::of_time(cube));
+    drawn.cursor(ui, time.x_of(plane.t));
+    Some(ViewAction::SetPlane(ImageAt { t: time.nearest(drawn.pointed_x()?), ..plane }))
+}
+
+/// Says what the plot shows, once it is ready.
+fn brightness<'a>(ui: &mut Ui, results: &'a Results) -> Option<&'a Scatter> {
+    let (brightness, scatter) = results.brightness.get()?;
+    let text = match brightness.explains_rarity() {
+        true => RichText::new(brightness.verdict() + " Try judging by shape only.")
+            .color(ui.visuals().warn_fg_color),
+        false => RichText::new(brightness.verdict()),
+    };
+    let correlation = correlation_text(brightness.rank_correlation);
+    ui.label(text.small())
+        .on_hover_text(format!("The rank correlation of log p with brightness is {correlation}"));
+    Some(scatter)
+}
+
+/// Rings the pins and the pixel under the pointer, and returns a visit to one that is clicked.
+fn pixels(
+    ui: &mut Ui,
+    name: &str,
+    scatter: &Scatter,
+    run: &Run,
+    view: &View,
+    hovered: Option<Pixel>,
+) -> Option<TriageAction> {
+    let drawn = plot::show(ui, name, &scatter.panel);
+    let pointed = drawn.response.hover_pos().and_then(|pointer| {
+        let distances =
+            scatter.points.iter().map(|&(pixel, at)| (drawn.position(at).distance(pointer), pixel));
+        let near = distances.filter(|&(distance, _)| distance < REACH_POINTS);
+        near.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, pixel)| pixel)
+    });
+    let pins = view.pins.iter().map(|pin| (pin.pixel, theme::pin(pin.slot)));
+    let cursor = pointed.or(hovered).map(|pixel| (pixel, ui.visuals().strong_text_color()));
+    for (pixel, colour) in pins.chain(cursor) {
+        let on_grid = run.scan.map.on_grid(pixel);
+        if let Some(&(_, point)) = scatter.points.iter().find(|(other, _)| *other == on_grid) {
+            ui.painter_at(drawn.response.rect).circle_stroke(
+                drawn.position(point),
+                5.5,
+                (1.8, colour),
+            );
+        }
+    }
+    pointed.inspect(|_| ui.ctx().set_cursor_icon(CursorIcon::PointingHand));
+    pointed.filter(|_| drawn.response.clicked()).map(TriageAction::Visit)
+}

@@ -1,0 +1,25 @@
+//! The Explore view's panels. Each is given what it shows, and returns or emits what the user asks.
+
+mod card;
+mod compare;
+mod data;
+mod display;
+mod events;
+mod lists;
+mod map_plot;
+mod maps;
+mod offers;
+mod pixel_plot;
+mod plot_options;
+mod scan_form;
+mod sliders;
+mod status;
+
+pub use compare::{compare, view_tabs};
+pub use data::{Ask, data, next_steps};
+pub use lists::lists;
+pub use map_plot::map_plot;
+pub use maps::Maps;
+pub use pixel_plot::pixel_plot;
+pub use sliders::Sliders;
+pub use status::status;

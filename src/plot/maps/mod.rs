@@ -1,0 +1,99 @@
+//! The maps of an observation. A new one implements [`MapLayer`], and is listed in [`IMAGES`].
+
+mod axes;
+mod difference;
+mod intensity;
+mod log_p;
+
+use std::sync::Arc;
+
+pub use self::axes::{axes, pixel_aspect};
+pub use self::log_p::LogP;
+use super::source::{Source, with_unit};
+use crate::look::{self, ColourMap, Display, MapLook, Scale};
+use crate::rare::ImageAt;
+use crate::{Error, Result};
+
+/// What can be shown beside log p. The first that applies is the default.
+pub const IMAGES: [&dyn MapLayer; 3] =
+    [&intensity::Intensity, &intensity::Polarisation, &difference::Difference];
+
+pub trait MapLayer: Sync {
+    /// As commands have it, and as its look is stored.
+    fn name(&self) -> &'static str;
+
+    fn applies(&self, source: &Source, channel: usize) -> bool;
+
+    fn caption(&self, source: &Source, at: ImageAt) -> Caption;
+
+    fn scale(&self) -> ScaleKind;
+
+    /// In (y, x) order.
+    fn frame(&self, source: &Source, at: ImageAt) -> Result<Vec<f32>>;
+}
+
+pub struct Caption {
+    pub quantity: String,
+    /// Such as the wavelength; it may be empty.
+    pub detail: String,
+    pub unit: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum ScaleKind {
+    Brightness,
+    /// About zero.
+    Signed,
+    /// The lowest values matter most.
+    Rarity,
+}
+
+/// What a map's colours are chosen from.
+#[derive(Clone)]
+pub struct Levels {
+    /// An even sample of the values, ascending.
+    pub values: Arc<[f32]>,
+    /// Where the user has not chosen otherwise.
+    pub default: Display,
+}
+
+/// The image of this name, or the default.
+pub fn image(name: Option<&str>, source: &Source, channel: usize) -> Result<&'static dyn MapLayer> {
+    let mut named = IMAGES.into_iter().filter(|layer| name.is_none_or(|name| name == layer.name()));
+    let none = || Error::invalid(format!("it has no {} map there.", name.unwrap_or_default()));
+    named.find(|layer| layer.applies(source, channel)).ok_or_else(none)
+}
+
+impl Caption {
+    /// For a colour bar.
+    pub fn label(&self) -> String {
+        let comma = if self.detail.is_empty() { "" } else { ", " };
+        with_unit(format!("{}{comma}{}", self.quantity, self.detail), self.unit.as_deref())
+    }
+}
+
+impl Levels {
+    /// `values` are one frame's. A finished map of log p has one scale for all its frames.
+    pub fn of(kind: ScaleKind, source: &Source, values: &[f32]) -> Self {
+        let run = source.run.as_ref().filter(|_| kind == ScaleKind::Rarity);
+        let values = run.map_or_else(|| look::levels(values), |run| run.tail.levels(&run.scan.map));
+        let default = match kind {
+            ScaleKind::Brightness => Display::for_intensity(&values),
+            ScaleKind::Signed => Display::new([0.5, 99.5], ColourMap::ZeroCentred),
+            ScaleKind::Rarity => {
+                // Clipped at the threshold, or a few extreme pixels would leave all others one colour.
+                let rare = run.map_or(0.0, |run| {
+                    let count = run.tail.pixels.len() - run.tail.spike_count();
+                    100.0 * count as f32 / run.scan.map.scored() as f32
+                });
+                let percentiles = [rare.clamp(0.1, 5.0), 95.0];
+                Display { reversed: true, ..Display::new(percentiles, ColourMap::Inferno) }
+            }
+        };
+        Self { values, default }
+    }
+
+    pub fn scale(&self, look: MapLook) -> Scale {
+        look.over(self.default).scale(&self.values)
+    }
+}

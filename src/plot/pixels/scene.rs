@@ -1,0 +1,94 @@
+//! What the plots of pixels share: the frame, the wavelengths, the quiet Sun and the zero of velocity.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::data::{WavelengthRange, Wavelengths};
+use crate::features::MIN_SHAPE_VALUES;
+use crate::look;
+use crate::plot::source::with_unit;
+use crate::plot::{Abscissa, Source};
+use crate::rare::{ImageAt, QuietSun};
+use crate::{Error, Result};
+
+#[derive(Clone)]
+pub struct Scene {
+    pub source: Source,
+    pub at: ImageAt,
+    /// By default the wavelengths that were scanned.
+    pub range: Option<WavelengthRange>,
+    pub normalised: bool,
+    pub velocity: VelocityAxis,
+    /// Its mean is drawn with the pixels.
+    pub family: Option<usize>,
+    /// Of the frame on show or, without the input, the one that the run stored.
+    pub quiet: Option<Arc<QuietSun>>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct VelocityAxis {
+    /// `None` takes the quiet Sun's line centre.
+    pub rest_angstrom: Option<f64>,
+    /// `None` suits it to the width of the spectrum.
+    pub marker_km_s: Option<f64>,
+}
+
+impl Scene {
+    /// With the wavelengths to show, given where each one's value is in a row.
+    pub(super) fn wavelengths(&self, index: impl Fn(usize) -> Option<usize>) -> Result<Abscissa> {
+        let wavelengths = &self.source.cube.wavelengths;
+        let run = self.source.run.as_ref().filter(|_| self.range.is_none());
+        let scanned = run.map(|run| run.scan.model.features.wavelengths());
+        let shown = scanned.filter(|all| all.len() >= MIN_SHAPE_VALUES).unwrap_or_else(|| {
+            let holds =
+                |&at: &usize| self.range.is_none_or(|it| it.contains(wavelengths.values[at]));
+            (0..wavelengths.values.len()).filter(holds).collect()
+        });
+        let places: Vec<_> =
+            shown.iter().filter_map(|&at| Some((index(at)?, wavelengths.values[at]))).collect();
+        if places.is_empty() {
+            let cause = format!("the range holds none of its wavelengths: {wavelengths}.");
+            return Err(Error::invalid(cause));
+        }
+        Ok(match wavelengths.in_angstrom {
+            true if wavelengths.are_offsets() => Abscissa::new("Wavelength offset [Å]", places),
+            true => Abscissa::new("Wavelength [Å]", places),
+            false => Abscissa::new("Wavelength index", places).counting(),
+        })
+    }
+
+    /// The rest wavelength in Å, and the speed in km/s that is marked on either side of it.
+    pub fn velocity_scale(&self) -> Option<[f64; 2]> {
+        let (wavelengths, ends) =
+            (&self.source.cube.wavelengths, self.wavelengths(Some).ok()?.axis.ends);
+        let line_centre = || self.quiet.as_ref()?.line_centre(wavelengths, WavelengthRange(ends));
+        let rest = self.velocity.rest_angstrom.or_else(line_centre);
+        let rest = rest.filter(|&rest| wavelengths.have_velocities() && rest > 0.0)?;
+        let [low, high] = ends.map(|end| Wavelengths::velocity_km_s(end, rest));
+        Some([rest, self.velocity.marker_km_s.unwrap_or(look::marker_km_s(high - low))])
+    }
+
+    /// The quiet Sun's value in the image on show.
+    pub fn quiet_level(&self) -> f32 {
+        let at = (self.at.channel, self.at.wavelength);
+        self.quiet.as_ref().map_or(f32::NAN, |quiet| quiet.raw.profile[at])
+    }
+
+    /// With its time if, for want of the input, it is that of another frame.
+    pub(super) fn quiet_name(&self) -> String {
+        let stored = self.source.excerpt.quiet_frame().filter(|_| !self.source.has_input());
+        match stored.filter(|&t| t != self.at.t) {
+            Some(t) => format!("Quiet Sun, {}", self.source.time_text(t)),
+            None => "Quiet Sun".to_owned(),
+        }
+    }
+
+    pub(super) fn with_unit(&self, quantity: String) -> String {
+        with_unit(quantity, self.source.cube.unit.as_deref())
+    }
+
+    pub fn in_channel(&self, channel: usize) -> Self {
+        Self { at: ImageAt { channel, ..self.at }, ..self.clone() }
+    }
+}
