@@ -49,6 +49,7 @@
 
 mod error;
 mod look;
+mod rank;
 
 // These are public only for the program, its tests and its benchmarks, and change freely.
 #[cfg(feature = "gui")]

@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 
 const ROWS: [&[&str]; 8] = [
-    &["error"],
+    &["error", "rank"],
     &["files"],
     &["job", "look", "simd"],
     &["data"],

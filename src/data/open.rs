@@ -5,16 +5,15 @@ use std::sync::Arc;
 
 use ndarray::ArrayD;
 
+use super::array::watched::Watched;
 use super::formats::fits::Header;
 use super::formats::{Format, Variable};
-use super::inputs::{Input, Inputs, MAX_OPEN_FILES};
+use super::gather::{Inputs, MAX_OPEN_FILES};
+use super::input::Input;
 use super::instruments::{Observation, Window};
-use super::watched::Watched;
+use super::plain::{self, variables};
 use super::wavelength_list::List;
-use super::{
-    AxisOrder, Cube, Doubt, OpenOptions, Sky, Times, Wavelengths, limits, plain, shape_text,
-    variables,
-};
+use super::{AxisOrder, Cube, Doubt, OpenOptions, Sky, Times, Wavelengths, limits, shape_text};
 use crate::{Error, Remedy, Result};
 
 /// What a cube that has no file is called.

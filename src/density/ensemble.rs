@@ -3,7 +3,6 @@
 use ndarray::ArrayView2;
 
 use super::emphasis::Emphasis;
-use super::spline::Flow;
 use super::whitening::{Whitened, Whitening};
 use super::{Density, Departures, FlowStandIn, MAX_MEMBERS, Tensors};
 use crate::{Error, Result};
@@ -17,11 +16,6 @@ pub trait Member: Clone + Send + Sync + 'static {
 
     /// One value per row, on all threads. An absurd row may overflow.
     fn log_p(&self, rows: ArrayView2<f32>) -> Vec<f32>;
-
-    /// The members, if a graphics card can score them.
-    fn as_spline_flows(_members: &[Self]) -> &[Flow] {
-        &[]
-    }
 
     fn to_tensors(&self) -> Tensors;
 
@@ -74,10 +68,6 @@ impl<M: Member> Density for Ensemble<M> {
 
     fn log_p(&self, rows: ArrayView2<f32>) -> Vec<f32> {
         self.log_p_with(rows, &|member, kept| self.members[member].log_p(kept))
-    }
-
-    fn spline_flows(&self) -> &[Flow] {
-        M::as_spline_flows(&self.members)
     }
 
     fn log_p_with(&self, rows: ArrayView2<f32>, member_log_p: &FlowStandIn) -> Vec<f32> {

@@ -14,6 +14,8 @@ mod tiles;
 mod training;
 mod whitening;
 
+use std::any::Any;
+
 use ndarray::ArrayView2;
 use serde::{Deserialize, Serialize};
 
@@ -23,7 +25,7 @@ use self::gaussian::Gaussian;
 pub use self::scorer::{Device, MAX_GPU_FEATURES, Scorer, faster_card};
 pub use self::tensors::{Tensor, Tensors};
 use crate::job::Progress;
-use crate::{Error, Result};
+use crate::{Error, Result, rank};
 
 /// The most features that a sample may have.
 pub const MAX_FEATURES: usize = 4096;
@@ -47,7 +49,7 @@ pub struct Departures {
 }
 
 /// A fitted way of scoring samples.
-pub trait Density: Send + Sync {
+pub trait Density: Any + Send + Sync {
     fn features(&self) -> usize;
 
     /// One finite value per row of `rows` (samples × features, all finite). Lower is rarer. A row's
@@ -64,12 +66,7 @@ pub trait Density: Send + Sync {
         vec![self.log_p(rows)]
     }
 
-    /// Those inside it, for a graphics card to take over.
-    fn spline_flows(&self) -> &[spline::Flow] {
-        &[]
-    }
-
-    /// [`Self::log_p`], with a stand-in for that of each of [`Self::spline_flows`].
+    /// [`Self::log_p`], with a stand-in for that of each of its spline flows.
     fn log_p_with(&self, rows: ArrayView2<f32>, _: &FlowStandIn) -> Vec<f32> {
         self.log_p(rows)
     }
@@ -84,6 +81,14 @@ pub trait Density: Send + Sync {
 
     /// A line for the user on what the model is.
     fn describe(&self) -> String;
+}
+
+impl dyn Density {
+    /// Those inside it, for a graphics card to take over.
+    pub fn spline_flows(&self) -> &[spline::Flow] {
+        let flows = (self as &dyn Any).downcast_ref::<spline::SplineDensity>();
+        flows.map_or(&[], |ensemble| &ensemble.members)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
@@ -199,7 +204,7 @@ fn on_features(model: &str, features: usize) -> String {
 /// The lowest log p outside the rarest `share`.
 fn tail_edge(log_p: &[f32], share: f32) -> f32 {
     let rarest = (log_p.len() as f32 * share).ceil() as usize;
-    *log_p.to_vec().select_nth_unstable_by(rarest, f32::total_cmp).1
+    rank::value_at(&mut log_p.to_vec(), rarest).unwrap_or(f32::MIN)
 }
 
 /// Marks all but the `share` of samples with the lowest log p.

@@ -28,6 +28,7 @@ use self::values::{Margin, widened};
 use crate::Result;
 use crate::data::{Cube, Extent};
 use crate::job::Progress;
+pub use crate::rank::quantile;
 
 /// One or two values have no shape to speak of, and are never normalised.
 pub const MIN_SHAPE_VALUES: usize = 3;
@@ -227,14 +228,6 @@ pub fn complete_rows(rows: &Array2<f32>) -> Vec<usize> {
 /// Only the rows with these ascending numbers.
 pub fn keep_rows(rows: Array2<f32>, kept: &[usize]) -> Array2<f32> {
     if kept.len() == rows.nrows() { rows } else { rows.select(Axis(0), kept) }
-}
-
-/// Of the values that are not missing; NaN if none is.
-pub fn quantile(values: impl Iterator<Item = f32>, share: f32) -> f32 {
-    let mut known: Vec<_> = values.filter(|value| !value.is_nan()).collect();
-    let Some(last) = known.len().checked_sub(1) else { return f32::NAN };
-    let rank = ((last as f64 * f64::from(share)).round() as usize).min(last);
-    *known.select_nth_unstable_by(rank, f32::total_cmp).1
 }
 
 /// Of the values that are not missing; NaN if none is.

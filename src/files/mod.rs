@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
 pub use self::lock::Lock;
 pub use self::versioned::Versioned;
@@ -30,6 +30,21 @@ pub struct Scratch {
 impl Scratch {
     pub fn path(&self) -> &Path {
         self.folder.path()
+    }
+}
+
+/// A file is taken to be unchanged while these are.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Stamp {
+    pub bytes: i64,
+    pub modified_ns: i64,
+}
+
+impl Stamp {
+    pub fn of(file: &fs::Metadata) -> Self {
+        let modified = file.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+        let modified_ns = modified.unwrap_or_default().as_nanos() as i64;
+        Self { bytes: file.len() as i64, modified_ns }
     }
 }
 
@@ -156,6 +171,13 @@ pub fn start_of(path: &Path) -> String {
     let mut bytes = Vec::new();
     File::open(path).and_then(|file| file.take(1 << 20).read_to_end(&mut bytes)).ok();
     String::from_utf8_lossy(&bytes).into_owned()
+}
+
+/// The rows of a table, of any lengths, with its header among them.
+pub fn csv_records(text: &str, separator: u8) -> impl Iterator<Item = csv::StringRecord> {
+    let mut builder = csv::ReaderBuilder::new();
+    builder.delimiter(separator).has_headers(false).flexible(true);
+    builder.from_reader(text.as_bytes()).into_records().flatten()
 }
 
 /// A CSV field that a spreadsheet shows as text: an apostrophe goes before what would be a formula.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::fits::{Card, Header};
 use super::{Variable, cut_off, damaged, end_within};
 use crate::Result;
-use crate::data::raw_array::{Element, Encoding, RawArray, bytes_from};
+use crate::data::array::raw::{Element, Encoding, RawArray, bytes_from};
 use crate::error::AtPath;
 
 const HEADER_BYTES: usize = 512;

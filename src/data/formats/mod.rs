@@ -5,16 +5,15 @@ pub(super) mod hdf5;
 mod idl_save;
 pub(super) mod la_palma;
 pub mod numpy;
-mod output;
 pub mod picture;
 mod unpack;
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use self::output::{Elements, Output};
 use super::StoredArray;
 use crate::error::AtPath;
 use crate::{Error, Result};
@@ -40,6 +39,39 @@ impl Variable {
     /// Without the groups or structures that it is in.
     pub fn short_name(&self) -> &str {
         self.name.rsplit(['/', '.']).next().unwrap_or_default()
+    }
+}
+
+/// An array to be written, as a FITS HDU or a member of an `.npz` archive.
+pub struct Output<'a> {
+    /// Empty for a FITS HDU with no name.
+    pub name: &'a str,
+    /// In C order, as the elements are.
+    pub shape: Vec<usize>,
+    pub elements: Elements<'a>,
+    /// Only FITS has a place for them.
+    pub cards: Vec<(String, fits::Value)>,
+}
+
+pub enum Elements<'a> {
+    /// A FITS header alone.
+    None,
+    Flags(Vec<bool>),
+    Integers(Vec<i32>),
+    Floats(Cow<'a, [f32]>),
+    Doubles(Vec<f64>),
+    /// In FITS, a table with one column of the same name.
+    Texts(Vec<String>),
+}
+
+impl<'a> Output<'a> {
+    pub fn new(name: &'a str, shape: &[usize], elements: Elements<'a>) -> Self {
+        Self { name, shape: shape.to_vec(), elements, cards: Vec::new() }
+    }
+
+    pub fn in_unit(mut self, unit: Option<&str>) -> Self {
+        self.cards.extend(unit.map(|unit| fits::Value::text_card("BUNIT", unit)));
+        self
     }
 }
 

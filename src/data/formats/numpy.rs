@@ -9,7 +9,7 @@ use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriterBuilder};
 use zip::{CompressionMethod, ZipArchive};
 
 use super::{Elements, Output, Variable, end_within, unpack};
-use crate::data::raw_array::{Bytes, Element, Encoding, RawArray, bytes_from};
+use crate::data::array::raw::{Bytes, Element, Encoding, RawArray, bytes_from};
 use crate::error::AtPath;
 use crate::{Error, Result};
 

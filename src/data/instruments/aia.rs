@@ -2,7 +2,7 @@
 
 use super::sequence::{ImageFile, Limits, single_image};
 use crate::Result;
-use crate::data::inputs::Input;
+use crate::data::input::Input;
 
 /// The detector stops at 16383, but the flat field spreads that ceiling by several percent.
 const SATURATED_FROM: f32 = 15_000.0;

@@ -2,7 +2,7 @@
 
 use super::sequence::{ImageFile, Limits, single_image};
 use crate::Result;
-use crate::data::inputs::Input;
+use crate::data::input::Input;
 
 pub fn recognise(file: &Input) -> Option<String> {
     let header = &single_image(file)?.header;

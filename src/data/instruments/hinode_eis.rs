@@ -8,10 +8,10 @@ use ndarray::s;
 use super::Observation;
 use super::assembled::assemble;
 use super::windows::{self, Window};
-use crate::data::formats::fits::{Card, Header, Keep};
+use crate::data::coordinates::times::seconds_between;
+use crate::data::formats::fits::{Card, Header, Keep, parse_utc};
 use crate::data::formats::{Format, hdf5};
-use crate::data::inputs::Input;
-use crate::data::times::{parse_utc, seconds_between};
+use crate::data::input::Input;
 use crate::data::{Axis, Extent, OpenOptions, Sky, Times, Wavelengths, wavelength_list};
 use crate::{Error, Result, files};
 

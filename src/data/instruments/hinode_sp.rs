@@ -7,9 +7,9 @@ use ndarray::s;
 
 use super::Observation;
 use super::assembled::assemble;
+use crate::data::coordinates::times::seconds_between;
 use crate::data::formats::fits::Header;
-use crate::data::inputs::Input;
-use crate::data::times::seconds_between;
+use crate::data::input::Input;
 use crate::data::{Axis, Extent, OpenOptions, Sky, StoredArray, Times, Wavelengths, shape_text};
 use crate::look::counted;
 use crate::{Error, Result};

@@ -9,7 +9,7 @@ use super::assembled::assemble;
 use super::{Observation, padding};
 use crate::data::formats::fits::Keep;
 use crate::data::formats::{self, Format, Variable};
-use crate::data::inputs::Input;
+use crate::data::input::Input;
 use crate::data::{Axis, Extent, OpenOptions, Region};
 use crate::{Error, Remedy, Result, files};
 

@@ -17,7 +17,7 @@ use std::path::PathBuf;
 pub use self::windows::Window;
 use super::formats::Variable;
 use super::guess_axes::Names;
-use super::inputs::Input;
+use super::input::Input;
 use super::{Doubt, OpenOptions, Sky, Times, Wavelengths};
 use crate::{Error, Result};
 

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use super::assembled::assemble;
 use super::{Observation, padding};
-use crate::data::cube::read_region;
+use crate::data::coordinates::units::angstrom_per;
+use crate::data::extent::read_region;
 use crate::data::formats::fits::{Header, Table};
 use crate::data::guess_axes::{self, Names};
-use crate::data::inputs::Input;
-use crate::data::units::angstrom_per;
+use crate::data::input::Input;
 use crate::data::{Axis, Extent, OpenOptions, Sky, Times, Wavelengths};
 use crate::{Error, Result, files};
 

@@ -6,7 +6,7 @@ use faer::Mat;
 
 use crate::Result;
 use crate::density::Tensors;
-use crate::density::spline::{BINS, COUPLINGS, Flow, KNOT_ROWS, MIN_DIAGONAL, RAW_ONE, SLOPES};
+use crate::density::spline::{BINS, COUPLINGS, Flow, KNOT_ROWS, Mix, RAW_ONE, SLOPES};
 
 /// The shader's hidden units. A flow of one feature has none, and gets zeros.
 const HIDDEN: usize = 32;
@@ -41,8 +41,7 @@ impl Weights {
                 COUPLINGS => in_order.clone(),
                 _ => every_other(1 - first_changed).chain(every_other(first_changed)).collect(),
             };
-            let mix = tensors.nested(&format!("mix.{layer}."));
-            constant += weights.add_mix(&mix, features, [&held, &written])?;
+            constant += weights.add_mix(&flow.mixes[layer], &flow.parameters, [&held, &written]);
             if layer < COUPLINGS {
                 weights.add_coupling(&tensors.nested(&format!("coupling.{layer}.")))?;
             }
@@ -54,32 +53,23 @@ impl Weights {
     /// Returns its log-determinant.
     fn add_mix(
         &mut self,
-        mix: &Tensors,
-        size: usize,
+        mix: &Mix,
+        parameters: &[f32],
         [held, written]: [&[Option<usize>]; 2],
-    ) -> Result<f64> {
-        let list = |name| Ok::<_, crate::Error>(&mix.any_shape(name)?.values);
-        let (lower, upper, bias) = (list("lower")?, list("upper")?, list("bias")?);
-        let softplus = |&raw: &f32| raw.max(0.0) + (-raw.abs()).exp().ln_1p() + MIN_DIAGONAL;
-        let diagonal: Vec<f64> = list("diagonal")?.iter().map(|raw| softplus(raw).into()).collect();
-        let lower = Mat::from_fn(size, size, |row, column| match column < row {
-            true => lower[row * (row - 1) / 2 + column].into(),
-            false => f64::from(row == column),
+    ) -> f64 {
+        let (size, bias) = (mix.permutation.len(), &parameters[mix.factors.biases()]);
+        // In f64, so that the weights don't depend on the processor's instruction set.
+        let [lower, upper] = <[_; 2]>::from(mix.triangles(parameters)).map(|triangle| {
+            Mat::from_fn(size, size, |row, at| f64::from(triangle[mix.dense.weight(row, at)]))
         });
-        let upper = Mat::from_fn(size, size, |row, column| match column > row {
-            true => upper[row * (2 * size - row - 1) / 2 + column - row - 1].into(),
-            false => f64::from(row == column) * diagonal[row],
-        });
-        let (product, mut column_of) = (lower * upper, vec![0; size]);
-        for (column, &source) in list("permutation")?.iter().enumerate() {
-            column_of[source as usize] = column;
-        }
+        let (product, mut column_of) = (lower * &upper, vec![0; size]);
+        mix.permutation.iter().enumerate().for_each(|(column, &source)| column_of[source] = column);
         self.layers.push([self.vectors.len(), 0]);
         self.add_affine([self.groups, self.groups, MIXED_GROUPS], |output, input| {
             let row = written[output]?;
             input.map_or(Some(bias[row]), |at| Some(product[(row, column_of[held[at]?])] as f32))
         });
-        Ok(diagonal.iter().map(|value| value.ln()).sum())
+        (0..size).map(|at| upper[(at, at)].ln()).sum()
     }
 
     fn add_coupling(&mut self, coupling: &Tensors) -> Result<()> {

@@ -21,10 +21,10 @@ pub const COUPLINGS: usize = 5;
 pub struct Flow {
     pub(super) arch: Arch,
     pub(super) features: usize,
-    pub(super) mixes: Vec<Mix>,
+    pub(in crate::density) mixes: Vec<Mix>,
     pub(super) couplings: Vec<Coupling>,
     /// Every layer's parameters, with zeros as padding.
-    pub(super) parameters: Buffer,
+    pub(in crate::density) parameters: Buffer,
     /// Made from the parameters when they first score.
     quick: OnceLock<Vec<Splines>>,
 }

@@ -6,7 +6,7 @@
 use super::affine::Affine;
 use crate::simd::{Arch, Buffer, Left, Product, Rows, RowsMut, Start};
 
-pub const MIN_DIAGONAL: f32 = 0.001;
+const MIN_DIAGONAL: f32 = 0.001;
 
 #[derive(Clone)]
 pub struct Mix {
@@ -70,7 +70,8 @@ impl Mix {
         }
     }
 
-    fn triangles(&self, parameters: &[f32]) -> (Buffer, Buffer) {
+    /// L and U, each laid out as the dense layer's weights.
+    pub fn triangles(&self, parameters: &[f32]) -> (Buffer, Buffer) {
         let size = self.dense.outputs;
         let mut lower = Buffer::zeros(self.dense.weights().len());
         let mut upper = lower.clone();

@@ -23,7 +23,7 @@ pub use self::trainer::Trainer;
 pub(super) use self::{
     flow::COUPLINGS,
     knots::{BINS, KNOT_ROWS, RAW_ONE, SLOPES},
-    mix::MIN_DIAGONAL,
+    mix::Mix,
 };
 use super::ensemble::{Ensemble, Member};
 use super::training::{Generator, Learner, Pace};
@@ -58,10 +58,6 @@ impl Member for Flow {
 
     fn log_p(&self, rows: ArrayView2<f32>) -> Vec<f32> {
         self.log_p(rows)
-    }
-
-    fn as_spline_flows(members: &[Self]) -> &[Flow] {
-        members
     }
 
     fn to_tensors(&self) -> Tensors {

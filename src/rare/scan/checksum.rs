@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::path::PathBuf;
-use std::time::UNIX_EPOCH;
 
 use positioned_io::ReadAt;
 use serde::{Deserialize, Serialize};
@@ -66,10 +65,9 @@ fn times(files: &[PathBuf]) -> Result<String> {
     for path in files {
         let metadata =
             path.metadata().map_err(|cause| format!("it is gone ({cause}). Put it back."));
-        let metadata = metadata.at(path)?;
-        let time = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-        hash.update(&metadata.len().to_le_bytes());
-        hash.update(&time.unwrap_or_default().as_nanos().to_le_bytes());
+        let stamp = crate::files::Stamp::of(&metadata.at(path)?);
+        hash.update(&stamp.bytes.to_le_bytes());
+        hash.update(&u128::from(stamp.modified_ns.cast_unsigned()).to_le_bytes());
     }
     Ok(format!("{:016x}", hash.digest()))
 }

@@ -4,7 +4,7 @@ use std::io::{self, Read};
 
 use super::header::{CARD_BYTES, Header, is_end};
 use crate::data::array::element_count;
-use crate::data::raw_array::{Element, Encoding};
+use crate::data::array::raw::{Element, Encoding};
 
 pub const BLOCK_BYTES: usize = 2880;
 const MAX_CARDS: usize = 100_000;

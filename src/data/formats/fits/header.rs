@@ -1,6 +1,6 @@
 //! FITS header cards, read as loosely as real files need.
 
-use crate::data::times::parse_utc;
+use jiff::Timestamp;
 
 pub(super) const CARD_BYTES: usize = 80;
 
@@ -97,12 +97,18 @@ impl Header {
 
     /// The first of these cards that holds a time. Older files keep the time of day in a card of its
     /// own; without that, a date is no time.
-    pub fn time(&self, keys: &[&str]) -> Option<jiff::Timestamp> {
+    pub fn time(&self, keys: &[&str]) -> Option<Timestamp> {
         keys.iter().find_map(|key| match self.text(key)?.replace('/', "-") {
             text if text.contains(['T', ' ']) || *key == "DATEREF" => parse_utc(&text),
             date => parse_utc(&format!("{date}T{}", self.text(&key.replace("DATE", "TIME"))?)),
         })
     }
+}
+
+/// ISO 8601, in UTC unless it ends in another offset.
+pub fn parse_utc(text: &str) -> Option<Timestamp> {
+    let as_utc = || jiff::tz::Offset::UTC.to_timestamp(text.trim().parse().ok()?).ok();
+    text.trim().parse().ok().or_else(as_utc)
 }
 
 #[cfg(test)]

@@ -21,13 +21,13 @@ use self::cfitsio::Handle;
 pub use self::float_image::FloatImage;
 pub use self::hdu::BLOCK_BYTES;
 use self::hdu::Hdu;
-pub use self::header::{Card, Header, Value};
+pub use self::header::{Card, Header, Value, parse_utc};
 pub use self::source::Keep;
 pub use self::table::Table;
 use self::tiles::TiledImage;
 use super::{Elements, Format, Output, Variable, cut_off, unpack};
 use crate::data::StoredArray;
-use crate::data::raw_array::RawArray;
+use crate::data::array::raw::RawArray;
 use crate::error::AtPath;
 use crate::{Error, Result};
 

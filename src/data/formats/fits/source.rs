@@ -10,10 +10,10 @@ use tempfile::TempPath;
 
 use super::damaged;
 use super::hdu::Hdu;
+use crate::data::array::raw::Bytes;
 use crate::data::formats::unpack;
-use crate::data::raw_array::Bytes;
-use crate::data::watched::size_and_time;
 use crate::error::AtPath;
+use crate::files::Stamp;
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -29,10 +29,10 @@ pub(super) fn bytes(path: &Path, gzipped: bool, keep: Keep) -> Result<Bytes> {
     if keep == Keep::Open {
         return Ok(Arc::new(move || Ok(Arc::clone(&file))));
     }
-    let first = size_and_time(file.metadata().at(&path)?);
+    let first = Stamp::of(&file.metadata().at(&path)?);
     Ok(Arc::new(move || {
         let file = File::open(unpacked.as_deref().unwrap_or(&path)).at(&path)?;
-        if size_and_time(file.metadata().at(&path)?) != first {
+        if Stamp::of(&file.metadata().at(&path)?) != first {
             return Err(Error::file(&path, "the file has changed. Open it again."));
         }
         Ok(Arc::new(file))

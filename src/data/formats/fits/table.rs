@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::{Header, hdu};
 use crate::data::StoredArray;
 use crate::data::array::element_count;
-use crate::data::raw_array::{Bytes, Element, RawArray};
+use crate::data::array::raw::{Bytes, Element, RawArray};
 use crate::{Error, Result};
 
 const MAX_COLUMNS: usize = 999;

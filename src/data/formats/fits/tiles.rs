@@ -12,9 +12,9 @@ use super::table::{Column, Table};
 use super::{IMAGE_KEYS, Keep, damaged, dither, hdu};
 use crate::Result;
 use crate::data::StoredArray;
+use crate::data::array::raw::{Element, Encoding};
 use crate::data::array::{element_count, finite_or_nan};
 use crate::data::cache::Cache;
-use crate::data::raw_array::{Element, Encoding};
 use crate::error::AtPath;
 
 const MAX_TILE_PIXELS: u64 = 1 << 26;

@@ -13,7 +13,7 @@ use positioned_io::{Cursor, ReadAt};
 use self::record::{KnownStructures, Numbers, Words};
 use super::{Variable, cut_off, damaged, end_within, unpack};
 use crate::Result;
-use crate::data::raw_array::{Bytes, RawArray, bytes_from};
+use crate::data::array::raw::{Bytes, RawArray, bytes_from};
 use crate::error::AtPath;
 
 const VARIABLE: u32 = 2;

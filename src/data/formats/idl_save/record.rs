@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::rc::Rc;
 
 use crate::data::array::element_count;
-use crate::data::raw_array::{Element, Encoding};
+use crate::data::array::raw::{Element, Encoding};
 
 const TEXT: u32 = 7;
 const ARRAY: u32 = 4;

@@ -10,7 +10,7 @@ pub use self::raster::{read_rasters, windows};
 pub use self::slit_jaw::read_slit_jaw;
 use crate::data::formats::Format;
 use crate::data::formats::fits::BLOCK_BYTES;
-use crate::data::inputs::Input;
+use crate::data::input::Input;
 use crate::error::AtPath;
 use crate::{Error, Result};
 

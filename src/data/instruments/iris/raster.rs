@@ -9,7 +9,7 @@ use super::fill::Fill;
 use super::{auxiliary, exposures_vary, gain, start, unit_and_notes};
 use crate::data::formats::Variable;
 use crate::data::formats::fits::Header;
-use crate::data::inputs::Input;
+use crate::data::input::Input;
 use crate::data::instruments::Observation;
 use crate::data::instruments::assembled::assemble;
 use crate::data::instruments::windows::{self, Window};

@@ -6,7 +6,7 @@ use ndarray::s;
 
 use super::{auxiliary, exposures_vary, gain, is_measured, start, unit_and_notes};
 use crate::Result;
-use crate::data::inputs::Input;
+use crate::data::input::Input;
 use crate::data::instruments::Observation;
 use crate::data::instruments::assembled::assemble;
 use crate::data::{Axis, Extent, Sky, Times};

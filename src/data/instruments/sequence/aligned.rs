@@ -9,7 +9,7 @@ use super::{ImageFile, jitter, resample};
 use crate::Result;
 use crate::data::Region;
 use crate::data::cache::Cache;
-use crate::data::times::seconds_between;
+use crate::data::coordinates::times::seconds_between;
 
 /// Strips, not whole frames, are kept, so that the same rows of a long series fit in the cache.
 const STRIP_ROWS: usize = 32;

@@ -10,7 +10,7 @@ use super::rotation::Observer;
 use crate::data::Sky;
 use crate::data::formats::Variable;
 use crate::data::formats::fits::Header;
-use crate::data::inputs::Input;
+use crate::data::input::Input;
 use crate::{Error, Result};
 
 /// Mid-exposure where the file gives it.

@@ -2,6 +2,8 @@
 
 use ndarray::{Array2, Axis, s};
 
+use crate::rank::value_above;
+
 /// The largest shift that is looked for, in pixels.
 const REACH: usize = 10;
 /// Below this correlation the images have too little in common to be measured.
@@ -100,7 +102,5 @@ fn blurred(mut image: Array2<f32>, radius: usize) -> Array2<f32> {
 
 /// Of the finite values; 0 if there are none.
 fn median(values: impl Iterator<Item = f32>) -> f32 {
-    let mut values: Vec<_> = values.filter(|value| value.is_finite()).collect();
-    let middle = values.len() / 2;
-    if values.is_empty() { 0.0 } else { *values.select_nth_unstable_by(middle, f32::total_cmp).1 }
+    value_above(&mut Vec::from_iter(values.filter(|value| value.is_finite())), 0.5)
 }

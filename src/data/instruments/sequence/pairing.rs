@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::ImageFile;
 use crate::data::Times;
-use crate::data::times::seconds_between;
+use crate::data::coordinates::times::seconds_between;
 use crate::look::counted;
 use crate::{Error, Remedy, Result, files};
 

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use walkdir::{DirEntry, WalkDir};
 
-use super::formats::fits::{self, Header, Keep, Table};
-use super::formats::{self, Format, Variable};
+use super::formats::fits::Keep;
+use super::formats::{self, Format};
+use super::input::Input;
 use super::instruments::Instrument;
 use super::wavelength_list;
 use crate::error::AtPath;
@@ -22,16 +23,6 @@ const MAX_DEPTH: usize = 4;
 /// A file with one of these endings is meant as data, so it is an error if it can't be read.
 const DATA_ENDINGS: [&str; 6] = [".fits", ".fts", ".fit", ".fz", ".fits.gz", ".fts.gz"];
 
-/// A file and what it holds.
-pub struct Input {
-    pub path: PathBuf,
-    pub format: Format,
-    /// Empty for formats that have none.
-    pub primary: Header,
-    pub variables: Vec<Variable>,
-    pub tables: Vec<Table>,
-}
-
 pub struct Inputs {
     /// The file or folder to name in messages.
     pub path: PathBuf,
@@ -41,20 +32,6 @@ pub struct Inputs {
     /// A text file among them that is named as lists of wavelengths are.
     pub wavelength_file: Option<PathBuf>,
     pub notes: Vec<String>,
-}
-
-impl Input {
-    pub fn open(path: &Path, format: Format, keep: Keep) -> Result<Self> {
-        let fits::Contents { primary, images, tables } = match format {
-            Format::Fits | Format::GzippedFits => fits::contents(path, format, keep)?,
-            _ => fits::Contents { images: format.variables(path)?, ..Default::default() },
-        };
-        Ok(Self { path: path.to_owned(), format, primary, variables: images, tables })
-    }
-
-    pub fn variable(&self, name: &str) -> Option<&Variable> {
-        self.variables.iter().find(|variable| variable.name == name)
-    }
 }
 
 impl Inputs {

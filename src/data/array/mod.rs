@@ -1,3 +1,8 @@
+//! Arrays of numbers, read in parts.
+
+pub mod raw;
+pub mod watched;
+
 use std::ops::Range;
 
 use ndarray::ArrayD;

@@ -1,7 +1,7 @@
 //! The choice among a file's arrays.
 
-use super::formats::Variable;
-use super::shape_text;
+use crate::data::formats::Variable;
+use crate::data::shape_text;
 use crate::{Error, Remedy, Result};
 
 /// By its name, in whatever case if need be, or by its number.

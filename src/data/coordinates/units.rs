@@ -39,3 +39,14 @@ pub fn named_in(heading: &str) -> Option<f64> {
     let is_unit = |word: &&str| !["a", "A", "M", "pm", "PM", "MM"].contains(word);
     free.map(|index| words[index]).filter(is_unit).find_map(angstrom_per)
 }
+
+/// Whether a heading has what is left of µm or mÅ after a wrong encoding, which would pass for
+/// metres or for no unit.
+pub fn is_mangled_in(heading: &str) -> bool {
+    let mut words = heading.split(|c: char| !c.is_alphanumeric() && !"\u{fffd}?".contains(c));
+    words.any(|word| {
+        ["?m", "m?", "Âµm", "mÃ"].contains(&word)
+            || word.ends_with("\u{fffd}m")
+            || word == "m\u{fffd}"
+    })
+}

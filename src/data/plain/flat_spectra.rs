@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use ndarray::{ArrayD, Zip};
 
-use super::cube::read_region;
-use super::{Axis, Extent, Region, StoredArray};
 use crate::Result;
+use crate::data::extent::read_region;
+use crate::data::{Axis, Extent, Region, StoredArray};
 
 /// With fewer wavelengths than this, a real spectrum could be flat by chance.
 const MIN_WAVELENGTHS: usize = 6;

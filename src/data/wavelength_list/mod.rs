@@ -1,12 +1,14 @@
 //! Lists of wavelengths, from an array or a file.
 
+mod text;
+
 use std::path::Path;
 
+use self::text::Column;
 use super::Doubt;
+use super::coordinates::units;
 use super::formats::{Format, Variable};
 use super::limits::MAX_WAVELENGTHS;
-use super::units;
-use super::wavelength_text::{self, Column};
 use crate::error::AtPath;
 use crate::{Error, Remedy, Result, files};
 
@@ -52,8 +54,8 @@ impl List {
             ));
         }
         let bytes = std::fs::read(path).at(path)?;
-        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-        let Column { numbers, unit, first_line } = wavelength_text::parse(&text).at(path)?;
+        let (content, ..) = encoding_rs::UTF_8.decode(&bytes);
+        let Column { numbers, unit, first_line } = text::parse(&content).at(path)?;
         Ok(Self::new(format!("`{}` (from line {first_line})", files::name(path)), numbers, unit))
     }
 

@@ -11,7 +11,7 @@ use std::sync::{Arc, LazyLock};
 use ndarray::{ArrayD, Dimension, IxDyn, ShapeBuilder};
 use positioned_io::ReadAt;
 
-use super::array::{StoredArray, element_count, finite_or_nan};
+use super::{StoredArray, element_count, finite_or_nan};
 use crate::error::AtPath;
 use crate::simd::Arch;
 use crate::{Error, Result};

@@ -5,8 +5,8 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::formats::fits::Header;
 use super::units;
+use crate::data::formats::fits::Header;
 
 const LIGHT_KM_S: f64 = 299_792.458;
 
@@ -28,7 +28,7 @@ impl Wavelengths {
     }
 
     /// From the FITS axis with this number, if it is an even wavelength scale in a known unit.
-    pub(super) fn from_header(
+    pub(in crate::data) fn from_header(
         header: &Header,
         axis: usize,
         count: usize,
@@ -51,7 +51,7 @@ impl Wavelengths {
     }
 
     /// Even steps from the first value, if there is a step.
-    pub(super) fn with_dispersion(self, step: Option<f64>) -> Self {
+    pub(in crate::data) fn with_dispersion(self, step: Option<f64>) -> Self {
         let Some(step) = step else { return self };
         Self::angstrom((0..self.values.len()).map(|i| self.values[0] + i as f64 * step).collect())
     }
@@ -73,7 +73,7 @@ impl Wavelengths {
     }
 
     /// Why these values can't be a wavelength axis, if they can't.
-    pub(super) fn fault(&self) -> Option<&'static str> {
+    pub(in crate::data) fn fault(&self) -> Option<&'static str> {
         if self.values.iter().any(|value| !value.is_finite()) {
             Some("some are NaN or infinite")
         } else if self.values.len() > 1 && self.span().0 == self.span().1 {
@@ -84,7 +84,7 @@ impl Wavelengths {
     }
 
     /// How many values repeat an earlier one.
-    pub(super) fn duplicates(&self) -> usize {
+    pub(in crate::data) fn duplicates(&self) -> usize {
         let mut sorted = self.values.clone();
         sorted.sort_by(f64::total_cmp);
         sorted.windows(2).filter(|pair| pair[0] == pair[1]).count()

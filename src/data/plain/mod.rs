@@ -2,14 +2,17 @@
 
 use std::sync::Arc;
 
-use super::flat_spectra::WithoutFlatSpectra;
+mod flat_spectra;
+pub mod variables;
+
+use self::flat_spectra::WithoutFlatSpectra;
 use super::formats::Variable;
 use super::formats::fits::Header;
 use super::guess_axes::{self, Lengths};
-use super::inputs::Input;
+use super::input::Input;
 use super::instruments::Observation;
 use super::wavelength_list::{self, List};
-use super::{Axis, Extent, OpenOptions, Sky, Times, Wavelengths, limits, variables};
+use super::{Axis, Extent, OpenOptions, Sky, Times, Wavelengths, limits};
 use crate::Result;
 
 /// If `lists` is empty, the file's own lists of wavelengths are put in it.

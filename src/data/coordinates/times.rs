@@ -2,8 +2,8 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::Pixel;
-use super::formats::fits::Header;
+use crate::data::Pixel;
+use crate::data::formats::fits::Header;
 
 /// The year 1870, in seconds from 1970.
 const BEFORE_ANY_DATA: f64 = -100.0 * 365.25 * 86_400.0;
@@ -35,23 +35,36 @@ impl Times {
             .all(|pair| (pair[1] - pair[0] - cadence).abs() <= 0.1 * cadence)
     }
 
-    pub(super) fn of_frames(start: Option<Timestamp>, frame_seconds: Vec<f64>) -> Self {
+    pub(in crate::data) fn of_frames(start: Option<Timestamp>, frame_seconds: Vec<f64>) -> Self {
         Self { start, frame_seconds, column_seconds: None }
     }
 
     /// A frame's time is that of its earliest column. A column that was not observed has NaN.
-    pub(super) fn of_columns(start: Option<Timestamp>, seconds: Vec<f64>, width: usize) -> Self {
+    pub(in crate::data) fn of_columns(
+        start: Option<Timestamp>,
+        seconds: Vec<f64>,
+        width: usize,
+    ) -> Self {
         let earliest = |frame: &[f64]| frame.iter().copied().fold(f64::NAN, f64::min);
         let frame_seconds = seconds.chunks(width).map(earliest).collect();
         Self { start, frame_seconds, column_seconds: Some(seconds) }
     }
 
-    pub(super) fn even(start: Option<Timestamp>, first: f64, cadence: f64, frames: usize) -> Self {
+    pub(in crate::data) fn even(
+        start: Option<Timestamp>,
+        first: f64,
+        cadence: f64,
+        frames: usize,
+    ) -> Self {
         Self::of_frames(start, (0..frames).map(|t| first + t as f64 * cadence).collect())
     }
 
     /// From the FITS axis with this number or, for one frame, from the date alone.
-    pub(super) fn from_header(header: &Header, axis: Option<usize>, frames: usize) -> Option<Self> {
+    pub(in crate::data) fn from_header(
+        header: &Header,
+        axis: Option<usize>,
+        frames: usize,
+    ) -> Option<Self> {
         // Other time scales are up to minutes off.
         let is_utc = matches!(header.text("TIMESYS"), None | Some("UTC" | "UT" | "UT1" | "GMT"));
         let observed = header.time(&["DATE-OBS", "DATE_OBS", "DATE-BEG"]).filter(|_| is_utc);
@@ -84,7 +97,7 @@ impl Times {
     }
 
     /// Whether every frame has a time, and none is before the one ahead of it.
-    pub(super) fn are_in_order(&self) -> bool {
+    pub(in crate::data) fn are_in_order(&self) -> bool {
         self.frame_seconds.iter().all(|seconds| seconds.is_finite())
             && self.frame_seconds.is_sorted()
     }
@@ -107,13 +120,7 @@ fn reference(header: &Header) -> Option<Timestamp> {
     })
 }
 
-/// ISO 8601, in UTC unless it ends in another offset.
-pub(super) fn parse_utc(text: &str) -> Option<Timestamp> {
-    let as_utc = || jiff::tz::Offset::UTC.to_timestamp(text.trim().parse().ok()?).ok();
-    text.trim().parse().ok().or_else(as_utc)
-}
-
-pub(super) fn seconds_between(earlier: Timestamp, later: Timestamp) -> f64 {
+pub fn seconds_between(earlier: Timestamp, later: Timestamp) -> f64 {
     later.duration_since(earlier).as_secs_f64()
 }
 

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::formats::fits::{Header, Value};
+use crate::data::formats::fits::{Header, Value};
 
 const TURN_ARCSEC: f64 = 360.0 * 3600.0;
 
@@ -43,7 +43,7 @@ pub struct Sky {
 
 impl Sky {
     /// From the FITS axes with these numbers, if the header gives them a scale in solar coordinates.
-    pub(super) fn from_header(header: &Header, axes: [usize; 2]) -> Option<Self> {
+    pub(in crate::data) fn from_header(header: &Header, axes: [usize; 2]) -> Option<Self> {
         let number = |key: &str, axis: usize| header.number(&format!("{key}{}", axes[axis]));
         let element =
             |key: &str, i: usize, j: usize| header.number(&format!("{key}{}_{}", axes[i], axes[j]));
@@ -76,12 +76,16 @@ impl Sky {
     }
 
     /// With the pixel (x, y) at these arcseconds, and x along solar west.
-    pub(super) fn upright(pixel: [f64; 2], arcsec: [f64; 2], [x, y]: [f64; 2]) -> Option<Self> {
+    pub(in crate::data) fn upright(
+        pixel: [f64; 2],
+        arcsec: [f64; 2],
+        [x, y]: [f64; 2],
+    ) -> Option<Self> {
         Self::through(pixel, arcsec, [[x, 0.0], [0.0, y]])
     }
 
     /// `None` if the matrix has no inverse.
-    pub(super) fn through(
+    pub(in crate::data) fn through(
         reference_px: [f64; 2],
         reference_arcsec: [f64; 2],
         arcsec_from_px: [[f64; 2]; 2],
@@ -97,7 +101,7 @@ impl Sky {
     }
 
     /// The same sky with the columns of an image this wide in the opposite order.
-    pub(super) fn mirrored(mut self, width: usize) -> Self {
+    pub(in crate::data) fn mirrored(mut self, width: usize) -> Self {
         self.reference_px[0] = width as f64 - 1.0 - self.reference_px[0];
         self.arcsec_from_px.iter_mut().for_each(|row| row[0] = -row[0]);
         self
@@ -111,7 +115,10 @@ impl Sky {
     }
 
     /// Keeps the pointing and roll of `known`, if there is one.
-    pub(super) fn with_pixel_size(known: Option<Self>, PixelSize(size): PixelSize) -> Self {
+    pub(in crate::data) fn with_pixel_size(
+        known: Option<Self>,
+        PixelSize(size): PixelSize,
+    ) -> Self {
         let sky = known.unwrap_or(Self {
             reference_px: [0.0; 2],
             reference_arcsec: [0.0; 2],

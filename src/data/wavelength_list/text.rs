@@ -1,7 +1,8 @@
 //! Wavelengths in text, as people type it and spreadsheets save it.
 
-use super::units;
-use super::wavelength_list::is_named_as_wavelengths;
+use super::is_named_as_wavelengths;
+use crate::data::coordinates::units;
+use crate::files;
 
 #[derive(Debug)]
 pub struct Column {
@@ -21,59 +22,65 @@ pub fn parse(text: &str) -> Result<Column, String> {
     match find_heading(&lines) {
         // A comma and a space are prose, as in `Wavelength, vacuum` over decimal commas.
         Some((line, ..)) if alone.is_ok() && lines[line].contains(", ") => alone,
-        Some((line, separator, place)) => only_column(&column(&lines, line, separator, place)?),
+        Some((line, separator, place)) => {
+            let column = column(&lines, line, separator, place)?;
+            only_column(&Vec::from_iter(column.iter().map(String::as_str)))
+        }
         None => alone,
     }
 }
 
 /// The line, the separator and the column of a table's one heading for wavelengths.
-fn find_heading(lines: &[&str]) -> Option<(usize, char, usize)> {
+fn find_heading(lines: &[&str]) -> Option<(usize, u8, usize)> {
     let is_data =
         |line: &&str| line.starts_with(|c: char| c.is_ascii_digit()) && !line.contains(is_letter);
     let above = lines.iter().position(is_data).unwrap_or(lines.len());
     (0..above).rev().find_map(|line| {
-        ['\t', ';', '|', ','].into_iter().find_map(|separator| {
-            let headings: Vec<_> = fields(lines[line], separator).collect();
-            let is_named = |&place: &usize| {
-                is_named_as_wavelengths(headings[place].trim_start_matches(['#', ' ']))
-            };
-            let [place] = Vec::from_iter((0..headings.len()).filter(is_named))[..] else {
-                return None;
-            };
-            let is_other =
-                |other: usize| other != place && units::angstrom_per(headings[other]).is_none();
-            let has_others = (0..headings.len()).any(|i| is_other(i) && !headings[i].is_empty());
-            // An index often has no heading.
-            (has_others || place > 0).then_some((line, separator, place))
-        })
+        b"\t;|,".iter().filter(|mark| lines[line].as_bytes().contains(mark)).find_map(
+            |&separator| {
+                let headings = fields(lines[line], separator);
+                let is_named = |&place: &usize| {
+                    is_named_as_wavelengths(headings[place].trim_start_matches(['#', ' ']))
+                };
+                let [place] = Vec::from_iter((0..headings.len()).filter(is_named))[..] else {
+                    return None;
+                };
+                let is_other = |other: usize| {
+                    other != place && units::angstrom_per(&headings[other]).is_none()
+                };
+                let has_others =
+                    (0..headings.len()).any(|i| is_other(i) && !headings[i].is_empty());
+                // An index often has no heading.
+                (has_others || place > 0).then_some((line, separator, place))
+            },
+        )
     })
 }
 
 /// The lines, with those from the heading on cut down to one field.
-fn column<'a>(
-    lines: &[&'a str],
+fn column(
+    lines: &[&str],
     heading: usize,
-    separator: char,
+    separator: u8,
     place: usize,
-) -> Result<Vec<&'a str>, String> {
-    let field = |(index, &line): (usize, &&'a str)| {
-        let is_blank = fields(line, separator).all(str::is_empty);
+) -> Result<Vec<String>, String> {
+    let field = |(index, &line): (usize, &&str)| {
+        let fields = fields(line, separator);
+        let is_blank = fields.iter().all(String::is_empty);
         if index < heading || index > heading && (is_blank || line.starts_with('#')) {
-            return Ok(line);
+            return Ok(line.to_owned());
         }
-        let field = fields(line, separator).nth(place).filter(|field| !field.is_empty());
+        let field = fields.into_iter().nth(place).filter(|field| !field.is_empty());
         field.ok_or_else(|| format!("line {} has no wavelength.", index + 1))
     };
     lines.iter().enumerate().map(field).collect()
 }
 
-fn fields(line: &str, separator: char) -> impl Iterator<Item = &str> {
-    let mut is_quoted = false;
-    let fields = line.split(move |character| {
-        is_quoted ^= character == '"';
-        character == separator && !is_quoted
-    });
-    fields.map(|field| field.trim_matches(['"', ' ']))
+fn fields(line: &str, separator: u8) -> Vec<String> {
+    // Padding would hide a quotation mark from the parser.
+    let line = Vec::from_iter(line.split('"').map(|part| part.trim_end_matches(' '))).join("\"");
+    let record = files::csv_records(&line, separator).next().unwrap_or_default();
+    record.iter().map(|field| field.trim_matches(' ').to_owned()).collect()
 }
 
 fn only_column(whole_lines: &[&str]) -> Result<Column, String> {
@@ -92,11 +99,7 @@ fn only_column(whole_lines: &[&str]) -> Result<Column, String> {
                 return Err(format!("line {at} holds `{line:.40}`, which is not a wavelength."));
             }
             _ if !rows.is_empty() => {}
-            // What became of µm or mÅ, in a file that is not Unicode.
-            _ if ["\u{fffd}m)", "\u{fffd}m]", "m\u{fffd})", "m\u{fffd}]"]
-                .iter()
-                .any(|unit| format!("{})", whole.trim_end()).contains(unit)) =>
-            {
+            _ if units::is_mangled_in(whole) => {
                 return Err(format!("the unit in line {at} can't be read. Save it as UTF-8."));
             }
             // A column's own heading comes after any title.
@@ -167,6 +170,7 @@ mod tests {
             "Wavelength (\u{fffd})\n6301.25\n6301.5\n6302",
             "wavelength_nm,Remarks\n630.125,\"wing, blue\"\n630.15,core\n630.2,",
             "Run 2\nStep;Exposure (ms);λ (Å)\n0;20;6301,25\n1;20;6301,5\n2;20;6302\n;;",
+            "note,  wav\n\"a, b\",  \"6301,25\"\nc,  \"6301,5\"\nd,  6302",
             "# index\twav\n0\t6301.25\n1\t6301.5\n2\t6302",
             "A scan, in nm\nlambda (µm)\n0.630125\n0.63015\n0.6302",
         ] {
@@ -183,7 +187,9 @@ mod tests {
         assert!(parse("0,6301.25\n1,6301.5").unwrap_err().contains("line 1 has 2 numbers"));
         assert!(parse("6301.25\n63o1.5\n6302").unwrap_err().contains("line 2 holds `63o1.5`"));
         assert!(parse("6,295\n6,296").unwrap_err().contains("thousands"));
-        assert!(parse("λ (\u{fffd}m)\n0.63\n0.64").unwrap_err().contains("UTF-8"));
+        for heading in ["λ (\u{fffd}m)", "m\u{fffd} from the core", "λ (mÃ…)", "λ (?m)"] {
+            assert!(parse(&format!("{heading}\n0.63\n0.64")).unwrap_err().contains("UTF-8"));
+        }
         assert!(parse("i,wav\n0,6301\n1,\n2,6302").unwrap_err().contains("line 3"));
         assert_eq!(parse("i,wav\n0,6301\n1,6302").unwrap().numbers, [6301.0, 6302.0]);
         assert!(parse("wavelength\n").unwrap_err().contains("no wavelengths"));
