@@ -3,14 +3,12 @@
 pub mod advice;
 mod compare;
 mod demo;
-mod evaluate;
 mod explore;
 mod export;
 mod figure;
 mod info;
 mod input;
 mod install;
-mod labels;
 mod merge;
 mod scan;
 mod screen;
@@ -19,6 +17,8 @@ mod terminal;
 use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
+
+use self::screen::{evaluate, labels};
 
 /// Finds rare events in solar observations. With no command, it opens the window.
 #[derive(Parser)]

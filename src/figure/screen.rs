@@ -32,7 +32,7 @@ impl Figure {
         let mut block = match (settings.kind, &cells) {
             (Kind::Cells, _) => overlay(screening, frame, cells.as_ref(), settings)?,
             (Kind::Ranges, Some(cells)) => ranges(screening, frame, cells, settings)?,
-            (Kind::Ranges, None) if screening.model().method().is_baseline() => {
+            (Kind::Ranges, None) if !screening.model().method().judges_cells() => {
                 return Err(Error::invalid("only auto and the Anomalyzer judge single cells."));
             }
             (Kind::Ranges, None) => {

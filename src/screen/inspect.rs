@@ -1,11 +1,9 @@
-//! Why a frame got its score: its cells, one cell among all frames, and `auto`'s checks.
+//! Why a frame got its score: its cells, and one cell among all frames.
 
-use super::auto::{Check, Faults};
-use super::cells::CellMap;
-use super::frame::{Frame, Verdict};
-use super::labels::Class;
-use super::model::Fitted;
-use super::screening::Screening;
+use super::catalogue::{Catalogue, Class, Frame, Verdict};
+use super::measure::{CellMap, Check, Faults};
+use super::methods::{CellRule, Model};
+use super::store::Store;
 use crate::Result;
 
 /// Frames of each class that a distribution is drawn from, at most.
@@ -30,83 +28,48 @@ pub struct CellDistribution {
     pub check: Option<Check>,
 }
 
-impl Screening {
-    /// `None` for a frame with no score, in which `auto` found no disk, or judged by a baseline.
-    pub fn cell_map(&self, frame: &Frame) -> Result<Option<CellMap>> {
-        let (Ok(facts), Some(_)) = (&frame.facts, self.score(frame)) else { return Ok(None) };
-        let scorer = self.model.scorer();
-        Ok(match scorer.grid() {
-            Some(grid) => {
-                scorer.map(facts, &self.store.cell_means(frame.id, grid)?, &Faults::default())
-            }
-            None => scorer.map(facts, &[], &self.store.faults(frame.id)?),
-        })
-    }
+pub fn cell_map(store: &Store, model: &Model, frame: &Frame) -> Result<Option<CellMap>> {
+    let (Ok(facts), Some(_)) = (&frame.facts, frame.score(model.thresholds)) else {
+        return Ok(None);
+    };
+    let scorer = model.scorer();
+    Ok(match scorer.grid() {
+        None => scorer.map(facts, &[], &store.faults(frame.id)?),
+        grid => scorer.map(facts, &store.cell_means(frame.id, grid)?, &Faults::default()),
+    })
+}
 
-    /// Each check's score, of which the frame's is the highest. Empty unless `auto` judged a disk.
-    pub fn checks(&self, frame: &Frame) -> Vec<(Check, f32)> {
-        match (&self.model.fitted, frame.facts.as_ref().map(|facts| &facts.measures)) {
-            (Fitted::Auto(auto), Ok(Some(measures))) => auto.scores(measures).to_vec(),
-            _ => Vec::new(),
-        }
-    }
+pub fn cell_distribution(
+    catalogue: &Catalogue,
+    store: &Store,
+    model: &Model,
+    frame: &Frame,
+    cell: usize,
+) -> Result<Option<CellDistribution>> {
+    let rule = model.scorer().cell_rule(cell, &store.faults(frame.id)?, model.thresholds);
+    let Some(CellRule { quantity, bounds, check }) = rule else { return Ok(None) };
+    let value_in = |frame: &Frame| cell_value(store, model, frame, cell);
+    let Some(value) = value_in(frame)? else { return Ok(None) };
+    let labelled = |class| catalogue.iter().filter(|frame| frame.class() == Some(class)).count();
+    let from_labels = labelled(Class::Normal).min(labelled(Class::Anomalous)) >= LEAST_LABELS;
+    let sample = |class: Class, verdict: Verdict| -> Result<Vec<f32>> {
+        let belongs = |frame: &&Frame| match from_labels {
+            true => frame.class() == Some(class),
+            false => frame.verdict(model.thresholds) == verdict,
+        };
+        let members: Vec<&Frame> = catalogue.iter().filter(belongs).collect();
+        let spread = members.iter().step_by(members.len().div_ceil(SAMPLE).max(1));
+        store.at_once(|| spread.filter_map(|frame| value_in(frame).transpose()).collect())
+    };
+    let normal = sample(Class::Normal, Verdict::Normal)?;
+    let anomalous = sample(Class::Anomalous, Verdict::Anomalous)?;
+    Ok(Some(CellDistribution { quantity, normal, anomalous, from_labels, value, bounds, check }))
+}
 
-    /// `None` for a cell that isn't judged in this frame.
-    pub fn cell_distribution(
-        &self,
-        frame: &Frame,
-        cell: usize,
-    ) -> Result<Option<CellDistribution>> {
-        let (quantity, bounds, check) = match &self.model.fitted {
-            Fitted::Anomalyzer(anomalyzer) => {
-                let Some(Some(range)) = anomalyzer.cells.get(cell) else { return Ok(None) };
-                ("Mean brightness", [range.lower as f32, range.upper as f32], None)
-            }
-            Fitted::Auto(_) => {
-                let worst = self.store.faults(frame.id)?.cells().nth(cell).flatten();
-                ("Cell score", [0.0, self.thresholds().score], worst.map(|(check, _)| check))
-            }
-            _ => return Ok(None),
-        };
-        let Some(value) = self.cell_value(frame, cell)? else { return Ok(None) };
-        let labelled = |class| {
-            self.each_frame().filter(|frame| frame.class() == Some(class)).count() >= LEAST_LABELS
-        };
-        let from_labels = labelled(Class::Normal) && labelled(Class::Anomalous);
-        let sample = |class: Class, verdict: Verdict| -> Result<Vec<f32>> {
-            let belongs = |frame: &&Frame| {
-                if from_labels {
-                    frame.class() == Some(class)
-                } else {
-                    self.verdict(frame) == verdict
-                }
-            };
-            let members: Vec<&Frame> = self.each_frame().filter(belongs).collect();
-            let spread = members.iter().step_by(members.len().div_ceil(SAMPLE).max(1));
-            self.store.at_once(|| {
-                spread.filter_map(|frame| self.cell_value(frame, cell).transpose()).collect()
-            })
-        };
-        let (normal, anomalous) = (
-            sample(Class::Normal, Verdict::Normal)?,
-            sample(Class::Anomalous, Verdict::Anomalous)?,
-        );
-        Ok(Some(CellDistribution {
-            quantity,
-            normal,
-            anomalous,
-            from_labels,
-            value,
-            bounds,
-            check,
-        }))
-    }
-
-    fn cell_value(&self, frame: &Frame, cell: usize) -> Result<Option<f32>> {
-        let values = match self.model.scorer().grid() {
-            Some(grid) if self.score(frame).is_some() => self.store.cell_means(frame.id, grid)?,
-            _ => self.cell_map(frame)?.map(|map| map.values).unwrap_or_default(),
-        };
-        Ok(values.get(cell).copied().filter(|value| !value.is_nan()))
-    }
+fn cell_value(store: &Store, model: &Model, frame: &Frame, cell: usize) -> Result<Option<f32>> {
+    let values = match model.scorer().grid().filter(|_| frame.score(model.thresholds).is_some()) {
+        None => cell_map(store, model, frame)?.map(|map| map.values).unwrap_or_default(),
+        grid => store.cell_means(frame.id, grid)?,
+    };
+    Ok(values.get(cell).copied().filter(|value| !value.is_nan()))
 }

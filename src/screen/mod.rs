@@ -3,55 +3,39 @@
 //! [`run`] reads images into a screening folder and fits a model. [`Screening`] is such a folder,
 //! open: its frames, verdicts and labels. [`Pictures`] fetches what is to be shown, on any thread.
 
-pub mod anomalyzer;
-pub mod auto;
-mod cells;
-mod copies;
-mod earlier_models;
+mod catalogue;
 pub mod evaluation;
-mod export;
-mod features;
 mod fit;
 mod float_lists;
-mod frame;
-mod ganomaly;
-mod indexer;
 mod inspect;
+mod intake;
 mod judgements;
 mod labels;
-mod lock;
-mod methods_text;
-mod metrics;
-mod model;
+mod lists;
+mod measure;
+mod methods;
 mod model_change;
-mod names;
-mod origin;
 mod pictures;
-mod plane;
-mod recognise;
 mod run;
-mod scale;
 mod screening;
 mod shards;
 mod split;
 mod store;
-mod svm;
-mod view;
-mod walk;
 
-pub use cells::{CellGrid, CellMap};
-pub use export::{List, check_output};
-pub use frame::{Facts, Frame, FrameId, ImageKind, Verdict};
-pub use indexer::Indexed;
+pub use catalogue::metrics::Confusion;
+pub use catalogue::names::is_picture_name;
+pub use catalogue::selection::{Filter, LabelFilter, Order, Tally};
+pub use catalogue::{
+    ANOMALY_KINDS, Class, Frame, FrameId, Label, List, MAX_MIN_CELLS, Source, Thresholds, Verdict,
+};
 pub use inspect::CellDistribution;
-pub use labels::{ANOMALY_KINDS, Class, Disagreement, Exported, Imported, Label, Prefer, Source};
-pub use metrics::Confusion;
-pub use model::{MAX_EPOCHS, MAX_MIN_CELLS, Method, Model, Thresholds, Training, Tuning};
+pub use intake::walk::default_folder;
+pub use intake::{Contents, Indexed, recognise};
+pub use labels::{Disagreement, Exported, Imported, LabelInput, Prefer, check_output};
+pub use measure::{CellGrid, CellMap, Facts, ImageKind};
+pub use methods::{MAX_EPOCHS, Method, Model, Training, Tuning, anomalyzer, auto};
 pub use model_change::ModelChange;
 pub use pictures::Pictures;
-pub use recognise::{Contents, recognise};
-pub use run::{LabelInput, Outcome, Request, run};
+pub use run::{Outcome, Request, run};
 pub use screening::Screening;
 pub use shards::merge;
-pub use view::{Filter, LabelFilter, Order, Tally};
-pub use walk::{default_folder, is_picture_name};

@@ -1,8 +1,7 @@
 //! What a refit, its undoing or another model did to a screening.
 
-use super::auto::Check;
-use super::frame::{FrameId, Verdict};
-use super::model::{Fitted, Model};
+use super::catalogue::{FrameId, Verdict};
+use super::methods::Model;
 use super::screening::Screening;
 use crate::look::counted;
 
@@ -37,17 +36,22 @@ pub struct Before {
 
 impl Before {
     pub fn of(screening: &Screening) -> Self {
-        let verdicts = screening.by_name().map(|frame| screening.verdict(frame)).collect();
-        Self { model: screening.model.clone(), verdicts, kept: screening.tally().kept }
+        let verdicts =
+            screening.catalogue.by_name().map(|frame| screening.verdict(frame)).collect();
+        Self { model: screening.model().clone(), verdicts, kept: screening.tally().kept }
     }
 
     /// `now` has the same frames.
     pub fn change_to(self, now: &Screening, is_fit: bool) -> ModelChange {
-        let rejudged =
-            now.by_name().zip(self.verdicts).filter(|(frame, old)| now.verdict(frame) != *old);
-        let doubted = now.by_name().filter(|frame| is_fit && now.is_misjudged(frame));
+        let rejudged = now
+            .catalogue
+            .by_name()
+            .zip(self.verdicts)
+            .filter(|(frame, old)| now.verdict(frame) != *old);
+        let doubted =
+            now.catalogue.by_name().filter(|frame| is_fit && frame.is_misjudged(now.thresholds()));
         ModelChange {
-            settings: differences(&self.model, &now.model),
+            settings: differences(&self.model, now.model()),
             rejudged: rejudged.map(|(frame, _)| frame.id).collect(),
             doubted: doubted.map(|frame| frame.id).collect(),
             kept: [self.kept, now.tally().kept],
@@ -56,21 +60,18 @@ impl Before {
 }
 
 fn differences(before: &Model, now: &Model) -> Vec<String> {
-    let mut lines = Vec::new();
-    let mut compare = |name: &str, say: &dyn Fn(&Model) -> Option<String>| {
-        let both = say(before).zip(say(now)).filter(|(before, now)| before != now);
-        lines.extend(both.map(|(before, now)| format!("{name}: from {before} to {now}")));
+    let stated = |model: &Model| {
+        let mut stated = vec![
+            ("Method".to_owned(), model.method().title().to_owned()),
+            ("Threshold".to_owned(), model.thresholds.score.to_string()),
+        ];
+        if before.method() == now.method() {
+            stated.extend(model.settings().map(|settings| ("Settings".to_owned(), settings)));
+            let limits = model.scorer().limits().into_iter();
+            stated.extend(limits.map(|(name, limit)| (format!("{name} limit"), limit)));
+        }
+        stated
     };
-    compare("Method", &|model| Some(model.method().title().to_owned()));
-    compare("Threshold", &|model| Some(model.thresholds.score.to_string()));
-    if before.method() == now.method() {
-        compare("Settings", &Model::settings);
-    }
-    for check in Check::ALL {
-        compare(&format!("{} limit", check.name()), &|model| match &model.fitted {
-            Fitted::Auto(auto) => Some(check.stated_limit(auto.limit(check))),
-            _ => None,
-        });
-    }
-    lines
+    let changed = stated(before).into_iter().zip(stated(now)).filter(|(before, now)| before != now);
+    changed.map(|((name, before), (_, now))| format!("{name}: from {before} to {now}")).collect()
 }

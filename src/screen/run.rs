@@ -3,18 +3,15 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::anomalyzer::{self, GRID_LIMITS};
-use super::earlier_models;
-use super::fit::{self, Recipe};
-use super::frame::{Frame, Verdict};
-use super::indexer::{self, Indexed};
-use super::labels::{self, Imported};
-use super::lock;
-use super::model::{Judgement, Method, Model, Thresholds, Tuning};
+use super::catalogue::{Frame, Judgement, Thresholds, Verdict, names};
+use super::fit::fit;
+use super::intake::{self, Indexed, walk};
+use super::labels::{Imported, LabelInput, Offer};
+use super::methods::anomalyzer::{self, GRID_LIMITS};
+use super::methods::{FIT_WORK, Method, Model, Recipe, Tuning};
 use super::model_change::{Before, ModelChange};
-use super::screening::{MODEL_FILE, Screening, saved_model};
-use super::store::Store;
-use super::{names, walk};
+use super::screening::Screening;
+use super::store::{MODEL_FILE, Store, lock, models};
 use crate::files::Lock;
 use crate::job::{Progress, Shard};
 use crate::{Error, Remedy, Result};
@@ -46,13 +43,6 @@ pub struct Request {
     pub shard: Option<Shard>,
 }
 
-#[derive(Clone, Debug)]
-pub enum LabelInput {
-    /// Or another screening folder.
-    Table(PathBuf),
-    ClassFolders,
-}
-
 pub struct Outcome {
     pub screening: Screening,
     pub indexed: Indexed,
@@ -80,7 +70,8 @@ enum Plan {
 pub fn run(request: &Request, progress: &Progress) -> Result<Outcome> {
     // All that can be refused without reading an image is refused first.
     let lock = lock::for_run_on_earlier(&request.out)?;
-    let (saved, had_model) = (saved_model(&request.out)?, request.out.join(MODEL_FILE).exists());
+    let (saved, had_model) =
+        (models::present(&request.out)?, request.out.join(MODEL_FILE).exists());
     let plan = plan(request, &saved)?;
     if request.shard.is_some() && (matches!(plan, Plan::Fit(_)) || request.labels.is_some()) {
         return Err(Error::invalid("a shard can't learn from labels.").with(Remedy::GiveModel));
@@ -95,8 +86,9 @@ pub fn run(request: &Request, progress: &Progress) -> Result<Outcome> {
     let model = match plan {
         Plan::Use(model) => *model,
         Plan::Fit(recipe) => {
-            progress.begin("Fitting", fit::WORK)?;
-            recipe.fit(screening, &screening.labelled(), progress)?
+            progress.begin("Fitting", FIT_WORK)?;
+            let Screening { catalogue, store, .. } = screening;
+            fit(&recipe, &catalogue.labelled(), catalogue, store, progress)?
         }
     };
     let Thresholds { score, min_cells } = model.thresholds;
@@ -113,14 +105,17 @@ pub fn run(request: &Request, progress: &Progress) -> Result<Outcome> {
     outcome.warnings = warnings(screening, request)?;
     progress.begin("Saving", 0)?;
     outcome.change = before.map(|before| before.change_to(screening, is_fit));
-    if request.undo_refit { screening.save_earlier_model() } else { screening.save() }?;
+    match request.undo_refit {
+        true => screening.save(|folder, _| models::restore_last(folder))?,
+        false => screening.save(models::replace)?,
+    }
     Ok(outcome)
 }
 
 fn plan(request: &Request, saved: &Model) -> Result<Plan> {
     if request.undo_refit {
         let none = || Error::file(&request.out, "there is no refit to undo here.");
-        let earlier = earlier_models::last(&request.out).ok_or_else(none)?;
+        let earlier = models::last(&request.out).ok_or_else(none)?;
         return Ok(Plan::Use(Model::load(&earlier)?.into()));
     }
     let learn = request.refit || request.labels.is_some();
@@ -131,14 +126,14 @@ fn plan(request: &Request, saved: &Model) -> Result<Plan> {
         .map(|path| Model::load(&if path.is_dir() { path.join(MODEL_FILE) } else { path.clone() }));
     let given = given.transpose()?;
     let method = request.method.unwrap_or(given.as_ref().unwrap_or(saved).method());
-    if method != Method::Anomalyzer && (reshape || request.min_cells.is_some()) {
+    if !method.counts_cells() && (reshape || request.min_cells.is_some()) {
         return Err(Error::invalid("the grid and the cell count are the Anomalyzer's.")
             .with(Remedy::UseMethod("anomalyzer")));
     }
-    if method != Method::Ganomaly && request.epochs.is_some() {
+    if !method.profile().has_epochs && request.epochs.is_some() {
         return Err(Error::invalid("only GANomaly has epochs.").with(Remedy::UseMethod("ganomaly")));
     }
-    let reseed = method.is_baseline() && request.seed.is_some() && given.is_none();
+    let reseed = method.profile().is_baseline && request.seed.is_some() && given.is_none();
     let reshape = reshape || reseed || request.epochs.is_some();
     Ok(match (given, method) {
         (Some(given), _) if given.method() != method || reshape || request.refit => {
@@ -148,7 +143,9 @@ fn plan(request: &Request, saved: &Model) -> Result<Plan> {
         }
         (Some(given), _) => Plan::Use(given.into()),
         _ if !learn && !reshape && request.method.is_none() => Plan::Use(saved.clone().into()),
-        (None, Method::Auto) if !learn => Plan::Use(Box::default()),
+        (None, _) if !learn && !method.needs_labels() => {
+            Plan::Use(Model::as_it_comes(method)?.into())
+        }
         (None, method) => Plan::Fit(recipe(method, request, saved)?),
     })
 }
@@ -159,7 +156,7 @@ fn recipe(method: Method, request: &Request, saved: &Model) -> Result<Recipe> {
     let (seed, epochs) = (request.seed.unwrap_or(tuning.seed), request.epochs.or(tuning.epochs));
     let mut recipe = Recipe::new(method, Tuning { seed, epochs });
     // A baseline's threshold loses its meaning in a fit.
-    if before.is_some() && !method.is_baseline() {
+    if before.is_some() && !method.profile().is_baseline {
         recipe.thresholds = saved.thresholds;
     }
     recipe.thresholds.score = request.threshold.unwrap_or(recipe.thresholds.score);
@@ -184,18 +181,18 @@ pub(super) fn take_in(
     grid: Option<usize>,
     progress: &Progress,
 ) -> Result<(Outcome, Lock)> {
-    let rows = match &request.labels {
-        Some(LabelInput::Table(path)) => labels::read_rows(path)?,
-        _ => Vec::new(),
+    // A table is refused before any image is read.
+    let table = match &request.labels {
+        Some(LabelInput::Table(path)) => Some(Offer::of_table(path)?),
+        _ => None,
     };
     let mut grids: Vec<_> = saved.scorer().grid().into_iter().chain(grid).collect();
     grids.dedup();
     let (store, lock, indexed) = index(request, lock, &grids, progress)?;
     let mut screening = Screening::unjudged(&request.out, store)?;
-    let imported = match &request.labels {
-        Some(LabelInput::Table(path)) => Some(screening.import_table(&rows, path)?),
-        Some(LabelInput::ClassFolders) => Some(screening.import_class_folders()?),
-        None => None,
+    let imported = match table {
+        Some(offer) => Some(screening.take_in(&offer)?),
+        None => request.labels.as_ref().map(|input| screening.import(input)).transpose()?,
     };
     Ok((Outcome { screening, indexed, imported, change: None, warnings: Vec::new() }, lock))
 }
@@ -209,7 +206,7 @@ fn index(
     if request.inputs.is_empty() {
         let mut store = Store::open(&request.out)?;
         let lock = lock.map_or_else(|| lock::for_run(&request.out), Ok)?;
-        let indexed = indexer::measure_on(&mut store, grids, progress)?;
+        let indexed = intake::measure_on(&mut store, grids, progress)?;
         return Ok((store, lock, indexed));
     }
     // What was screened before may be empty or gone, as a disk that isn't mounted is.
@@ -236,7 +233,7 @@ fn index(
         let cause = format!("this folder holds {held}. Give each shard a folder of its own.");
         return Err(Error::file(&request.out, cause));
     }
-    let indexed = indexer::update(&mut store, &inputs, found, grids, request.shard, progress)?;
+    let indexed = intake::update(&mut store, &inputs, found, grids, request.shard, progress)?;
     Ok((store, lock, indexed))
 }
 
@@ -244,6 +241,7 @@ fn index(
 pub(super) fn warnings(screening: &Screening, request: &Request) -> Result<Vec<String>> {
     let mut warnings = Vec::new();
     let refused: Vec<&Frame> = screening
+        .catalogue
         .by_name()
         .filter(|frame| !frame.is_absent && matches!(frame.judgement, Judgement::Refused(_)))
         .collect();
@@ -252,7 +250,7 @@ pub(super) fn warnings(screening: &Screening, request: &Request) -> Result<Vec<S
         // With not one frame normal, the anomalous ones are of the other scale too, but too damaged
         // to show it.
         if request.shard.is_none()
-            && (screening.each_frame())
+            && (screening.catalogue.iter())
                 .all(|frame| frame.is_absent || screening.verdict(frame) != Verdict::Normal)
         {
             let model = request.model.clone().unwrap_or_else(|| request.out.join(MODEL_FILE));
@@ -267,14 +265,15 @@ pub(super) fn warnings(screening: &Screening, request: &Request) -> Result<Vec<S
             refused.len()
         ));
     }
-    let absent = screening.each_frame().filter(|frame| frame.is_absent && frame.label.is_some());
+    let absent =
+        screening.catalogue.iter().filter(|frame| frame.is_absent && frame.label.is_some());
     let replaced: HashSet<_> =
         absent.filter_map(|old| names::before_replacement(&old.path)).collect();
     let changed = |frame: &&Frame| match &frame.label {
         Some(label) => label.fingerprint != frame.fingerprint(),
         None => !frame.is_absent && replaced.contains(frame.path.as_path()),
     };
-    let changed: Vec<&Frame> = screening.by_name().filter(changed).collect();
+    let changed: Vec<&Frame> = screening.catalogue.by_name().filter(changed).collect();
     if let Some(first) = changed.first() {
         let (count, file) = (changed.len(), &first.file);
         warnings.push(format!(

@@ -1,74 +1,90 @@
-//! An open screening folder: every frame's index entry in memory, judged by the folder's model.
+//! An open screening folder: its catalogue of frames, its store and its model, kept in step.
 
-use std::collections::HashMap;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::copies::Copies;
-use super::earlier_models;
-use super::frame::{Frame, FrameId, Verdict};
-use super::labels::Label;
-use super::model::{Judgement, Model, Thresholds};
-use super::names::Names;
-use super::store::{self, Store};
-use crate::Result;
+use super::catalogue::selection::{Filter, Order, Tally};
+use super::catalogue::{Catalogue, Class, Frame, FrameId, List, Thresholds, Verdict};
+use super::inspect::{self, CellDistribution};
+use super::labels::{self, Exported, Imported, LabelInput, Offer, Prefer};
+use super::measure::{CellMap, Check};
+use super::methods::Model;
+use super::pictures::Pictures;
+use super::store::{self, MODEL_FILE, Store, lock, models};
+use super::{judgements, lists};
 use crate::job::Progress;
-
-pub(super) const MODEL_FILE: &str = "model.json";
+use crate::{Result, files};
 
 /// A clone is a snapshot for another thread. It shares the frames, and so costs next to nothing.
 #[derive(Clone)]
 pub struct Screening {
-    pub(super) folder: PathBuf,
+    folder: PathBuf,
     pub(super) store: Store,
-    pub(super) names: Arc<Names>,
-    /// In order of id.
-    pub(super) frames: Arc<Vec<Arc<Frame>>>,
-    pub(super) copies: Arc<Copies>,
-    /// The labels as they were given, also to frames that are now known by another name.
-    pub(super) given: Arc<HashMap<FrameId, Arc<Label>>>,
-    pub(super) model: Model,
-    pub(super) has_earlier_model: bool,
-    pub(super) user: String,
+    pub(super) catalogue: Catalogue,
+    model: Model,
+    has_earlier_model: bool,
+    user: String,
 }
 
 impl Screening {
     pub fn is_folder(path: &Path) -> bool {
-        path.join(store::FILE_NAME).is_file()
+        store::is_folder(path)
     }
 
     /// Touches no image. A folder whose run was stopped opens with the frames that were read by
     /// then.
     pub fn open(folder: &Path) -> Result<Self> {
         let mut screening = Self::unjudged(folder, Store::open(folder)?)?;
-        screening.judge_with(saved_model(folder)?, &Progress::default())?;
+        screening.judge_with(models::present(folder)?, &Progress::default())?;
         Ok(screening)
     }
 
     pub(super) fn unjudged(folder: &Path, store: Store) -> Result<Self> {
-        let names = store.names()?;
-        let frames = store.frames(&names)?;
         let user = ["USER", "USERNAME"].iter().find_map(|name| std::env::var(name).ok());
-        let mut screening = Self {
+        Ok(Self {
             folder: folder.to_owned(),
+            catalogue: store.catalogue()?,
             store,
-            names: Arc::new(names),
-            copies: Arc::new(Copies::among(&frames)),
-            frames: Arc::new(frames.into_iter().map(Arc::new).collect()),
-            given: Arc::default(),
             model: Model::default(),
-            has_earlier_model: earlier_models::last(folder).is_some(),
+            has_earlier_model: models::last(folder).is_some(),
             user: user.unwrap_or_else(|| "unknown".to_owned()),
-        };
-        screening.reload_labels()?;
-        screening.leave_out_former_names();
-        if screening.store.share()?.is_some() {
-            // A file that a shard no longer has may have passed to another shard.
-            let frames = Arc::make_mut(&mut screening.frames);
-            frames.retain(|frame| !frame.is_absent || frame.label.is_some());
+        })
+    }
+
+    pub(super) fn judge_with(&mut self, model: Model, progress: &Progress) -> Result<()> {
+        judgements::judge(&mut self.catalogue, &self.store, &model, progress)?;
+        self.model = model;
+        Ok(())
+    }
+
+    /// Ends a run: `write` makes its model the folder's.
+    pub(super) fn save(&mut self, write: impl FnOnce(&Path, &Model) -> Result<()>) -> Result<()> {
+        let _turn = lock::for_saving(&self.folder)?;
+        judgements::keep_scores(&self.catalogue, &mut self.store, &self.model)?;
+        // Labelling may have gone on during the run.
+        self.reload_labels()?;
+        write(&self.folder, &self.model)?;
+        self.has_earlier_model = models::last(&self.folder).is_some();
+        lists::write_all(&self.catalogue, &self.model, &self.folder)
+    }
+
+    /// Brings `model.json`, `frames.csv`, `keep.txt` and `reject.txt` up to date with what the folder
+    /// holds now, whichever process put it there, and with `change`. Labels never wait for this.
+    pub fn update_files(folder: &Path, change: impl FnOnce(&mut Self)) -> Result<()> {
+        let _turn = lock::for_saving(folder)?;
+        let mut screening = Self::open(folder)?;
+        let before = screening.thresholds();
+        change(&mut screening);
+        if screening.thresholds() != before {
+            screening.model.save(&folder.join(MODEL_FILE))?;
         }
-        screening.mark_duplicates();
-        Ok(screening)
+        lists::write_all(&screening.catalogue, &screening.model, folder)
+    }
+
+    /// Whether the lists are as new as the last label, image and model. After a kill they may not be.
+    pub fn is_saved(&self) -> bool {
+        lists::are_current(&self.folder)
     }
 
     pub fn folder(&self) -> &Path {
@@ -77,7 +93,7 @@ impl Screening {
 
     /// The folder that [`Frame::file`] starts from.
     pub fn root(&self) -> &Path {
-        &self.names.root
+        &self.catalogue.names.root
     }
 
     /// What has been screened into this folder and is still there: give it to a new run to pick up
@@ -92,23 +108,36 @@ impl Screening {
     }
 
     pub fn frames(&self) -> &[Arc<Frame>] {
-        &self.frames
-    }
-
-    pub(super) fn each_frame(&self) -> impl Iterator<Item = &Frame> {
-        self.frames.iter().map(Arc::as_ref)
+        &self.catalogue.frames
     }
 
     pub fn frame(&self, id: FrameId) -> Option<&Frame> {
-        self.position(id).map(|at| &*self.frames[at])
+        self.catalogue.get(id)
     }
 
-    pub(super) fn frame_mut(&mut self, id: FrameId) -> Option<&mut Frame> {
-        self.position(id).map(|at| Arc::make_mut(&mut Arc::make_mut(&mut self.frames)[at]))
+    /// The frames that the user names, from the screened folder or the working one.
+    pub fn frames_named(&self, names: &[String]) -> Result<Vec<FrameId>> {
+        labels::frames_named(&self.catalogue, names)
     }
 
-    fn position(&self, id: FrameId) -> Option<usize> {
-        self.frames.binary_search_by_key(&id, |frame| frame.id).ok()
+    /// The frames that pass the filter. Those with no score or time to order by come last.
+    pub fn select(&self, filter: &Filter, order: Order) -> Vec<FrameId> {
+        filter.select(&self.catalogue, self.thresholds(), order)
+    }
+
+    pub fn tally(&self) -> Tally {
+        Tally::of(&self.catalogue, self.thresholds())
+    }
+
+    /// The sites that occur, in alphabetical order.
+    pub fn sites(&self) -> Vec<&str> {
+        let mut sites = BTreeSet::new();
+        sites.extend(self.catalogue.iter().filter_map(|frame| frame.site.as_deref()));
+        sites.into_iter().collect()
+    }
+
+    pub fn pictures(&self) -> Pictures {
+        Pictures { store: self.store.clone() }
     }
 
     pub fn path(&self, frame: &Frame) -> PathBuf {
@@ -135,37 +164,125 @@ impl Screening {
 
     /// From 0 to 1, higher is worse. `None` where the verdict is unreadable.
     pub fn score(&self, frame: &Frame) -> Option<f32> {
-        frame.judgement.score(self.thresholds())
+        frame.score(self.thresholds())
     }
 
     pub fn verdict(&self, frame: &Frame) -> Verdict {
-        match self.score(frame) {
-            None => Verdict::Unreadable,
-            Some(score) if score > self.thresholds().score => Verdict::Anomalous,
-            Some(_) => Verdict::Normal,
-        }
+        frame.verdict(self.thresholds())
     }
 
     /// The verdict's cause in words; empty for a normal frame.
     pub fn reason(&self, frame: &Frame) -> String {
-        match (&frame.facts, &frame.judgement) {
-            (Err(problem), _) | (_, Judgement::Refused(problem)) => problem.clone(),
-            (_, Judgement::None) if frame.is_absent => {
-                "its file went before it was measured on this model's grid".to_owned()
-            }
-            (_, Judgement::None) => {
-                "not yet measured on this model's grid. Screen it again.".to_owned()
-            }
-            _ if self.verdict(frame) == Verdict::Normal => String::new(),
-            (Ok(facts), judgement) => {
-                self.model.scorer().reason(facts, judgement, self.thresholds())
-            }
-        }
+        self.model.reason(frame)
     }
-}
 
-/// The folder's model; `auto` until one has been saved.
-pub(super) fn saved_model(folder: &Path) -> Result<Model> {
-    let path = folder.join(MODEL_FILE);
-    if path.exists() { Model::load(&path) } else { Ok(Model::default()) }
+    /// Each check's score, of which the frame's is the highest. Empty unless `auto` judged a disk.
+    pub fn checks(&self, frame: &Frame) -> Vec<(Check, f32)> {
+        frame.facts.as_ref().map(|facts| self.model.scorer().checks(facts)).unwrap_or_default()
+    }
+
+    /// `None` for a frame with no score, in which `auto` found no disk, or judged by a baseline.
+    pub fn cell_map(&self, frame: &Frame) -> Result<Option<CellMap>> {
+        inspect::cell_map(&self.store, &self.model, frame)
+    }
+
+    /// `None` for a cell that isn't judged in this frame.
+    pub fn cell_distribution(
+        &self,
+        frame: &Frame,
+        cell: usize,
+    ) -> Result<Option<CellDistribution>> {
+        inspect::cell_distribution(&self.catalogue, &self.store, &self.model, frame, cell)
+    }
+
+    pub fn methods_text(&self) -> String {
+        self.model.methods_text(self.tally())
+    }
+
+    /// The name that labels are given under: the login name, until it is set.
+    pub fn user(&self) -> &str {
+        &self.user
+    }
+
+    pub fn set_user(&mut self, name: &str) {
+        name.clone_into(&mut self.user);
+    }
+
+    /// Labels the frames in one step that can be undone. The labels are on the disk when this
+    /// returns.
+    pub fn label(&mut self, frames: &[FrameId], class: Class, kind: &str) -> Result<()> {
+        labels::replace(
+            &mut self.catalogue,
+            &mut self.store,
+            &self.user,
+            frames,
+            Some((class, kind)),
+        )
+    }
+
+    /// Takes the frames' labels off, as durably as [`Self::label`].
+    pub fn unlabel(&mut self, frames: &[FrameId]) -> Result<()> {
+        labels::replace(&mut self.catalogue, &mut self.store, &self.user, frames, None)
+    }
+
+    /// Undoes this user's last step, however long ago, and returns its frames: none if no step is
+    /// left.
+    pub fn undo(&mut self) -> Result<Vec<FrameId>> {
+        self.store.undo_labels(&self.user).map(|changes| self.catalogue.apply(changes))
+    }
+
+    /// Takes back this user's last undo, unless they have labelled since, and returns its frames.
+    pub fn redo(&mut self) -> Result<Vec<FrameId>> {
+        self.store.redo_labels(&self.user).map(|changes| self.catalogue.apply(changes))
+    }
+
+    /// Picks up labels that were given elsewhere since this was opened, such as during a refit.
+    pub fn reload_labels(&mut self) -> Result<()> {
+        self.store.label_changes().map(|changes| self.catalogue.start_from(changes))
+    }
+
+    /// A warning, if frames with the same pixels have labels that differ.
+    pub fn conflict_warning(&self) -> Option<String> {
+        self.catalogue.conflict_warning()
+    }
+
+    /// Adds a colleague's labels, from their exported table or their screening folder.
+    pub fn merge(&mut self, theirs: &Path, prefer: Prefer) -> Result<Imported> {
+        self.take_in(&Offer::of_colleague(theirs, prefer)?)
+    }
+
+    /// Takes in labels as a run does, but fits nothing.
+    pub fn import(&mut self, input: &LabelInput) -> Result<Imported> {
+        self.take_in(&match input {
+            LabelInput::Table(path) => Offer::of_table(path)?,
+            LabelInput::ClassFolders => Offer::of_class_folders(&self.catalogue)?,
+        })
+    }
+
+    pub(super) fn take_in(&mut self, offer: &Offer) -> Result<Imported> {
+        labels::take_in(&mut self.catalogue, &mut self.store, &self.user, offer)
+    }
+
+    /// Writes the labels in the form that an import and a merge read.
+    pub fn export_labels(&self, path: &Path, overwrite: bool) -> Result<Exported> {
+        labels::export(&self.catalogue, path, overwrite)
+    }
+
+    /// Writes an import's disagreements as a table.
+    pub fn export_disagreements(&self, imported: &Imported, path: &Path) -> Result<()> {
+        self.check_output(path)?;
+        imported.write_disagreements(&self.catalogue, path)
+    }
+
+    /// Writes one whole path a line, and returns how many.
+    pub fn export_list(&self, list: List, path: &Path) -> Result<usize> {
+        self.check_output(path)?;
+        lists::write(&self.catalogue, &self.model, list, path)
+    }
+
+    /// As [`super::check_output`], and for the images and all that is no ordinary file too.
+    pub fn check_output(&self, path: &Path) -> Result<()> {
+        files::check_replaceable(path, true, "an export", |_| true)?;
+        labels::check_output(path).and_then(|()| self.catalogue.refuse_to_replace_image(path))
+    }
 }

@@ -1,43 +1,23 @@
 //! A screening shared out among the tasks of a job array, and put together again.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+use xxhash_rust::xxh3::xxh3_64;
 
-use super::frame::Frame;
-use super::indexer::Indexed;
-use super::model::Model;
+use super::catalogue::Frame;
+use super::intake::{Indexed, walk};
+use super::labels::Offer;
+use super::methods::Model;
 use super::run::{Outcome, Request, warnings};
-use super::screening::{MODEL_FILE, Screening};
-use super::store::Store;
-use super::walk;
+use super::screening::Screening;
+use super::store::{MODEL_FILE, Share, Store, models};
 use crate::error::AtPath;
 use crate::job::{Part, Progress, Shard};
 use crate::{Error, Result};
 
 /// Frames that are copied in one transaction.
 const BATCH: usize = 4096;
-
-/// What a shard's folder records of the job.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Share {
-    pub shard: Shard,
-    /// A hash of the paths of all the job's files, this shard's or not.
-    listing: u64,
-}
-
-impl Share {
-    /// Leaves only the shard's own in `files`.
-    pub fn take<T>(shard: Shard, files: &mut BTreeMap<PathBuf, T>) -> Self {
-        let paths = files.keys().map(|path| path.as_os_str().as_encoded_bytes());
-        let listing = paths.fold(0, |hash, path| xxh3_64_with_seed(path, hash));
-        let (own, mut places) = (shard.range(files.len()), 0..);
-        files.retain(|_, _| places.next().is_some_and(|place| own.contains(&place)));
-        Self { shard, listing }
-    }
-}
 
 /// Gives `out` the frames, model and labels of the shards, and reads no image. If it is an earlier
 /// screening, which takes `overwrite`, it keeps its labels.
@@ -62,11 +42,12 @@ pub fn merge(
 
     let mut screening = Screening::unjudged(out, store)?;
     let folders: Vec<_> = parts.iter().map(|part| part.path.as_path()).collect();
-    let imported = screening.merge_folders(&folders)?;
+    let offer = Offer::of_shards(&folders)?;
+    let imported = (!offer.rows.is_empty()).then(|| screening.take_in(&offer)).transpose()?;
     screening.judge_with(model, progress)?;
     let warnings = warnings(&screening, &Request::refit(out))?;
     progress.begin("Saving", 0)?;
-    screening.save_model_as_in(&parts[0].path)?;
+    screening.save(|folder, model| models::replace_as_in(folder, model, &parts[0].path))?;
     Ok(Outcome { screening, indexed: Indexed::default(), imported, change: None, warnings })
 }
 

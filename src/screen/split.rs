@@ -8,8 +8,8 @@ use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 
-use super::frame::Frame;
-use super::origin;
+use super::catalogue::Frame;
+use super::measure::origin;
 
 /// An eighth of the four fifths that aren't tested on makes the split 70/10/20.
 const VALIDATION_PARTS: usize = 8;

@@ -20,7 +20,7 @@ impl Review {
         let Some(((cells, cell), distribution)) = cells.zip(self.cell).zip(distribution) else {
             widgets::section(ui, "Cell");
             let text = match cells {
-                _ if self.screening.model().method().is_baseline() => {
+                _ if !self.screening.model().method().judges_cells() => {
                     "This method judges whole frames. For cells, choose Auto or the Anomalyzer under Method."
                 }
                 None if self.current.is_some_and(|id| self.previews.get(id).is_some()) => {

@@ -93,7 +93,7 @@ impl Review {
             Verdict::Normal if self.screening.model().method().counts_cells() => {
                 "Too few cells lie outside their normal range".to_owned()
             }
-            Verdict::Normal if self.screening.model().method().is_baseline() => {
+            Verdict::Normal if !self.screening.model().method().judges_cells() => {
                 "Its score is below the threshold".to_owned()
             }
             Verdict::Normal => "No fault above the threshold".to_owned(),

@@ -8,8 +8,8 @@ use super::{Estimate, Evaluation, Part, Row, Subset};
 use crate::Result;
 use crate::files::{self, Versioned};
 use crate::screen::labels::table::write_csv;
+use crate::screen::store::EVALUATION_FILES as FILES;
 
-pub const FILES: [&str; 3] = ["evaluation.json", "evaluation.csv", "evaluation-frames.csv"];
 const FORMAT: Versioned = Versioned { name: "evaluation", version: 1, advice: "Evaluate again." };
 
 #[derive(Serialize, Deserialize)]

@@ -8,22 +8,19 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
-pub(super) use self::file::FILES;
 pub use self::tables::{Estimate, Row, Subset, Table};
-use super::fit::{self, Recipe};
-use super::frame::{Frame, FrameId};
-use super::lock;
-use super::model::{Judgement, Method, Model, Tuning};
+use super::catalogue::{Frame, FrameId, Judgement};
+use super::fit::fit;
+pub use super::methods::auto::CAVEAT as AUTO_CAVEAT;
+use super::methods::{FIT_WORK, Method, Model, Needs, Recipe, Tuning};
 use super::run::{self, Outcome, Request};
-use super::screening::{Screening, saved_model};
+use super::screening::Screening;
 use super::split::{self, Days};
+use super::store::{lock, models};
 use crate::job::Progress;
 use crate::{Error, Result};
 
 pub const MAX_FOLDS: usize = 20;
-/// Stands by the rows of `auto`.
-pub const AUTO_CAVEAT: &str = "auto's default limits were chosen on GONG frames of the \
-    Anomalyzer's and the cloud-removal data sets: there it is not held out.";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Settings {
@@ -76,7 +73,7 @@ pub enum Part {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Trial {
     pub method: Method,
-    /// False for `auto` as it comes, which is tried beside the refitted one.
+    /// False for a method as it comes, which is tried beside the refitted one.
     pub learns: bool,
     pub threshold: f32,
     /// For each frame that was tested. One that the model refuses scores 1, as it is rejected.
@@ -88,16 +85,19 @@ pub struct Trial {
 }
 
 impl Trial {
+    fn name_and_title(&self) -> [&'static str; 2] {
+        match self.method.profile().needs {
+            Needs::Nothing { refitted } if self.learns => refitted,
+            _ => [self.method.name(), self.method.title()],
+        }
+    }
+
     pub fn name(&self) -> &'static str {
-        if self.learns && self.method == Method::Auto { "auto-refit" } else { self.method.name() }
+        self.name_and_title()[0]
     }
 
     pub fn title(&self) -> &'static str {
-        if self.learns && self.method == Method::Auto {
-            "Auto, refitted"
-        } else {
-            self.method.title()
-        }
+        self.name_and_title()[1]
     }
 }
 
@@ -109,16 +109,12 @@ pub fn run(
     progress: &Progress,
 ) -> Result<(Outcome, Evaluation)> {
     let lock = lock::for_run_on_earlier(&request.out)?;
-    let model = saved_model(&request.out)?;
+    let model = models::present(&request.out)?;
     // A folder that has the finer grid has the coarser too.
-    let grid = settings
-        .methods
-        .iter()
-        .filter_map(|&method| Recipe::new(method, settings.tuning).grid())
-        .max();
+    let grid = settings.methods.iter().filter_map(|method| method.profile().grid).max();
     let (mut outcome, _lock) = run::take_in(request, lock, &model, grid, progress)?;
     outcome.screening.judge_with(model, progress)?;
-    outcome.screening.save()?;
+    outcome.screening.save(models::replace)?;
     let evaluation = Evaluation::of(&outcome.screening, settings, grid, progress)?;
     evaluation.save(outcome.screening.folder())?;
     Ok((outcome, evaluation))
@@ -131,10 +127,11 @@ impl Evaluation {
         grid: Option<usize>,
         progress: &Progress,
     ) -> Result<Self> {
-        let mut frames = screening.labelled();
+        let mut frames = screening.catalogue.labelled();
         // An absent frame can't be read again for a grid that it lacks.
-        let is_measured =
-            |frame| screening.cell_means(frame, grid).is_ok_and(|means| !means.is_empty());
+        let is_measured = |frame: &Frame| {
+            screening.store.cell_means(frame.id, grid).is_ok_and(|means| !means.is_empty())
+        };
         frames.retain(|&frame| !frame.is_absent || grid.is_none() || is_measured(frame));
         let mut evaluation = Self {
             settings: settings.clone(),
@@ -144,9 +141,9 @@ impl Evaluation {
             left_out: Vec::new(),
         };
         let methods = Method::ALL.into_iter().filter(|method| settings.methods.contains(method));
-        let as_it_comes = settings.methods.contains(&Method::Auto).then_some((Method::Auto, false));
-        for (method, learns) in as_it_comes.into_iter().chain(methods.map(|method| (method, true)))
-        {
+        let as_they_come = methods.clone().filter(|method| !method.needs_labels());
+        let learning = methods.map(|method| (method, true));
+        for (method, learns) in as_they_come.map(|method| (method, false)).chain(learning) {
             match evaluation.trial(method, learns, screening, &frames, progress) {
                 Ok(trial) => evaluation.trials.push(trial),
                 Err(Error::Invalid { cause, .. }) => {
@@ -168,24 +165,26 @@ impl Evaluation {
         &self,
         method: Method,
         learns: bool,
-        screening: &Screening,
+        Screening { catalogue, store, .. }: &Screening,
         frames: &[&Frame],
         progress: &Progress,
     ) -> Result<Trial> {
         let (recipe, started) = (Recipe::new(method, self.settings.tuning), Instant::now());
         let (mut scores, mut refused, mut chosen) = (vec![None; frames.len()], 0, Vec::new());
-        progress.begin(method.title(), self.settings.folds * fit::WORK)?;
+        progress.begin(method.title(), self.settings.folds * FIT_WORK)?;
         for fold in 0..self.settings.folds {
             let (tested, known): (Vec<_>, Vec<_>) =
                 (0..frames.len()).partition(|&at| self.frames[at].parts[fold] == Part::Test);
             let known: Vec<_> = known.into_iter().map(|at| frames[at]).collect();
-            let model =
-                if learns { recipe.fit(screening, &known, progress)? } else { Model::default() };
+            let model = match learns {
+                true => fit(&recipe, &known, catalogue, store, progress)?,
+                false => Model::as_it_comes(method)?,
+            };
             chosen.extend(model.settings());
             for at in tested {
                 progress.check()?;
                 let judgement =
-                    model.judge(frames[at], &screening.cell_means(frames[at], recipe.grid())?);
+                    model.judge(frames[at], &store.cell_means(frames[at].id, recipe.grid())?);
                 if matches!(judgement, Judgement::None) {
                     let file = &frames[at].file;
                     return Err(Error::invalid(format!(
@@ -248,7 +247,7 @@ fn split(screening: &Screening, frames: &[&Frame], settings: &Settings) -> Resul
              the anomalous ones from {anomalous}. Label frames of other days or sites."
         )));
     }
-    let file = |frame: &Frame| screening.names.in_export(&frame.path);
+    let file = |frame: &Frame| screening.catalogue.names.in_export(&frame.path);
     let sample = |frame: &&Frame| Sample {
         id: frame.id,
         file: file(frame),

@@ -8,10 +8,9 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 
 use super::{Evaluation, Part, Trial};
-use crate::screen::frame::{FrameId, Verdict};
-use crate::screen::labels::Class;
-use crate::screen::metrics::{self, Confusion};
-use crate::screen::model::Method;
+use crate::screen::catalogue::metrics::{self, Confusion};
+use crate::screen::catalogue::{Class, FrameId, Verdict};
+use crate::screen::methods::Method;
 
 /// The paper goes up to 5 normal frames for each anomalous one.
 const RATIOS: std::ops::RangeInclusive<usize> = 1..=5;

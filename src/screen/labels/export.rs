@@ -3,13 +3,11 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::Label;
 use super::table::{self, Author, Row};
 use crate::error::AtPath;
 use crate::look::counted;
-use crate::screen::export::{holds_labels, refuse_own_file};
-use crate::screen::frame::Frame;
-use crate::screen::screening::Screening;
+use crate::screen::catalogue::{Catalogue, Frame, Label};
+use crate::screen::store::refuse_own_file;
 use crate::{Error, Result, files};
 
 pub struct Exported {
@@ -25,43 +23,51 @@ impl Exported {
     }
 }
 
-impl Screening {
-    /// Writes the labels in the form that an import and a merge read. Only an earlier export that
-    /// has nothing to lose is replaced without `overwrite`, and no table of labels is ever lost.
-    pub fn export_labels(&self, path: &Path, overwrite: bool) -> Result<Exported> {
-        refuse_own_file(path).and_then(|()| self.refuse_image(path))?;
-        let author = table::author(path);
-        if author == Some(Author::User) {
-            return Err(holds_labels(path));
-        }
-        files::check_replaceable(path, overwrite, "a table of labels", |_| author.is_some())?;
-        let rows = self.label_rows();
-        let lost = author.and_then(|_| match table::read_export(path) {
-            Ok(earlier) => Some(lacking(&earlier, &rows))
-                .filter(|&count| count > 0)
-                .map(|count| format!("{} that this screening lacks", counted(count, "label"))),
-            Err(_) => Some("labels that can't be read".to_owned()),
-        });
-        let set_aside = match lost {
-            Some(held) if !overwrite => {
-                return Err(Error::Occupied { path: path.to_owned(), held });
-            }
-            lost => lost.map(|_| keep_a_copy(path)).transpose()?,
-        };
-        table::write(path, &rows)?;
-        Ok(Exported { count: rows.len(), set_aside })
-    }
+/// Fails if writing to `path` would replace a table of labels or a screening's own file.
+pub fn check_output(path: &Path) -> Result<()> {
+    refuse_own_file(path)?;
+    table::author(path).map_or(Ok(()), |_| Err(holds_labels(path)))
+}
 
-    pub(super) fn label_rows(&self) -> Vec<Row> {
-        let row = |frame: &Frame| {
-            let Label { class, kind, who, time, .. } = frame.label.clone()?;
-            let (file, fingerprint) = (self.names.in_export(&frame.path), frame.fingerprint());
-            Some(Row { file, class, kind, who: Some(who), time: Some(time), fingerprint })
-        };
-        // Copies of a whole folder give the same rows.
-        let mut met = HashSet::new();
-        self.by_name().filter_map(row).filter(|row| met.insert(row.clone())).collect()
+fn holds_labels(path: &Path) -> Error {
+    Error::file(path, "this is a table of labels, which is never replaced. Choose another name.")
+}
+
+/// Only an earlier export that has nothing to lose is replaced without `overwrite`, and no table of
+/// labels is ever lost.
+pub fn export(catalogue: &Catalogue, path: &Path, overwrite: bool) -> Result<Exported> {
+    refuse_own_file(path).and_then(|()| catalogue.refuse_to_replace_image(path))?;
+    let author = table::author(path);
+    if author == Some(Author::User) {
+        return Err(holds_labels(path));
     }
+    files::check_replaceable(path, overwrite, "a table of labels", |_| author.is_some())?;
+    let rows = rows_of(catalogue);
+    let lost = author.and_then(|_| match table::read_export(path) {
+        Ok(earlier) => Some(lacking(&earlier, &rows))
+            .filter(|&count| count > 0)
+            .map(|count| format!("{} that this screening lacks", counted(count, "label"))),
+        Err(_) => Some("labels that can't be read".to_owned()),
+    });
+    let set_aside = match lost {
+        Some(held) if !overwrite => {
+            return Err(Error::Occupied { path: path.to_owned(), held });
+        }
+        lost => lost.map(|_| keep_a_copy(path)).transpose()?,
+    };
+    table::write(path, &rows)?;
+    Ok(Exported { count: rows.len(), set_aside })
+}
+
+pub fn rows_of(catalogue: &Catalogue) -> Vec<Row> {
+    let row = |frame: &Frame| {
+        let Label { class, kind, who, time, .. } = frame.label.clone()?;
+        let (file, fingerprint) = (catalogue.names.in_export(&frame.path), frame.fingerprint());
+        Some(Row { file, class, kind, who: Some(who), time: Some(time), fingerprint })
+    };
+    // Copies of a whole folder give the same rows.
+    let mut met = HashSet::new();
+    catalogue.by_name().filter_map(row).filter(|row| met.insert(row.clone())).collect()
 }
 
 /// How many of the `earlier` labels are neither among the `new` nor corrected by who gave them.

@@ -3,13 +3,22 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use crate::screen::frame::Frame;
-use crate::screen::screening::Screening;
-use crate::screen::walk;
+use crate::screen::catalogue::{Catalogue, Frame, FrameId};
+use crate::screen::intake::walk;
 use crate::{Error, Result};
 
+pub fn frames_named(catalogue: &Catalogue, names: &[String]) -> Result<Vec<FrameId>> {
+    let matcher = Matcher::new(catalogue, Path::new("."));
+    let id = |name: &String| {
+        let unknown =
+            || Error::file(name, "no frame has this name. See the file column of frames.csv.");
+        Ok(matcher.find(name, None)?.ok_or_else(unknown)?.id)
+    };
+    names.iter().map(id).collect()
+}
+
 pub struct Matcher<'a> {
-    screening: &'a Screening,
+    catalogue: &'a Catalogue,
     /// Where relative names start from, if not from the screened folder.
     base: &'a Path,
     by_file: HashMap<&'a str, &'a Frame>,
@@ -18,15 +27,15 @@ pub struct Matcher<'a> {
 }
 
 impl<'a> Matcher<'a> {
-    pub fn new(screening: &'a Screening, base: &'a Path) -> Self {
-        let frames = || screening.each_frame();
+    pub fn new(catalogue: &'a Catalogue, base: &'a Path) -> Self {
+        let frames = || catalogue.iter();
         let mut by_lower_case_name: HashMap<_, Vec<_>> = HashMap::new();
         for frame in frames() {
             by_lower_case_name.entry(lower_case_name(&frame.file)).or_default().push(frame);
         }
         let originals = frames().filter(|frame| frame.duplicate_of.is_none());
         Self {
-            screening,
+            catalogue,
             base,
             by_file: frames().map(|frame| (frame.file.as_str(), frame)).collect(),
             by_lower_case_name,
@@ -44,7 +53,7 @@ impl<'a> Matcher<'a> {
         let spellings = [name, &slashed].map(|spelling| spelling.trim_start_matches("./"));
         let from_base = |spelling: &str| {
             let path = walk::resolve_even_if_gone(&self.base.join(spelling))?;
-            let frame = self.by_file.get(self.screening.names.in_screening(&path).as_str());
+            let frame = self.by_file.get(self.catalogue.names.in_screening(&path).as_str());
             frame.filter(|frame| frame.path == path)
         };
         let by_name = (spellings.into_iter())

@@ -4,11 +4,11 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use csv::{ReaderBuilder, StringRecord};
+use csv::StringRecord;
 use jiff::Timestamp;
 
-use super::Class;
 use crate::error::AtPath;
+use crate::screen::catalogue::Class;
 use crate::{Error, Result, files};
 
 const MAX_FILE_BYTES: u64 = 256 << 20;
@@ -53,9 +53,7 @@ pub fn read_export(path: &Path) -> Result<Vec<Row>> {
 /// The header, the separator that it shows, and the rows below it.
 fn find_header(text: &str) -> Option<(Header, u8, impl Iterator<Item = StringRecord>)> {
     SEPARATORS.into_iter().find_map(|separator| {
-        let mut builder = ReaderBuilder::new();
-        builder.delimiter(separator).has_headers(false).flexible(true);
-        let mut records = builder.from_reader(text.as_bytes()).into_records().flatten();
+        let mut records = files::csv_records(text, separator);
         let header = records.by_ref().take(HEADER_WITHIN_ROWS).find_map(|row| Header::of(&row))?;
         Some((header, separator, records))
     })

@@ -4,12 +4,9 @@ use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, Row, Transaction, params};
 
 use super::Store;
-use crate::screen::frame::FrameId;
-use crate::screen::labels::{Class, Label, Source};
+use crate::screen::catalogue::{Change, Class, FrameId, Label, Source};
 use crate::{Error, Result, files};
 
-/// A frame's new label, or `None` for no label.
-pub type Change = (FrameId, Option<Label>);
 /// A frame and its fingerprint.
 pub type Seen = (FrameId, Option<u64>);
 

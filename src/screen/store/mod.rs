@@ -1,10 +1,15 @@
-//! `screening.sqlite`: the frames' index, their features and thumbnails, and the log of labels.
+//! A screening folder, and in it `screening.sqlite`: the frames' index, their features and
+//! thumbnails, and the log of labels.
 //!
-//! It keeps SQLite's default journal, since WAL fails on the network file systems of clusters.
+//! The database keeps SQLite's default journal, since WAL fails on the network file systems of
+//! clusters.
 
 mod label_log;
+pub mod lock;
+pub mod models;
 mod read;
 mod scores;
+mod share;
 mod write;
 
 use std::cell::OnceCell;
@@ -13,20 +18,43 @@ use std::time::Duration;
 
 use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
 
-pub use label_log::{Change, Seen};
+pub use label_log::Seen;
+pub use share::Share;
 pub use write::Record;
 
 use crate::error::AtPath;
 use crate::files::Lock;
-use crate::screen::lock;
 use crate::{Error, Remedy, Result, files};
 
 pub const FILE_NAME: &str = "screening.sqlite";
+pub const MODEL_FILE: &str = "model.json";
+pub const FRAMES_FILE: &str = "frames.csv";
+pub const KEEP_FILE: &str = "keep.txt";
+/// The last file that a save writes.
+pub const REJECT_FILE: &str = "reject.txt";
+pub const EVALUATION_FILES: [&str; 3] =
+    ["evaluation.json", "evaluation.csv", "evaluation-frames.csv"];
 /// "SunS", in the header field that SQLite keeps for telling whose database a file is.
 const APPLICATION_ID: i32 = 0x5375_6e53;
 /// Raise this with each change to the schema, and bring every earlier number up to it in
 /// [`Store::open`].
 const FORMAT_VERSION: i32 = 1;
+
+pub fn is_folder(path: &Path) -> bool {
+    path.join(FILE_NAME).is_file()
+}
+
+pub fn refuse_own_file(path: &Path) -> Result<()> {
+    let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let name = target.file_name().unwrap_or_default();
+    let own = [FILE_NAME, MODEL_FILE, FRAMES_FILE, KEEP_FILE, REJECT_FILE, "figures.json"];
+    let is_own = own.iter().chain(&EVALUATION_FILES).any(|own| name.eq_ignore_ascii_case(own));
+    if is_own && is_folder(files::parent(&target)) {
+        let cause = "this is one of the screening's own files. Choose another name.";
+        return Err(Error::file(path, cause));
+    }
+    Ok(())
+}
 
 pub struct Store {
     connection: OnceCell<Connection>,

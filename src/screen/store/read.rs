@@ -5,27 +5,27 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use rusqlite::{OptionalExtension, Row};
 
-use super::{Record, Store};
+use super::{Record, Share, Store};
 use crate::data::formats::picture::Storage;
 use crate::error::AtPath;
-use crate::screen::auto::{Disk, Faults, Measures};
-use crate::screen::features::Features;
+use crate::files::Stamp;
+use crate::screen::catalogue::names::Names;
+use crate::screen::catalogue::{Catalogue, Frame, FrameId, Judgement};
 use crate::screen::float_lists::from_blob;
-use crate::screen::frame::{Facts, Frame, FrameId, ImageKind};
-use crate::screen::model::Judgement;
-use crate::screen::names::Names;
-use crate::screen::origin::Origin;
-use crate::screen::shards::Share;
-use crate::screen::walk::Stamp;
+use crate::screen::measure::{Disk, Facts, Faults, Features, ImageKind, Measures, Origin};
 use crate::{Error, Result};
 
 impl Store {
+    /// The frames with their labels, and no judgements yet.
+    pub fn catalogue(&self) -> Result<Catalogue> {
+        let names = self.names()?;
+        let frames = self.frames(&names)?;
+        Ok(Catalogue::new(names, frames, self.label_changes()?, self.share()?.is_some()))
+    }
+
     /// The folder that holds everything screened, from which frames are named.
     pub fn root(&self) -> Result<PathBuf> {
-        let sql = "SELECT value FROM settings WHERE name = 'root'";
-        let root: Option<String> =
-            self.query(|db| db.query_row(sql, [], |row| row.get(0)).optional())?;
-        Ok(root.unwrap_or_default().into())
+        Ok(self.setting("root")?.unwrap_or_default().into())
     }
 
     pub fn names(&self) -> Result<Names> {
@@ -34,20 +34,22 @@ impl Store {
 
     /// `None` unless the folder is a shard's.
     pub fn share(&self) -> Result<Option<Share>> {
-        let sql = "SELECT value FROM settings WHERE name = 'share'";
-        let text: Option<String> =
-            self.query(|db| db.query_row(sql, [], |row| row.get(0)).optional())?;
-        text.map(|text| serde_json::from_str(&text).at(&self.path)).transpose()
+        self.setting("share")?.map(|text| serde_json::from_str(&text).at(&self.path)).transpose()
     }
 
     pub fn is_unfinished(&self) -> Result<bool> {
-        self.query(|db| db.prepare("SELECT 1 FROM settings WHERE name = 'unfinished'")?.exists([]))
+        Ok(self.setting("unfinished")?.is_some())
+    }
+
+    fn setting(&self, name: &str) -> Result<Option<String>> {
+        let sql = "SELECT value FROM settings WHERE name = ?";
+        self.query(|db| db.query_row(sql, [name], |row| row.get(0)).optional())
     }
 
     pub fn inputs(&self) -> Result<Vec<PathBuf>> {
         self.query(|db| {
             let mut inputs = db.prepare("SELECT path FROM inputs ORDER BY path")?;
-            inputs.query_map([], |row| row.get::<_, String>(0).map(PathBuf::from))?.collect()
+            inputs.query_map([], path)?.collect()
         })
     }
 
@@ -69,7 +71,6 @@ impl Store {
                 "SELECT path FROM frames WHERE present AND problem IS NULL
                  AND NOT EXISTS (SELECT 1 FROM cell_means WHERE frame = frames.id AND grid = ?)",
             )?;
-            let path = |row: &Row| row.get::<_, String>(0).map(PathBuf::from);
             lacking.query_map([grid as i64], path)?.collect()
         })
     }
@@ -124,8 +125,9 @@ impl Store {
         })
     }
 
-    /// Empty if the frame hasn't been measured on that grid.
-    pub fn cell_means(&self, id: FrameId, grid: usize) -> Result<Vec<f32>> {
+    /// Empty for no grid, or one that the frame hasn't been measured on.
+    pub fn cell_means(&self, id: FrameId, grid: Option<usize>) -> Result<Vec<f32>> {
+        let Some(grid) = grid else { return Ok(Vec::new()) };
         let blob = self.blob(
             "SELECT means FROM cell_means WHERE frame = ? AND grid = ?",
             [id.0, grid as i64],
@@ -180,12 +182,8 @@ impl Store {
     }
 
     pub fn frame_path(&self, id: FrameId) -> Result<PathBuf> {
-        self.query(|db| {
-            db.query_row("SELECT path FROM frames WHERE id = ?", [id.0], |row| {
-                row.get::<_, String>(0)
-            })
-        })
-        .map(PathBuf::from)
+        let sql = "SELECT path FROM frames WHERE id = ?";
+        self.query(|db| db.query_row(sql, [id.0], path))
     }
 
     /// Runs many small reads under one lock on the file, which is several times faster.
@@ -197,6 +195,10 @@ impl Store {
     fn blob(&self, sql: &str, key: impl rusqlite::Params) -> Result<Option<Vec<u8>>> {
         self.query(|db| db.prepare_cached(sql)?.query_row(key, |row| row.get(0)).optional())
     }
+}
+
+fn path(row: &Row) -> rusqlite::Result<PathBuf> {
+    row.get::<_, String>(0).map(PathBuf::from)
 }
 
 fn facts(row: &Row) -> rusqlite::Result<Facts> {

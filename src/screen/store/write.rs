@@ -5,16 +5,13 @@ use std::path::{Path, PathBuf};
 
 use rusqlite::{OptionalExtension, Row, Transaction, named_params, params};
 
-use super::Store;
+use super::{Share, Store};
 use crate::Result;
 use crate::error::AtPath;
-use crate::screen::features::{self, Features};
+use crate::files::Stamp;
+use crate::screen::catalogue::{FrameId, names};
 use crate::screen::float_lists::to_blob;
-use crate::screen::frame::FrameId;
-use crate::screen::names;
-use crate::screen::origin::Origin;
-use crate::screen::shards::Share;
-use crate::screen::walk::Stamp;
+use crate::screen::measure::{self, Features, Origin};
 
 /// A file that an earlier run has met.
 pub struct Known {
@@ -46,7 +43,7 @@ impl Store {
             )?;
             let listed: String = grids.iter().map(|grid| format!(" {grid} ")).collect();
             let wanted = named_params! {
-                ":version": features::VERSION,
+                ":version": measure::VERSION,
                 ":count": grids.len() as i64,
                 ":grids": listed,
             };
@@ -207,7 +204,7 @@ fn save_frame(
         path,
         record.stamp.map(|stamp| stamp.bytes),
         record.stamp.map(|stamp| stamp.modified_ns),
-        features::VERSION,
+        measure::VERSION,
         record.origin.site,
         record.origin.time.map(|time| time.as_second()),
         record.features.as_ref().err(),

@@ -1,0 +1,60 @@
+//! The files that people and scripts read: the table of frames, the keep and reject lists.
+
+use std::path::Path;
+
+use super::catalogue::{Catalogue, Class, Frame, List};
+use super::labels::table;
+use super::methods::Model;
+use super::store::{self, FRAMES_FILE, KEEP_FILE, MODEL_FILE, REJECT_FILE};
+use crate::{Result, files};
+
+pub fn write_all(catalogue: &Catalogue, model: &Model, folder: &Path) -> Result<()> {
+    write_frames(catalogue, model, &folder.join(FRAMES_FILE))?;
+    write(catalogue, model, List::Keep, &folder.join(KEEP_FILE))?;
+    write(catalogue, model, List::Reject, &folder.join(REJECT_FILE)).map(drop)
+}
+
+pub fn are_current(folder: &Path) -> bool {
+    let modified = |name| folder.join(name).metadata().and_then(|file| file.modified()).ok();
+    modified(REJECT_FILE) >= modified(store::FILE_NAME).max(modified(MODEL_FILE))
+}
+
+pub fn write(catalogue: &Catalogue, model: &Model, list: List, path: &Path) -> Result<usize> {
+    // Half of a name with a line break in it could name another file.
+    let line = |frame: &Frame| frame.path.to_string_lossy().replace('\n', "\\n") + "\n";
+    let listed = catalogue.by_name().filter(|frame| frame.list(model.thresholds) == Some(list));
+    let lines: Vec<String> = listed.map(line).collect();
+    files::replace_with_bytes(path, lines.concat().as_bytes())?;
+    Ok(lines.len())
+}
+
+fn write_frames(catalogue: &Catalogue, model: &Model, path: &Path) -> Result<()> {
+    let header = [
+        "file",
+        "site",
+        "time",
+        "score",
+        "verdict",
+        "reason",
+        "label",
+        "kind",
+        "duplicate_of",
+        "present",
+    ];
+    let row = |frame: &Frame| {
+        let original = frame.duplicate_of.and_then(|id| catalogue.get(id));
+        [
+            frame.file.clone(),
+            frame.site.clone().unwrap_or_default(),
+            frame.time.map(|time| time.to_string()).unwrap_or_default(),
+            frame.score(model.thresholds).map(|score| format!("{score:.6}")).unwrap_or_default(),
+            frame.verdict(model.thresholds).name().to_owned(),
+            model.reason(frame),
+            frame.class().map_or("", Class::name).to_owned(),
+            frame.label.as_ref().map(|label| label.kind.clone()).unwrap_or_default(),
+            original.map(|original| original.file.clone()).unwrap_or_default(),
+            if frame.is_absent { "no" } else { "yes" }.to_owned(),
+        ]
+    };
+    table::write_csv(path, header, catalogue.by_name().map(row))
+}
