@@ -1,7 +1,10 @@
 //! One suite over every way of scoring.
 
+use std::f32::consts::TAU;
+use std::ops::Range;
+
 use clap::ValueEnum;
-use ndarray::{Array2, Axis, s};
+use ndarray::{Array1, Array2, Axis, s};
 use sunsift::density::{Density, FitSettings, Method, Preset};
 use sunsift::job::Progress;
 
@@ -49,6 +52,59 @@ fn the_density_of_the_standardised_features_integrates_to_one() {
         let total: f64 =
             density.log_p(grid.view()).iter().map(|log_p| f64::from(log_p.exp() * cell)).sum();
         assert!((total - 1.0).abs() < 0.01, "{settings:?} on {features}: {total}");
+    }
+}
+
+/// Counts with photon noise, of a spectrum that varies in eight ways.
+fn counts() -> Array2<f32> {
+    let (mut noise, mut rows) = (noise(5), Array2::zeros((4000, 24)));
+    for mut row in rows.outer_iter_mut() {
+        let ways: [f32; 8] = std::array::from_fn(|_| 0.15 * noise());
+        for (column, value) in row.iter_mut().enumerate() {
+            let wave = |way: usize| ways[way] * (0.13 * (way * column) as f32).cos();
+            let mean = 1000.0 * (0..ways.len()).map(wave).sum::<f32>().exp();
+            *value = mean + mean.sqrt() * noise();
+        }
+    }
+    rows
+}
+
+#[test]
+fn the_default_is_its_flows_on_whitened_roots_times_weights_that_average_one() {
+    let (rows, size) = (counts(), 24);
+    let density = fit(FitSettings { epochs: Some(3), ..Default::default() }, &rows);
+    let (tensors, flows) = (density.tensors(), density.spline_flows());
+    let list = |name: &str| tensors.any_shape(name).unwrap().values.clone();
+    let [gain, mean, spread] =
+        ["gain", "mean", "spread"].map(|part| list(&format!("whitening.{part}")));
+    let [ordinary, fence, _] = list("emphasis")[..] else { panic!("not reweighted") };
+    let kept = flows[0].features();
+    assert!(gain.iter().all(|&gain| gain > 0.0) && ordinary >= 1.0 && kept < size);
+
+    let roots = Array2::from_shape_fn(rows.dim(), |(row, at)| {
+        let root = 2.0 * ((1.0 + gain[at] * rows[(row, at)]).sqrt() - 1.0) / gain[at];
+        (root - mean[at]) / spread[at]
+    });
+    let rotation = Array2::from_shape_vec((size, size), list("whitening.rotation")).unwrap();
+    let precise = faer::Mat::from_fn(size, size, |row, at| f64::from(rotation[(row, at)]));
+    let log_volume = precise.determinant().abs().ln() as f32;
+    let white = roots.dot(&rotation);
+    let squares = |part: Range<usize>| white.slice(s![.., part]).pow2().sum_axis(Axis(1));
+    let normal = |part: Range<usize>| -0.5 * (squares(part.clone()) + part.len() as f32 * TAU.ln());
+
+    let gaussian = normal(0..size) + log_volume;
+    let fenced = gaussian.iter().filter(|&&log_p| log_p < fence - 0.01).count();
+    assert!((1..20).contains(&fenced), "{fenced} lie beyond the fence");
+    let forgiven = squares(1..1 + ordinary as usize).mapv(|square| 0.5 * square.min(16.0));
+    let log_weights = forgiven + (gaussian - fence).mapv(|beyond| beyond.min(0.0));
+    let mut expected = &log_weights - log_weights.exp().mean().unwrap().ln();
+    expected += &(normal(kept..size) + log_volume);
+    for flow in flows {
+        let log_p = flow.log_p(white.slice(s![.., ..kept]).as_standard_layout().view());
+        expected.scaled_add(1.0 / flows.len() as f32, &Array1::from(log_p));
+    }
+    for (log_p, expected) in density.log_p(rows.view()).iter().zip(expected) {
+        assert!((log_p - expected).abs() < 0.01, "{log_p} and {expected}");
     }
 }
 
@@ -141,7 +197,7 @@ fn the_gaussian_is_that_of_the_sample_s_correlation() {
     let density = fit(FitSettings { method: Method::Gaussian, ..Default::default() }, &rows);
     for (log_p, z) in density.log_p(rows.view()).iter().zip(z.outer_iter()) {
         let distance = (z[0] * z[0] - 2.0 * r * z[0] * z[1] + z[1] * z[1]) / (1.0 - r * r);
-        let expected = -0.5 * (distance + (1.0 - r * r).ln()) - std::f32::consts::TAU.ln();
+        let expected = -0.5 * (distance + (1.0 - r * r).ln()) - TAU.ln();
         assert!((log_p - expected).abs() < 0.01, "{log_p} and {expected}");
     }
 }

@@ -1,12 +1,13 @@
 //! The compute shader against the CPU, on whatever adapter there is.
 #![cfg(feature = "gpu")]
 
-use std::sync::Arc;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 
 use ndarray::{Array2, ArrayD};
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
-use sunsift::data::{self, OpenOptions};
+use sunsift::data::{self, OpenOptions, StoredArray};
 use sunsift::density::gpu::Gpu;
 use sunsift::density::spline::{Flow, Start};
 use sunsift::density::{Density, Scorer, Tensors, faster_card};
@@ -131,28 +132,43 @@ fn auto_starts_no_card_for_a_short_job_and_takes_no_software() {
     }
 }
 
+/// Destroys the card when values past the first eighth are read, and so before they are scored.
+struct Fatal {
+    array: Arc<dyn StoredArray>,
+    card: OnceLock<Box<dyn Fn() + Send + Sync>>,
+}
+
+impl StoredArray for Fatal {
+    fn shape(&self) -> &[usize] {
+        self.array.shape()
+    }
+
+    fn read(&self, ranges: &[Range<usize>]) -> sunsift::Result<ndarray::ArrayD<f32>> {
+        let is_late = ranges[0].end > self.shape()[0] / 8;
+        self.card.get().filter(|_| is_late).inspect(|destroy| destroy());
+        self.array.read(ranges)
+    }
+}
+
 #[test]
 fn when_the_card_is_lost_midway_auto_gives_the_cpu_s_map() {
     let (Some(_), desk) = (gpu(&[]), Desk::new()) else { return };
     desk.run("demo series --out series.fits");
     desk.run("scan series.fits --epochs 1 --members 1 --device cpu --out run");
-    let cube = data::open(&[desk.path("series.fits")], &OpenOptions::default()).unwrap();
+    let mut cube = data::open(&[desk.path("series.fits")], &OpenOptions::default()).unwrap();
     let settings = desk.with_model("run/model.safetensors");
 
-    let progress = Arc::new(Progress::default());
+    let fatal = Arc::new(Fatal { array: cube.variable.array, card: OnceLock::new() });
+    cube.variable.array = fatal.clone();
+    let progress = Progress::default();
     let doomed = |density: &dyn Density, _: Option<&str>| {
         let gpu = Gpu::open(density.spline_flows(), true)?;
-        let (device, progress) = (gpu.device.clone(), Arc::clone(&progress));
-        std::thread::spawn(move || {
-            while !progress.stage().is_some_and(|stage| stage.name == "Scoring" && stage.done > 0) {
-                std::thread::sleep(std::time::Duration::from_millis(1));
-            }
-            device.destroy();
-        });
+        let device = gpu.device.clone();
+        fatal.card.get_or_init(|| Box::new(move || device.destroy()));
         Ok(Scorer(Some(gpu)))
     };
     let workspace = desk.workspace("lost", &cube);
-    let watchers = (&Filling::default(), &*progress);
+    let watchers = (&Filling::default(), &progress);
     let scored = workspace.score_by(&cube, &settings, TailSettings::default(), watchers, doomed);
     let scan = scored.unwrap().finish(&cube, &progress).unwrap();
     assert_has(&scan.notes.join(" "), "The graphics card failed");

@@ -7,9 +7,10 @@ use std::sync::{Arc, Mutex};
 use ndarray::{Array5, ArrayD};
 use sunsift::data::{self, Cube, OpenOptions, StoredArray};
 use sunsift::demo::series::{Layout, Series};
+use sunsift::density::FitSettings;
 use sunsift::features::{Reader, Sample, Selection};
 use sunsift::job::Memory;
-use sunsift::rare::{Cut, Filling, Run, Tail, TailSettings};
+use sunsift::rare::{Cut, Filling, ModelSource, Run, ScanSettings, Tail, TailSettings};
 
 use crate::support::{Desk, assert_has, npy, pixel_of};
 use crate::{noise, quiet_series};
@@ -207,17 +208,26 @@ fn a_killed_scan_goes_on_and_equals_one_that_was_not() {
     desk.run("demo series --out series.fits");
     let scan = "scan series.fits --features window:3 --members 1 --epochs 1 --memory 200MB";
     desk.run(&format!("{scan} --out whole"));
-    let mut command = desk.command(&format!("{scan} --threads 1 --out run"));
-    let mut child = command.stderr(std::process::Stdio::null()).spawn().unwrap();
-    let scored = || {
-        let bytes = std::fs::read(desk.path("run/sunsift-part/logp.fits")).unwrap_or_default();
-        bytes.iter().skip(4 * 2880).step_by(400).filter(|&&byte| byte != 0).count()
+    // What a kill leaves: a scan that is never published, with the later part of its map unscored.
+    let cube = data::open(&[desk.path("series.fits")], &OpenOptions::default()).unwrap();
+    let fit = FitSettings { members: Some(1), epochs: Some(1), ..Default::default() };
+    let settings = ScanSettings {
+        selection: Selection { kind: "window:3".parse().unwrap(), ..Default::default() },
+        model: ModelSource::Train(fit),
+        ..Default::default()
     };
-    while scored() < 1000 {
-        assert!(child.try_wait().unwrap().is_none(), "it ended before it could be killed");
-        std::thread::sleep(std::time::Duration::from_millis(2));
-    }
-    child.kill().and_then(|()| child.wait()).unwrap();
+    let (filling, progress) = (Filling::default(), Default::default());
+    let tail = TailSettings::default();
+    desk.workspace("run", &cube).score(&cube, &settings, tail, &filling, &progress).unwrap();
+    let (map, state) = ("run/sunsift-part/logp.fits", "run/sunsift-part/state.json");
+    let mut bytes = std::fs::read(desk.path(map)).unwrap();
+    let scored = bytes.len() / 12 * 4;
+    bytes[scored..].fill(0);
+    desk.write(map, bytes);
+    let mut unfinished = desk.json(state);
+    unfinished["is_finished"] = false.into();
+    desk.write(state, unfinished.to_string());
+
     desk.refuses("pixel run 5,5,5", "only part of a scan");
     let summary = desk.run(&format!("{} --out run", scan.replace("200MB", "1GB")));
     assert_has(&summary, "of 1693440 pixels had been scored before");

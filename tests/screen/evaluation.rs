@@ -86,7 +86,9 @@ fn one_class_needs_only_normal_labels_of_one_day_and_training_can_be_cancelled()
     assert_eq!(desk.frames()[&Frames::file(2)]["verdict"], "anomalous");
 
     let (before, progress) = (desk.read("out/model.json"), Progress::default());
-    let request = Request { method: Some(Method::Ganomaly), ..Request::refit(&desk.path("out")) };
+    // Far too long to end before it is cancelled.
+    let (method, epochs) = (Some(Method::Ganomaly), Some(screen::MAX_EPOCHS));
+    let request = Request { method, epochs, ..Request::refit(&desk.path("out")) };
     std::thread::scope(|scope| {
         let run = scope.spawn(|| screen::run(&request, &progress).err());
         while !run.is_finished() && progress.stage().is_none_or(|stage| stage.done == 0) {
