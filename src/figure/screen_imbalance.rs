@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use super::block::Block;
 use super::{Figure, FigureSettings};
 use crate::plot::{Axis, Layer, Legend, Panel, Shape, Spacing, span};
-use crate::screen::Method;
-use crate::screen::evaluation::{AUTO_CAVEAT, Estimate, Evaluation, Row, Subset, Table};
+use crate::screen::evaluation::{Estimate, Evaluation, Row, Subset, Table};
 use crate::{Error, Result, look};
 
 impl Figure {
@@ -33,8 +32,8 @@ impl Figure {
         let panels = vec![accuracy, panel("F1", &ratios, |row| row.f1)];
         let mut block = Block::grid(panels, settings.width.plots_across());
         block.caption = format!("Bars are 95 % intervals. {}", evaluation.description());
-        if evaluation.settings.methods.contains(&Method::Auto) {
-            block.caption += &format!(" {}", look::sentence(AUTO_CAVEAT));
+        for caveat in evaluation.settings.methods.iter().filter_map(|method| method.caveat()) {
+            block.caption += &format!(" {}", look::sentence(caveat));
         }
         let provenance = serde_json::json!({
             "sunsift_version": crate::VERSION,

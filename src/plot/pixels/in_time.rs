@@ -42,7 +42,10 @@ pub fn image(scene: &Scene, history: &Array3<f32>) -> Result<Reading> {
     let value = |(t, wavelength)| history[(t, channel, wavelength)];
     let values = Vec::from_iter(cells.map(|cell| cell.map_or(f32::NAN, value)));
     let levels = Levels::of(maps::image(None, source, channel)?.scale(), source, &values);
-    Ok(Reading::Image(Arc::new(Grid { size: [frames.len(), rows.len()], values }), levels.scale(Default::default())))
+    Ok(Reading::Image(
+        Arc::new(Grid { size: [frames.len(), rows.len()], values }),
+        levels.scale(Default::default()),
+    ))
 }
 
 pub fn wavelength_time(

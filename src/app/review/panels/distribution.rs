@@ -16,7 +16,7 @@ pub fn distribution(ui: &mut Ui, screening: &Screening, browser: &Browser, image
     else {
         widgets::section(ui, "Cell");
         let text = match cells {
-            _ if screening.model().method().is_baseline() => {
+            _ if !screening.model().method().judges_cells() => {
                 "This method judges whole frames. For cells, choose Auto or the Anomalyzer under Method."
             }
             None if browser.current.is_some_and(|id| images.previews.get(id).is_some()) => {

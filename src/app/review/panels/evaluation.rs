@@ -4,8 +4,7 @@ use eframe::egui::{Button, ComboBox, Grid, Label, RichText, ScrollArea, Ui, vec2
 
 use crate::app::kit::{Emit, theme, widgets};
 use crate::app::review::document::{Ask, BrowseAction, Evaluated, Query};
-use crate::screen::Method;
-use crate::screen::evaluation::{AUTO_CAVEAT, Row, Subset, Table};
+use crate::screen::evaluation::{Row, Subset, Table};
 
 const COLUMNS: [(&str, &str); 8] = [
     ("Method", "Point at a method for what it does"),
@@ -40,9 +39,9 @@ pub fn table(
             chosen(evaluated, subset).rows.iter().for_each(|row| table_row(ui, row, query, out));
         });
         ui.spacing_mut().item_spacing.y = 1.0;
-        let has_auto = evaluated.settings.methods.contains(&Method::Auto);
-        let auto = has_auto.then(|| format!("* {}", widgets::sentence(AUTO_CAVEAT)));
-        for note in evaluated.notes.iter().chain(&auto) {
+        let caveats = evaluated.settings.methods.iter().filter_map(|method| method.caveat());
+        let starred = caveats.map(|caveat| format!("* {}", widgets::sentence(caveat)));
+        for note in evaluated.notes.iter().cloned().chain(starred) {
             ui.add(Label::new(RichText::new(note).small().weak()).wrap());
         }
     });
@@ -75,7 +74,7 @@ pub fn buttons(
 }
 
 fn table_row(ui: &mut Ui, row: &Row, query: &Query, out: &mut impl Emit<BrowseAction>) {
-    let star = if row.method == Method::Auto { " *" } else { "" };
+    let star = if row.method.caveat().is_some() { " *" } else { "" };
     ui.label(format!("{}{star}", row.title)).on_hover_text(row.method.about());
     ui.label(row.confusion.true_positives.to_string());
     ui.label(row.confusion.true_negatives.to_string());

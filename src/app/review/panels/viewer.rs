@@ -121,7 +121,7 @@ pub fn finding(screening: &Screening, frame: &Frame) -> String {
         Verdict::Normal if screening.model().method().counts_cells() => {
             "Too few cells lie outside their normal range".to_owned()
         }
-        Verdict::Normal if screening.model().method().is_baseline() => {
+        Verdict::Normal if !screening.model().method().judges_cells() => {
             "Its score is below the threshold".to_owned()
         }
         Verdict::Normal => "No fault above the threshold".to_owned(),

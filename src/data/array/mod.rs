@@ -1,0 +1,59 @@
+//! Arrays of numbers, read in parts.
+
+pub mod raw;
+pub mod watched;
+
+use std::ops::Range;
+
+use ndarray::ArrayD;
+
+use crate::Result;
+
+/// An n-dimensional array of numbers in a file or in memory, read in parts.
+pub trait StoredArray: Send + Sync {
+    /// Lengths of the axes, in the order in which NumPy and astropy list them.
+    fn shape(&self) -> &[usize];
+
+    /// One range per axis, each within the shape. Missing and infinite values come as NaN.
+    fn read(&self, ranges: &[Range<usize>]) -> Result<ArrayD<f32>>;
+
+    /// Whether the first axis, not the last, changes fastest in the file.
+    fn is_fortran_order(&self) -> bool {
+        false
+    }
+
+    /// Every value of a small array, in the file's own precision: wavelengths need more than `f32`.
+    fn read_precisely(&self) -> Result<Vec<f64>> {
+        Ok(self.read_all()?.iter().map(|&value| f64::from(value)).collect())
+    }
+
+    fn read_all(&self) -> Result<ArrayD<f32>> {
+        self.read(&self.shape().iter().map(|&length| 0..length).collect::<Vec<_>>())
+    }
+}
+
+impl StoredArray for ArrayD<f32> {
+    fn shape(&self) -> &[usize] {
+        ArrayD::shape(self)
+    }
+
+    fn read(&self, ranges: &[Range<usize>]) -> Result<ArrayD<f32>> {
+        let part = self.slice_each_axis(|axis| ranges[axis.axis.index()].clone().into());
+        Ok(part.as_standard_layout().mapv(finite_or_nan))
+    }
+}
+
+/// Number of elements of a shape that a header claims, or `None` if it overflows.
+pub fn element_count(shape: &[usize]) -> Option<u64> {
+    shape.iter().try_fold(1u64, |count, &length| count.checked_mul(length as u64))
+}
+
+/// A shape as `342 × 30 × 254`.
+pub fn shape_text(shape: &[usize]) -> String {
+    shape.iter().map(usize::to_string).collect::<Vec<_>>().join(" × ")
+}
+
+#[inline]
+pub fn finite_or_nan(value: f32) -> f32 {
+    if value.is_finite() { value } else { f32::NAN }
+}
