@@ -11,7 +11,6 @@ use serde::{Deserialize, Serialize};
 pub use self::tables::{Estimate, Row, Subset, Table};
 use super::catalogue::{Frame, FrameId, Judgement};
 use super::fit::fit;
-pub use super::methods::auto::CAVEAT as AUTO_CAVEAT;
 use super::methods::{FIT_WORK, Method, Model, Needs, Recipe, Tuning};
 use super::run::{self, Outcome, Request};
 use super::screening::Screening;
