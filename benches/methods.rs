@@ -64,7 +64,7 @@ fn main() -> anyhow::Result<()> {
     let options = OpenOptions { variable, ranges: range.clone(), ..Default::default() };
     let (cube, progress) = (data::open(&paths, &options)?, Progress::default());
     let features =
-        Selection { ranges: range, kind: features, ..Default::default() }.features(&cube)?;
+        Selection { ranges: range, kind: Some(features), ..Default::default() }.features(&cube)?;
     let reader = Reader::new(&cube, &features, Memory::default());
     let real = Sample::draw(reader, 100_000, 0, &progress)?.rows;
     anyhow::ensure!(real.ncols() > 4, "events are planted in five features or more");

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use eframe::egui::{Context, Grid, Ui};
 
 use super::command::{self, Command, Commands};
-use super::explore::{Against, CheckAction, SaveAction};
+use super::explore::{Against, CheckAction, Purpose, SaveAction, ScanAction};
 use super::forms::{
     DataForm, FigureForm, HeaderForm, OpenForm, SaveAnswer, SaveForm, ScreenAnswer, ScreenForm,
 };
@@ -27,6 +27,9 @@ pub enum Dialog {
     SaveRun(SaveForm, Option<Box<Command>>),
     /// A saved run to check the open one against.
     OtherRun(PathField),
+    /// A saved model for the next scan.
+    Model(PathField),
+    Mask(Purpose, PathField),
     /// The input of the run in this folder is not where it was.
     Locate(PathBuf, PathField),
     /// Holds back a command that would stop a scan.
@@ -54,6 +57,8 @@ impl Dialog {
             Self::Reading(form) => (form.title(), 450.0),
             Self::SaveRun(form, then) => (form.title(then.is_some()), 480.0),
             Self::OtherRun(_) => ("Check against a saved run", 480.0),
+            Self::Model(_) => ("Score with a saved model", 480.0),
+            Self::Mask(..) => ("Choose a mask", 480.0),
             Self::Locate(..) => ("Where is the observation?", 480.0),
             Self::Scanning(_) => ("Stop the scan?", 420.0),
         };
@@ -103,6 +108,16 @@ impl Dialog {
                 ui.label("Give the folder of another run of this observation.");
                 out.push(explore(
                     CheckAction::Start(Against::Run(folder.confirm(ui, "Check")?)).into(),
+                ));
+            }
+            Self::Model(file) => {
+                ui.label("Give a run's model.safetensors, or an Inspectorch .pth.");
+                out.push(explore(ScanAction::UseModel(file.confirm(ui, "Use it")?).into()));
+            }
+            Self::Mask(purpose, file) => {
+                ui.label("Give a FITS or NumPy array that is 1 where to look, or DS9 regions.");
+                out.push(explore(
+                    ScanAction::UseMask(*purpose, file.confirm(ui, "Use it")?).into(),
                 ));
             }
             Self::Locate(folder, input) => {

@@ -22,6 +22,7 @@ use self::forms::{DataForm, FigureForm, HeaderForm, Material, SaveForm};
 use self::kit::{Emit, PathField, Wanted, advice, theme};
 use self::opening::{Opened, Opening};
 use self::review::Review;
+use crate::figure::{FigureSettings, Kind};
 use crate::job::Job;
 use crate::rare::Draft;
 use crate::{Error, Result};
@@ -201,6 +202,13 @@ impl App {
             Ask::Reading => Dialog::Reading(Box::new(explore.form.clone())),
             Ask::SaveRun => Dialog::SaveRun(SaveForm::new(document.run_folder()), None),
             Ask::OtherRun => Dialog::OtherRun(PathField::new(Wanted::Folder, "")),
+            Ask::Model => Dialog::Model(PathField::new(Wanted::File, "")),
+            Ask::Mask(purpose) => Dialog::Mask(purpose, PathField::new(Wanted::File, "")),
+            Ask::Sensitivity => {
+                let settings =
+                    FigureSettings { kind: Kind::Sensitivity, ..explore.figure_settings()? };
+                Dialog::Figure(Box::new(FigureForm::new(material()?, settings)))
+            }
             Ask::Locate => {
                 let run = document.run()?;
                 Dialog::Locate(

@@ -334,7 +334,7 @@ fn numbers(text: &str, separator: &str) -> Vec<usize> {
 }
 
 /// Both ends are included.
-fn indices(text: &str) -> Result<Range<usize>, &'static str> {
+pub fn indices(text: &str) -> Result<Range<usize>, &'static str> {
     match numbers(text, "..")[..] {
         [a, b] => Ok(a.min(b)..a.max(b) + 1),
         _ => Err("give the first and the last, counted from 0, such as 20..120"),

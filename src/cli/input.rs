@@ -29,6 +29,9 @@ pub struct Input {
     /// Seconds from one frame to the next, where the file lacks times or is wrong
     #[arg(long, value_name = "SECONDS", value_parser = data::parse_cadence, help_heading = "Reading")]
     cadence: Option<f64>,
+    /// A value that means "missing", where the file doesn't say so
+    #[arg(long, value_name = "VALUE", value_parser = data::parse_fill, allow_hyphen_values = true, help_heading = "Reading")]
+    fill: Option<f32>,
 }
 
 impl Input {
@@ -41,6 +44,7 @@ impl Input {
             pixel_size: self.pixel_size,
             dispersion: self.dispersion,
             cadence: self.cadence,
+            fill: self.fill,
             ranges: ranges.to_vec(),
             ..OpenOptions::default()
         };

@@ -12,6 +12,7 @@ mod install;
 mod merge;
 mod scan;
 mod screen;
+mod sensitivity;
 mod terminal;
 
 use std::path::PathBuf;
@@ -43,6 +44,8 @@ pub enum Command {
     Pixel(explore::Inspect),
     /// Check a run against others: do other methods, seeds or wavelengths find the same events?
     Compare(compare::Arguments),
+    /// Say what a run would have missed, by planting simulated events in its cube
+    Sensitivity(sensitivity::Arguments),
     /// Tell a run where its input has moved to
     Locate(explore::Locate),
     /// Join the shards of a scan or of a screening
@@ -76,6 +79,7 @@ impl Command {
             Self::Mark(arguments) => explore::mark(arguments),
             Self::Pixel(arguments) => explore::inspect(arguments),
             Self::Compare(arguments) => compare::run(arguments),
+            Self::Sensitivity(arguments) => sensitivity::run(arguments),
             Self::Locate(arguments) => explore::locate(arguments),
             Self::Merge(arguments) => merge::run(arguments),
             Self::Screen(arguments) => screen::run(arguments),

@@ -1,20 +1,21 @@
 //! `sunsift scan`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
 use super::advice;
+use super::figure::indices;
 use super::input::Input;
 use super::terminal::{self, Threads};
-use crate::data::{Pixel, WavelengthRange};
+use crate::data::{Cube, Pixel, WavelengthRange};
 use crate::density::{Device, FitSettings, MAX_EPOCHS, MAX_MEMBERS, Method, Preset, Scorer};
-use crate::features::{Normalisation, SampleKind, Selection, Stokes};
+use crate::features::{Area, Mask, Normalisation, SampleKind, Selection, Stokes};
 use crate::job::{Memory, Shard};
-use crate::look::plain_log_p;
+use crate::look::{counted, plain_log_p, sentence};
 use crate::rare::{
     Cut, Filling, MAX_FAMILIES, ModelSource, Replace, Run, ScanRequest, ScanSettings, Scanned,
-    Seconds, TailSettings, Workspace,
+    SearchView, Seconds, TailSettings, Workspace, chance_text,
 };
 
 #[derive(clap::Args)]
@@ -48,9 +49,9 @@ pub struct Arguments {
     /// Channels to use, by name or index, such as 171,193 [default: all]
     #[arg(long, value_name = "NAMES", value_delimiter = ',', help_heading = "Model")]
     channels: Vec<String>,
-    /// What one sample is: spectrum, patch:5, window:11, power or power:12s..11min; patch:3,window:5 is both
-    #[arg(long, value_name = "KIND", default_value = "spectrum", help_heading = "Model")]
-    features: SampleKind,
+    /// What one sample is: spectrum, patch:5, window:11, power or power:12s..11min; patch:3,window:5 is both [default: spectrum, or patch:5 for a lone image]
+    #[arg(long, value_name = "KIND", help_heading = "Model")]
+    features: Option<SampleKind>,
     /// Whether brightness counts, or only shape
     #[arg(long, alias = "normalize", value_enum, default_value_t, help_heading = "Model")]
     normalise: Normalisation,
@@ -72,10 +73,36 @@ pub struct Arguments {
     /// Score with a run's model.safetensors, or an Inspectorch .pth, instead of training
     #[arg(long, value_name = "FILE", conflicts_with_all = ["method", "preset", "epochs", "members"], help_heading = "Model")]
     model: Option<PathBuf>,
+    /// The ways of searching that feed the list [default: all that the model has]
+    #[arg(
+        long,
+        value_name = "NAMES",
+        value_enum,
+        value_delimiter = ',',
+        ignore_case = true,
+        help_heading = "Model"
+    )]
+    views: Vec<SearchView>,
 
-    /// The share of pixels that count as rare
-    #[arg(long, value_name = "PERCENT", default_value = "0.1%", value_parser = percent, help_heading = "Rare tail")]
-    tail: f64,
+    /// Scan only these columns, counted from 0
+    #[arg(long, value_name = "FIRST..LAST", value_parser = span, help_heading = "Region")]
+    x: Option<[usize; 2]>,
+    /// Scan only these rows
+    #[arg(long, value_name = "FIRST..LAST", value_parser = span, help_heading = "Region")]
+    y: Option<[usize; 2]>,
+    /// Scan only these frames
+    #[arg(long, value_name = "FIRST..LAST", value_parser = span, help_heading = "Region")]
+    frames: Option<[usize; 2]>,
+    /// Scan only where a FITS or NumPy array is 1, or inside DS9 regions
+    #[arg(long, value_name = "FILE", help_heading = "Region")]
+    mask: Option<PathBuf>,
+    /// Learn what is common from a mask's pixels alone, or from these columns and rows
+    #[arg(long, value_name = "FILE|X..X,Y..Y", conflicts_with = "model", help_heading = "Region")]
+    train_on: Option<PathBuf>,
+
+    /// Count this share of the pixels as rare, in each view [default: the events beyond chance, and at least the 20 best]
+    #[arg(long, value_name = "PERCENT", value_parser = percent, help_heading = "Rare tail")]
+    tail: Option<f64>,
     /// Count the pixels with a lower log p than this as rare
     #[arg(long, value_name = "LOGP", conflicts_with = "tail", value_parser = finite, allow_hyphen_values = true, help_heading = "Rare tail")]
     below: Option<f32>,
@@ -95,7 +122,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
     let (shard, replace) = (arguments.shard, replacing(overwrite));
     let fit = FitSettings { method, preset, epochs, members: arguments.members, seed };
     threads.apply()?;
-    let settings = ScanSettings {
+    let mut settings = ScanSettings {
         selection: Selection {
             ranges: arguments.range,
             stokes: arguments.stokes,
@@ -106,15 +133,22 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
         model: arguments
             .model
             .map_or(ModelSource::Train(fit), |path| ModelSource::Load { path, seed }),
+        views: arguments.views,
+        area: Area { x: arguments.x, y: arguments.y, frames: arguments.frames, mask: None },
+        train_on: None,
         memory: arguments.memory,
         device: arguments.device,
     };
-    let cut = arguments.below.map_or(Cut::Percent(arguments.tail), Cut::Below);
+    let cut =
+        arguments.below.map(Cut::Below).or(arguments.tail.map(Cut::Percent)).unwrap_or(Cut::Chance);
     let tail =
         TailSettings { cut, families: arguments.families.0, show_spikes: arguments.show_spikes };
     let lines = terminal::watch(move |progress| {
         let started = Instant::now();
         let (cube, filling) = (input.open(&settings.selection.ranges)?, Filling::default());
+        settings.area.mask = arguments.mask.map(|path| Mask::read(&path, &cube)).transpose()?;
+        settings.train_on =
+            arguments.train_on.map(|text| training_area(&text, &cube)).transpose()?;
         let Some(shard) = shard else {
             let request = ScanRequest { settings, tail, out, replace, opening: started.elapsed() };
             return Ok(summary(&Run::scan(Arc::new(cube), &request, &filling, progress)?));
@@ -141,15 +175,23 @@ fn resumed(count: usize, pixels: usize) -> Option<String> {
 pub fn summary(Scanned { run, resumed_pixels, marks_set_aside }: &Scanned) -> Vec<String> {
     let (Run { cube, scan, tail, marks, .. }, score_name) = (run, run.scan.score_name());
     let Seconds { read, train, score } = scan.seconds;
+    let candidates = tail.events.iter().filter(|event| event.is_candidate()).count();
+    let more = if candidates > 0 {
+        format!("; the list goes on with {}", counted(candidates, "candidate"))
+    } else {
+        String::new()
+    };
     let mut lines = vec![
+        format!("Found    {}{more}", sentence(&tail.finding().unwrap_or_default())),
         match cube.extent().wavelengths {
             1 => format!("Cube     {}", cube.axes_text()),
             _ => format!("Cube     {}; wavelengths {}", cube.axes_text(), cube.wavelengths),
         },
         format!("Model    {}", scan.model.density.describe()),
+        format!("Views    {}", SearchView::list(&scan.settings.views, ", ")),
         format!("Time     read {read:.2} s, train {train:.2} s, score {score:.2} s"),
         format!(
-            "Rare     {} of {} pixels, below {score_name} = {}; events: {}; families: {} ({} suggested)",
+            "Rare     {} of {} pixels; {score_name} cut at {}; events: {}; families: {} ({} suggested)",
             tail.pixels.len(),
             scan.map.scored(),
             plain_log_p(tail.threshold),
@@ -163,8 +205,9 @@ pub fn summary(Scanned { run, resumed_pixels, marks_set_aside }: &Scanned) -> Ve
     lines.extend(tail.events.first().map(|event| {
         let Pixel { x, y, t } = event.peak.pixel;
         format!(
-            "Rarest   event at x = {x}, y = {y}, t = {t}, {score_name} = {}",
-            plain_log_p(event.log_p)
+            "Rarest   event at x = {x}, y = {y}, t = {t}, {score_name} = {}, chance {}",
+            plain_log_p(event.log_p),
+            event.chance.map(chance_text).unwrap_or_default()
         )
     }));
     if tail.spike_count() > 0 && !tail.settings.show_spikes {
@@ -209,4 +252,21 @@ fn family_count(text: &str) -> Result<FamilyCount, String> {
 
 fn finite(text: &str) -> Result<f32, &'static str> {
     text.parse().ok().filter(|value: &f32| value.is_finite()).ok_or("give a number, such as -100")
+}
+
+fn span(text: &str) -> Result<[usize; 2], &'static str> {
+    indices(text).map(|range| [range.start, range.end - 1])
+}
+
+/// Columns and rows, or else a mask's file.
+fn training_area(text: &Path, cube: &Cube) -> crate::Result<Area> {
+    let ranges = text.to_str().and_then(|text| text.split_once(','));
+    match ranges.map(|(x, y)| (span(x), span(y))) {
+        Some((Ok(x), Ok(y))) => Ok(Area { x: Some(x), y: Some(y), ..Area::default() }),
+        _ if text.exists() => Ok(Area { mask: Some(Mask::read(text, cube)?), ..Area::default() }),
+        _ => Err(crate::Error::file(
+            text,
+            "this is neither a file nor columns and rows, such as 0..40,10..60.",
+        )),
+    }
 }

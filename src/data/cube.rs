@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 
 use ndarray::{Array2, Array5};
 
-use super::extent::{read_box, read_region};
+use super::extent::read_box;
 use super::formats::fits::Header;
 use super::formats::{Format, Variable};
 use super::{Axis, AxisOrder, Doubt, Extent, OpenOptions, Pixel, Region, Sky, Times, Wavelengths};
@@ -120,12 +120,17 @@ impl Cube {
 
     /// Indexed as (1, channel, wavelength, y, x), and laid out in the file's order.
     pub fn read(&self, region: &Region) -> Result<Array5<f32>> {
-        read_region(&*self.variable.array, &self.axes, region)
+        let Region { t, channels, wavelengths, y, x } = region.clone();
+        self.read_box(&[t..t + 1, channels, wavelengths, y, x])
     }
 
     /// Ranges of (time, channel, wavelength, y, x), laid out in the file's order.
     pub fn read_box(&self, ranges: &[Range<usize>; 5]) -> Result<Array5<f32>> {
-        read_box(&*self.variable.array, &self.axes, ranges)
+        let mut values = read_box(&*self.variable.array, &self.axes, ranges)?;
+        if let Some(fill) = self.options.fill {
+            values.mapv_inplace(|value| if value == fill { f32::NAN } else { value });
+        }
+        Ok(values)
     }
 
     /// One image, as (y, x).

@@ -16,6 +16,7 @@ mod limits;
 mod open;
 mod options;
 mod plain;
+pub mod saturation;
 mod wavelength_list;
 
 pub use array::{StoredArray, shape_text};
@@ -28,4 +29,4 @@ pub use doubt::Doubt;
 pub use extent::{Extent, Pixel, Region};
 pub use instruments::Window;
 pub use open::{Choices, choices, open};
-pub use options::OpenOptions;
+pub use options::{OpenOptions, parse_fill};

@@ -16,10 +16,17 @@ pub struct OpenOptions {
     pub dispersion: Option<f64>,
     /// Seconds from one frame to the next.
     pub cadence: Option<f64>,
+    /// A value that means "missing".
+    pub fill: Option<f32>,
     /// Where no `variable` is named, the spectral windows that these touch are joined.
     #[serde(skip)]
     pub ranges: Vec<WavelengthRange>,
     /// Reverses the columns of an IRIS raster, as release 0.1 did and as its runs still need.
     #[serde(skip)]
     pub turned_round: bool,
+}
+
+pub fn parse_fill(text: &str) -> Result<f32, &'static str> {
+    let value = text.trim().replace('−', "-").parse().ok();
+    value.filter(|value: &f32| value.is_finite()).ok_or("give the missing value, such as -9999")
 }

@@ -89,6 +89,10 @@ impl<M: Member> Density for Ensemble<M> {
         self.members.iter().map(|one| self.finish(&data, one.log_p(data.kept.view()))).collect()
     }
 
+    fn whitening(&self) -> Option<&Whitening> {
+        Some(&self.whitening)
+    }
+
     fn departures(&self) -> Departures {
         Departures {
             takes_roots: self.whitening.takes_roots(),

@@ -28,6 +28,10 @@ impl Density for Gaussian {
         self.0.apply(rows).gaussian_log_p()
     }
 
+    fn whitening(&self) -> Option<&Whitening> {
+        Some(&self.0)
+    }
+
     fn tensors(&self) -> Tensors {
         let mut tensors = Tensors::default();
         tensors.nest("whitening.", self.0.to_tensors());

@@ -1,5 +1,6 @@
 //! Rows of numbers to scores. Nothing here knows about the Sun.
 
+mod bulk;
 mod emphasis;
 mod ensemble;
 mod forest;
@@ -19,11 +20,13 @@ use std::any::Any;
 use ndarray::ArrayView2;
 use serde::{Deserialize, Serialize};
 
+pub use self::bulk::Bulk;
 use self::ensemble::Ensemble;
 use self::forest::Forest;
 use self::gaussian::Gaussian;
 pub use self::scorer::{Device, MAX_GPU_FEATURES, Scorer, faster_card};
 pub use self::tensors::{Tensor, Tensors};
+pub use self::whitening::Whitening;
 use crate::job::Progress;
 use crate::{Error, Result, rank};
 
@@ -69,6 +72,11 @@ pub trait Density: Any + Send + Sync {
     /// [`Self::log_p`], with a stand-in for that of each of its spline flows.
     fn log_p_with(&self, rows: ArrayView2<f32>, _: &FlowStandIn) -> Vec<f32> {
         self.log_p(rows)
+    }
+
+    /// What comes before its flows or its Gaussian.
+    fn whitening(&self) -> Option<&Whitening> {
+        None
     }
 
     /// How it departs from a plain density of the standardised features.

@@ -1,30 +1,38 @@
 //! A cube to rows of numbers: one row per pixel, one column per feature. Rows are made tile by
 //! tile and never stored.
 
+mod adaptation;
+mod area;
+mod cleaning;
 mod kind;
+mod planted;
 mod power;
 mod reader;
 mod sample;
 mod selection;
-mod spikes;
+mod smoothing;
 mod tiles;
 mod values;
+mod voxels;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use ndarray::{Array2, ArrayView2, Axis};
+use ndarray::{Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
 
+pub use self::adaptation::Adaptation;
+pub use self::area::{Area, Mask};
+pub use self::cleaning::{Cleaning, Flag, Flags};
 pub use self::kind::{Periods, SampleKind};
+pub use self::planted::Planted;
 pub use self::power::Frequencies;
 pub use self::reader::Reader;
 pub use self::sample::Sample;
 pub use self::selection::{Normalisation, Selection, Stokes, brightest_wavelength};
-pub use self::spikes::Repaired;
+pub use self::smoothing::Block;
 pub use self::tiles::{Tile, Tiles};
 pub use self::values::Values;
-use self::values::{Margin, widened};
 use crate::Result;
 use crate::data::{Cube, Extent};
 use crate::job::Progress;
@@ -70,6 +78,11 @@ impl Features {
     /// Every channel at every wavelength.
     pub fn all(cube: &Cube) -> Self {
         Self::whole_spectra(cube, 0..cube.extent().channels)
+    }
+
+    /// The same planes, as they are at the pixel itself.
+    pub fn of_pixel_alone(&self) -> Self {
+        Self { planes: self.planes.clone(), ..Self::spectrum([], &[]) }
     }
 
     pub fn count(&self) -> usize {
@@ -165,24 +178,22 @@ impl Features {
         self.planes.len() * self.patch * self.patch * frames
     }
 
-    /// How far from a pixel must be read along t, y and x.
-    fn reach(&self, margin: Margin) -> [usize; 3] {
-        let frames = self.power.as_ref().map_or(self.window / 2, Frequencies::frames);
-        let pixels = self.patch / 2 + margin.pixels;
-        [frames + margin.frames, pixels, pixels]
+    /// How many frames either side of a pixel's go into its row.
+    fn frame_reach(&self) -> usize {
+        self.power.as_ref().map_or(self.window / 2, Frequencies::frames)
     }
 
-    /// The channels and the wavelengths that must be read.
-    fn planes_read(&self, cube: &Cube, margin: Margin) -> [Range<usize>; 2] {
-        let span = |index: fn(&Plane) -> usize| {
-            let indices = || self.planes.iter().map(index);
-            indices().min().unwrap_or(0)..indices().max().map_or(0, |last| last + 1)
-        };
-        let Extent { channels, wavelengths, .. } = cube.extent();
-        [
-            if margin.all_channels { 0..channels } else { span(|plane| plane.channel) },
-            widened(&span(|plane| plane.wavelength), margin.wavelengths, wavelengths),
-        ]
+    fn normalise(&self, rows: &mut Array2<f32>) {
+        for mut row in rows.outer_iter_mut().filter(|_| self.normalisation == Normalisation::Shape)
+        {
+            // Dividing by the largest value instead would pin one feature of each row at 1.
+            row /= known_mean(row.iter().map(|value| value.abs()));
+        }
+    }
+
+    /// Patches have their neighbours in them already, and a few pixels have none to speak of.
+    pub fn can_be_smoothed(&self, cube: &Cube) -> bool {
+        self.patch == 1 && smoothing::reach(cube.extent()) != [0; 3]
     }
 
     /// The rows of a few of the map's pixels, by their numbers. Each advances `progress`.
@@ -227,7 +238,17 @@ pub fn complete_rows(rows: &Array2<f32>) -> Vec<usize> {
 
 /// Only the rows with these ascending numbers.
 pub fn keep_rows(rows: Array2<f32>, kept: &[usize]) -> Array2<f32> {
-    if kept.len() == rows.nrows() { rows } else { rows.select(Axis(0), kept) }
+    if kept.len() == rows.nrows() { rows } else { select_rows(&rows, kept) }
+}
+
+pub fn select_rows(rows: &Array2<f32>, chosen: &[usize]) -> Array2<f32> {
+    let (rows, count) = (rows.as_standard_layout(), rows.ncols());
+    let (all, mut values) = (
+        rows.as_slice().expect("the layout is standard"),
+        Vec::with_capacity(chosen.len() * count),
+    );
+    chosen.iter().for_each(|&row| values.extend_from_slice(&all[row * count..][..count]));
+    Array2::from_shape_vec((chosen.len(), count), values).expect("sized above")
 }
 
 /// Of the values that are not missing; NaN if none is.

@@ -1,14 +1,17 @@
 //! Reads a cube's rows tile by tile: in the file's own order, several tiles at once, and within a
 //! limit on memory. A row never depends on the tile that it was read in.
 
+use std::ops::Range;
+
 use ndarray::Array2;
 use parking_lot::Mutex;
 
-use super::Features;
+use super::cleaning::Margin;
 use super::tiles::{Tile, Tiles};
-use super::values::{Margin, Values};
+use super::voxels::widened;
+use super::{Adaptation, Area, Block, Cleaning, Features, Plane, Planted, Values, smoothing};
 use crate::Result;
-use crate::data::{Cube, Pixel};
+use crate::data::{Cube, Extent, Pixel};
 use crate::job::{Memory, Progress, work_through};
 
 /// What a value of a tile may cost: the copies that a format makes of it, and its share of the rows.
@@ -32,33 +35,48 @@ const BATCH_VALUES: usize = 1 << 20;
 const VALUES_BESIDE_A_ROW: usize = 8;
 /// So few pixels of a tile are read one by one.
 const FEW_PIXELS: usize = 4;
+/// A cube of up to this many values (1 GB as floats) is sampled all over.
+const MOST_READ: usize = 256 << 20;
 
 #[derive(Clone, Copy)]
 pub struct Reader<'a> {
     pub(super) cube: &'a Cube,
     pub(super) features: &'a Features,
-    pub(super) margin: Margin,
+    pub(super) cleaning: Option<&'a Cleaning>,
+    pub(super) adaptation: Option<&'a Adaptation>,
+    /// Outside it, rows are missing.
+    pub(super) area: Option<&'a Area>,
+    pub(super) planted: Option<&'a Planted>,
+    /// Whether it reads enough to make a [`Block`].
+    pub(super) smooths: bool,
+    /// The most values that are read for a sample.
+    pub(super) most_read: usize,
     /// The most values that are read for one tile, unless one pixel needs more.
     pub(super) tile_values: usize,
     /// The same for all tiles together.
-    pub(super) room_values: usize,
+    room_values: usize,
     workers: usize,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(cube: &'a Cube, features: &'a Features, memory: Memory) -> Self {
-        let workers = rayon::current_num_threads() + READ_AHEAD;
         let room_values = memory.streaming_bytes() / BYTES_PER_VALUE;
-        let margin = Margin::default();
-        Self { cube, features, margin, room_values, tile_values: 0, workers: 0 }
-            .with_workers(workers)
-    }
-
-    /// Shares the room out among up to this many tiles.
-    pub(super) fn with_workers(self, wanted: usize) -> Self {
-        let workers = wanted.min(self.room_values / SMALL_TILE_VALUES).clamp(2, MAX_WORKERS);
-        let most = if self.features.power.is_some() { POWER_TILE_VALUES } else { TILE_VALUES };
-        Self { workers, tile_values: most.min(self.room_values / workers), ..self }
+        let wanted = rayon::current_num_threads() + READ_AHEAD;
+        let workers = wanted.min(room_values / SMALL_TILE_VALUES).clamp(2, MAX_WORKERS);
+        let most = if features.power.is_some() { POWER_TILE_VALUES } else { TILE_VALUES };
+        Self {
+            cube,
+            features,
+            cleaning: None,
+            adaptation: None,
+            area: None,
+            planted: None,
+            smooths: false,
+            most_read: MOST_READ,
+            tile_values: most.min(room_values / workers),
+            room_values,
+            workers,
+        }
     }
 
     /// For small jobs: it holds about 20 MB of a plain file.
@@ -75,6 +93,68 @@ impl<'a> Reader<'a> {
         Self { tile_values, ..self }
     }
 
+    pub fn cleaned(self, cleaning: Option<&'a Cleaning>) -> Self {
+        Self { cleaning, ..self }
+    }
+
+    pub fn adapted(self, adaptation: Option<&'a Adaptation>) -> Self {
+        Self { adaptation, ..self }
+    }
+
+    pub fn within(self, area: &'a Area) -> Self {
+        Self { area: Some(area).filter(|area| !area.is_all()), ..self }
+    }
+
+    pub fn with_planted(self, planted: &'a Planted) -> Self {
+        Self { planted: Some(planted), ..self }
+    }
+
+    pub fn smoothing(self, smooths: bool) -> Self {
+        Self { smooths, ..self }
+    }
+
+    pub fn reading_at_most(self, most_read: usize) -> Self {
+        Self { most_read, ..self }
+    }
+
+    /// The box of the map outside which it gives no row.
+    pub fn bounds(&self) -> Tile {
+        self.area.map_or(self.whole(), |area| area.bounds(self.features.extent(self.cube)))
+    }
+
+    /// About how many pixels its area has.
+    pub fn pixels(&self) -> usize {
+        (self.bounds().count() as f64 * self.area.map_or(1.0, Area::density)) as usize
+    }
+
+    /// How far beyond a pixel's own sources must be read.
+    fn margin(&self) -> Margin {
+        let mut margin = self.cleaning.map(|it| it.margin(self.cube)).unwrap_or_default();
+        let smoothed = if self.smooths { smoothing::reach(self.cube.extent()) } else { [0; 3] };
+        (0..3).for_each(|axis| margin.pixels[axis] += smoothed[axis]);
+        margin.wavelengths += self.adaptation.map_or(0, Adaptation::reach);
+        margin
+    }
+
+    /// How far from a pixel must be read along t, y and x.
+    pub(super) fn reach(&self) -> [usize; 3] {
+        let ([t, y, x], half) = (self.margin().pixels, self.features.patch / 2);
+        [t + self.features.frame_reach(), y + half, x + half]
+    }
+
+    /// The channels and the wavelengths that must be read.
+    pub(super) fn planes_read(&self) -> [Range<usize>; 2] {
+        let span = |index: fn(&Plane) -> usize| {
+            let indices = || self.features.planes.iter().map(index);
+            indices().min().unwrap_or(0)..indices().max().map_or(0, |last| last + 1)
+        };
+        let (Extent { channels, wavelengths, .. }, margin) = (self.cube.extent(), self.margin());
+        [
+            if margin.all_channels { 0..channels } else { span(|plane| plane.channel) },
+            widened(&span(|plane| plane.wavelength), margin.wavelengths, wavelengths),
+        ]
+    }
+
     /// All of the map.
     pub fn whole(&self) -> Tile {
         Tile::whole(self.features.extent(self.cube))
@@ -82,9 +162,9 @@ impl<'a> Reader<'a> {
 
     /// How many values are read for a tile of this shape, at most.
     pub(super) fn values_for(&self, shape: [usize; 3]) -> usize {
-        let (reach, all) = (self.features.reach(self.margin), Tile::whole(self.cube.extent()));
+        let (reach, all) = (self.reach(), Tile::whole(self.cube.extent()));
         let lengths = (0..3).map(|axis| all.shape[axis].min(shape[axis] + 2 * reach[axis]));
-        let planes = self.features.planes_read(self.cube, self.margin).map(|range| range.len());
+        let planes = self.planes_read().map(|range| range.len());
         lengths.chain(planes).fold(1, usize::saturating_mul)
     }
 
@@ -97,9 +177,12 @@ impl<'a> Reader<'a> {
             shape.iter().product::<usize>() <= pixels.min(self.tile_values / 4)
                 && self.values_for(shape) <= self.tile_values
         };
-        let reach = self.features.reach(self.margin);
+        let (reach, margin) = (self.reach(), self.margin().pixels);
         let for_overlap = [2, 4, 8].map(|times| [0, 1, 2].map(|axis| (axis, times * reach[axis])));
-        let steps = [(2, LEAST_WIDTH), (fastest_first[0], usize::MAX)].into_iter();
+        let for_margin = [2, 4]
+            .into_iter()
+            .flat_map(|times| (0..3).map(move |axis| (axis, times * margin[axis])));
+        let steps = for_margin.chain([(2, LEAST_WIDTH), (fastest_first[0], usize::MAX)]);
         let steps = steps.chain(for_overlap.into_iter().flatten());
         let mut shape = [1; 3];
         for (axis, most) in steps.chain(fastest_first.map(|axis| (axis, usize::MAX))) {
@@ -124,53 +207,78 @@ impl<'a> Reader<'a> {
         work_through(self.workers, tasks, work)
     }
 
-    pub(super) fn batch_rows(&self) -> usize {
+    pub fn batch_rows(&self) -> usize {
         let values = BATCH_VALUES.min(self.room_values / self.workers / 4);
         (values / (self.features.inputs(self.cube) + VALUES_BESIDE_A_ROW)).max(1)
     }
 
-    /// Reads a tile, and hands over these of its pixels in batches, each with its rows. A value that
-    /// is missing or off the edge is NaN. Returns what was read.
-    pub fn rows_in(
-        &self,
-        tile: Tile,
-        mut pixels: impl Iterator<Item = Pixel>,
-        mut take: impl FnMut(&[Pixel], Array2<f32>) -> Result<()>,
-    ) -> Result<Values<'a>> {
-        let (values, mut batch) = (Values::read(self, tile)?, Vec::new());
-        loop {
-            batch.clear();
-            batch.extend(pixels.by_ref().take(self.batch_rows()));
-            if batch.is_empty() {
-                return Ok(values);
-            }
-            take(&batch, values.rows(&batch))?;
-        }
+    pub fn read(&self, tile: Tile) -> Result<Values<'a>> {
+        Values::read(self, tile)
     }
 
-    /// The same for every pixel of an area, from several threads and in no fixed order.
+    /// Hands over an area's pixels in batches, each with its rows, from several threads and in no
+    /// fixed order.
     pub fn sweep(
         &self,
         area: Tile,
         take: impl Fn(&[Pixel], Array2<f32>) -> Result<()> + Sync,
     ) -> Result<()> {
         self.work_through(self.tiles(area).iter(), |tile| {
-            self.rows_in(tile, tile.pixels(), &take).map(drop)
+            let (values, pixels) = (self.read(tile)?, Vec::from_iter(tile.pixels()));
+            pixels.chunks(self.batch_rows()).try_for_each(|batch| take(batch, values.rows(batch)))
         })
+    }
+
+    /// For each pixel of a frame of the cube, how many of its own values are missing or mended.
+    pub fn set_aside(self, t: usize) -> Result<Vec<f32>> {
+        let own = self.features.of_pixel_alone();
+        let reader = Reader { features: &own, area: None, adaptation: None, ..self };
+        let frame = reader.whole().in_frame(t);
+        let counts = Mutex::new(vec![0.0; frame.count()]);
+        reader.work_through(reader.tiles(frame).iter(), |tile| {
+            let values = reader.read(tile)?;
+            let counted = Vec::from_iter(
+                tile.pixels().map(|pixel| (frame.place(pixel), values.faults(pixel).count())),
+            );
+            let mut counts = counts.lock();
+            counted.into_iter().for_each(|(place, count)| counts[place] = count as f32);
+            Ok(())
+        })?;
+        Ok(counts.into_inner())
     }
 
     /// The rows of the map's pixels with these numbers. Each advances `progress`.
     pub fn gather(&self, numbers: &[usize], progress: &Progress) -> Result<Array2<f32>> {
-        self.gather_and(numbers, progress, |_, _, _| ())
+        self.gather_by(numbers, progress, |values, pixels, _| values.rows(pixels))
     }
 
-    /// Also shows each batch to `inspect`: what was read for it, its pixels, and their places in
-    /// `numbers`.
-    pub(super) fn gather_and(
+    /// The same, smoothed.
+    pub fn gather_smoothed(self, numbers: &[usize], progress: &Progress) -> Result<Array2<f32>> {
+        let reader = self.smoothing(true);
+        reader.gather_by(numbers, progress, |values, pixels, _| {
+            let parts = Block::parts(&reader, Tile::around(pixels));
+            let mut by_part: Vec<_> =
+                pixels.iter().map(|&it| parts.number_at(it)).zip(0..).collect();
+            by_part.sort_unstable();
+            let mut rows = Array2::zeros((pixels.len(), self.features.count()));
+            for group in by_part.chunk_by(|a, b| a.0 == b.0) {
+                let part = Tile::around(&Vec::from_iter(group.iter().map(|&(_, row)| pixels[row])));
+                let smoothed = Block::of(&reader, values, part).smoothed;
+                for &(_, row) in group {
+                    rows.row_mut(row).assign(&smoothed.row(part.place(pixels[row])));
+                }
+            }
+            rows
+        })
+    }
+
+    /// The rows that `make` gives for each batch: from what was read for it, its pixels, and their
+    /// places in `numbers`.
+    pub fn gather_by(
         &self,
         numbers: &[usize],
         progress: &Progress,
-        inspect: impl Fn(&mut Values, &[Pixel], &[usize]) + Sync,
+        make: impl Fn(&mut Values, &[Pixel], &[usize]) -> Array2<f32> + Sync,
     ) -> Result<Array2<f32>> {
         let (whole, tiles) = (self.whole(), self.tiles(self.whole()));
         let tile_of = |&number: &usize| tiles.number_at(whole.pixel(number));
@@ -183,12 +291,11 @@ impl<'a> Reader<'a> {
         self.work_through(groups.collect::<Vec<_>>().into_iter(), |group| {
             let places: Vec<usize> = group.iter().map(|&(_, place)| place).collect();
             let pixels: Vec<_> = places.iter().map(|&place| whole.pixel(numbers[place])).collect();
-            let mut values = Values::read(self, Tile::around(&pixels))?;
+            let mut values = self.read(Tile::around(&pixels))?;
             let mut batches =
                 pixels.chunks(self.batch_rows()).zip(places.chunks(self.batch_rows()));
             batches.try_for_each(|(pixels, places)| {
-                inspect(&mut values, pixels, places);
-                let rows = values.rows(pixels);
+                let rows = make(&mut values, pixels, places);
                 let mut gathered = gathered.lock();
                 for (&place, row) in places.iter().zip(rows.outer_iter()) {
                     gathered.row_mut(place).assign(&row);

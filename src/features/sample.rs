@@ -1,22 +1,24 @@
-//! A bounded sample of rows from across the whole cube, free of missing values.
+//! A bounded sample of rows from across the whole cube, with their gaps filled or left out.
 
 use ndarray::Array2;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
-use super::{Features, Reader, complete_rows, keep_rows, quantile};
+use super::cleaning::{Gaps, is_usable};
+use super::{Features, Normalisation, Reader, complete_rows, keep_rows, quantile};
+use crate::data::saturation::at_least;
 use crate::job::Progress;
 use crate::{Error, Result};
 
 /// The most values that a sample holds (128 MB).
 const MAX_VALUES: usize = 32 << 20;
-/// A cube of up to this many values (1 GB as floats) is sampled all over, and of a larger one half
-/// as many are read.
-const MAX_VALUES_READ: usize = 256 << 20;
-/// They lie in two clumps for each frame, within these bounds. A clump of power spectra touches every
-/// frame, so they have fewer.
+/// Of a cube that is too large to be sampled all over, half as many values are read. They lie in two
+/// clumps for each frame, within these bounds. A clump of power spectra touches every frame, so they
+/// have fewer.
 const CLUMPS: [usize; 2] = [512, 4096];
 const POWER_CLUMPS: usize = 64;
+/// At most this many pixels are drawn to find those in a mask.
+const MOST_DRAWN: usize = 4 << 20;
 /// What a fit holds: this many copies of the sample, more bytes for each row, and matrices of the
 /// features.
 const COPIES_IN_A_FIT: usize = 3;
@@ -37,6 +39,8 @@ pub struct Sample {
     /// Pixels drawn, and how many of those still lack a value.
     pub drawn: usize,
     pub incomplete: usize,
+    /// What filled the gaps, if the reader cleans.
+    pub gaps: Option<Gaps>,
 }
 
 impl Sample {
@@ -48,15 +52,19 @@ impl Sample {
     }
 
     pub fn draw(reader: Reader, max_rows: usize, seed: u64, progress: &Progress) -> Result<Self> {
-        let wanted = reader.features;
-        let (reader, pixels) = reader.spread(row_count(&reader, max_rows), seed);
+        // Gaps are filled before a row is normalised.
+        let (cleans, asked) = (reader.cleaning.is_some(), reader.features.normalisation);
+        let normalisation = if cleans { Normalisation::Raw } else { asked };
+        let wanted = &Features { normalisation, ..reader.features.clone() };
+        let (reader, pixels) = reader.of(wanted).spread(row_count(&reader, max_rows), seed);
         progress.begin("Reading", pixels.len())?;
         let mut rows = reader.gather(&pixels, progress)?;
 
         let mut present = vec![0usize; wanted.planes.len()];
         for row in rows.outer_iter().filter_map(|row| row.to_slice()) {
             for (count, values) in present.iter_mut().zip(row.chunks(wanted.per_plane())) {
-                *count += usize::from(values[values.len() / 2].is_finite());
+                let own = values[values.len() / 2];
+                *count += usize::from(if cleans { at_least(own) } else { own }.is_finite());
             }
         }
         let fullest = present.iter().copied().max().unwrap_or(0);
@@ -72,6 +80,16 @@ impl Sample {
         if dropped > 0 {
             rows = reader.of(&features).gather(&pixels, progress)?;
         }
+        let (features, mut gaps) = (Features { normalisation: asked, ..features }, None);
+        if cleans {
+            let is_usable = |&row: &usize| {
+                rows.row(row).to_slice().is_some_and(|row| is_usable(&features, row))
+            };
+            let usable = Vec::from_iter((0..rows.nrows()).filter(is_usable));
+            rows = keep_rows(rows, &usable);
+            gaps.insert(Gaps::fit(rows.view())).fill(&features, &mut rows);
+            features.normalise(&mut rows);
+        }
         let complete = complete_rows(&rows);
         let missing_everywhere = present.iter().filter(|&&count| count == 0).count();
         Ok(Self {
@@ -81,7 +99,21 @@ impl Sample {
             mostly_missing: dropped - missing_everywhere,
             drawn: pixels.len(),
             incomplete: pixels.len() - complete.len(),
+            gaps,
         })
+    }
+
+    /// The smoothed rows of a like sample.
+    pub fn smoothed(
+        reader: Reader,
+        max_rows: usize,
+        seed: u64,
+        progress: &Progress,
+    ) -> Result<Array2<f32>> {
+        let (reader, pixels) = reader.smoothing(true).spread(row_count(&reader, max_rows), seed);
+        let rows = reader.gather_smoothed(&pixels, progress)?;
+        let complete = complete_rows(&rows);
+        Ok(keep_rows(rows, &complete))
     }
 
     /// Fails if the usual value is at an end of float32's range.
@@ -116,29 +148,39 @@ impl Sample {
 }
 
 fn row_count(reader: &Reader, most: usize) -> usize {
-    most.min(MAX_VALUES / reader.features.count()).clamp(1, reader.whole().count())
+    most.min(MAX_VALUES / reader.features.count()).min(reader.bounds().count()).max(1)
 }
 
 impl Reader<'_> {
-    /// The numbers of up to `count` pixels from all over the map, and the reader to gather them with,
+    /// The numbers of up to `count` pixels from all over its area, and the reader to gather them with,
     /// which reads a bounded part of the cube. They don't depend on the limit on memory.
     pub fn spread(self, count: usize, seed: u64) -> (Self, Vec<usize>) {
+        let Some(area) = self.area else { return self.spread_over_bounds(count, seed) };
+        let drawn = ((count as f64 / area.density()) as usize).min(MOST_DRAWN.max(count));
+        let (reader, mut numbers) = self.spread_over_bounds(drawn, seed);
+        numbers.retain(|&number| area.contains(self.whole().pixel(number)));
+        let step = numbers.len().div_ceil(count + count / 8).max(1);
+        (reader, numbers.into_iter().step_by(step).collect())
+    }
+
+    fn spread_over_bounds(self, count: usize, seed: u64) -> (Self, Vec<usize>) {
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
         let mut one_of_each_stretch = |total: usize, count: usize| -> Vec<usize> {
             let count = count.min(total);
             let edge = |part: usize| (part as u128 * total as u128 / count as u128) as usize;
             (0..count).map(|part| rng.random_range(edge(part)..edge(part + 1))).collect()
         };
-        let whole = self.whole();
-        if self.values_for(whole.shape) <= MAX_VALUES_READ {
-            return (self, one_of_each_stretch(whole.count(), count));
+        let (whole, bounds) = (self.whole(), self.bounds());
+        if self.values_for(bounds.shape) <= self.most_read {
+            let places = one_of_each_stretch(bounds.count(), count).into_iter();
+            return (self, places.map(|place| whole.place(bounds.pixel(place))).collect());
         }
         let clumps = match self.features.power {
             Some(_) => POWER_CLUMPS,
-            None => (2 * whole.shape[0]).clamp(CLUMPS[0], CLUMPS[1]),
+            None => (2 * bounds.shape[0]).clamp(CLUMPS[0], CLUMPS[1]),
         };
-        let clump_values = MAX_VALUES_READ / 2 / clumps;
-        let tiles = self.with_tile_values(clump_values).tiles(whole);
+        let clump_values = self.most_read / 2 / clumps;
+        let tiles = self.with_tile_values(clump_values).tiles(bounds);
         let chosen = one_of_each_stretch(tiles.count(), clumps.min(count));
         let chosen: Vec<_> = chosen.into_iter().map(|number| tiles.get(number)).collect();
         // Tiles at an edge are smaller, and give fewer pixels.

@@ -9,6 +9,8 @@ use crate::data::{Cube, Pixel, WavelengthRange};
 use crate::job::Progress;
 use crate::{Error, Remedy, Result};
 
+const USUAL_PATCH: usize = 5;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Selection {
     /// Joined; none means every wavelength.
@@ -16,8 +18,9 @@ pub struct Selection {
     pub stokes: Stokes,
     /// Of a cube without Stokes parameters, by name or index; none means all.
     pub channels: Vec<String>,
+    /// `None` is a spectrum, unless [`Self::with_usual_kind`] settles it otherwise.
     #[serde(rename = "features")]
-    pub kind: SampleKind,
+    pub kind: Option<SampleKind>,
     pub normalisation: Normalisation,
 }
 
@@ -42,7 +45,7 @@ impl Selection {
         let (channels, wavelengths, extent) =
             (features.channels(), features.wavelengths(), cube.extent());
         let power = features.power.as_ref().map(Frequencies::periods);
-        let kind = SampleKind { patch: features.patch, window: features.window, power };
+        let kind = Some(SampleKind { patch: features.patch, window: features.window, power });
         let mut selection = Self { kind, normalisation: features.normalisation, ..Self::default() };
         if wavelengths.len() < extent.wavelengths || selection.takes_continuum(cube) {
             let range = |run: &[usize]| {
@@ -60,8 +63,22 @@ impl Selection {
         selection
     }
 
+    /// One value says only how bright a pixel is, so a lone image is judged by patches.
+    pub fn with_usual_kind(self, cube: &Cube) -> Self {
+        let extent = cube.extent();
+        let is_lone = extent.values() == extent.frame_pixels()
+            && extent.width.min(extent.height) >= 8 * USUAL_PATCH;
+        let usual =
+            SampleKind { patch: if is_lone { USUAL_PATCH } else { 1 }, ..SampleKind::default() };
+        Self { kind: self.kind.or(Some(usual)), ..self }
+    }
+
+    pub fn kind(&self) -> SampleKind {
+        self.kind.unwrap_or_default()
+    }
+
     pub fn features(&self, cube: &Cube) -> Result<Features> {
-        let (SampleKind { patch, window, power }, extent) = (self.kind, cube.extent());
+        let (SampleKind { patch, window, power }, extent) = (self.kind(), cube.extent());
         if window > extent.frames {
             let frames = extent.frames;
             return Err(Error::invalid(format!(
@@ -113,7 +130,7 @@ impl Selection {
 
     /// Patches and power spectra of every wavelength would be too many features to be meant.
     fn takes_continuum(&self, cube: &Cube) -> bool {
-        let is_wide = self.kind.patch > 1 || self.kind.power.is_some();
+        let is_wide = self.kind().patch > 1 || self.kind().power.is_some();
         is_wide && self.ranges.is_empty() && cube.extent().wavelengths > 1
     }
 

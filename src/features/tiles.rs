@@ -42,6 +42,17 @@ impl Tile {
         self.shape.iter().product()
     }
 
+    pub fn holds(self, Pixel { t, y, x }: Pixel) -> bool {
+        self.ranges().iter().zip([t, y, x]).all(|(range, index)| range.contains(&index))
+    }
+
+    pub fn overlaps(self, other: Self) -> bool {
+        self.ranges()
+            .iter()
+            .zip(other.ranges())
+            .all(|(a, b)| a.start.max(b.start) < a.end.min(b.end))
+    }
+
     /// In (t, y, x) order.
     pub fn pixels(self) -> impl Iterator<Item = Pixel> {
         let [frames, rows, columns] = self.ranges();

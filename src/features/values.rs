@@ -1,91 +1,53 @@
-//! The part of a cube that a tile's rows are made of.
+//! The part of a cube that a tile's rows are made of, once it is cleaned.
 
-use std::ops::Range;
+use std::collections::BTreeMap;
 
 use ndarray::Array2;
 
-use super::{Features, Normalisation, Plane, Reader, Tile, known_mean};
+use super::cleaning::Flag;
+use super::voxels::{T, Voxel, Voxels, WAVELENGTH, X, Y, moved, widened};
+use super::{Features, Plane, Reader, Tile};
 use crate::Result;
 use crate::data::Pixel;
-
-/// How much more to read than the rows need.
-#[derive(Clone, Copy, Default)]
-pub struct Margin {
-    pub frames: usize,
-    pub pixels: usize,
-    pub wavelengths: usize,
-    pub all_channels: bool,
-}
-
-/// A position in the cube, which may lie outside it.
-#[derive(Clone, Copy)]
-pub struct Voxel {
-    pub t: isize,
-    pub channel: isize,
-    pub wavelength: isize,
-    pub y: isize,
-    pub x: isize,
-}
+use crate::data::saturation::{lower_bound, scaled};
 
 pub struct Values<'a> {
-    features: &'a Features,
-    /// Of (time, channel, wavelength, y, x).
-    held: [Range<usize>; 5],
-    /// In the file's order.
-    values: Vec<f32>,
-    strides: [isize; 5],
-    /// Where in `values` the cube's first voxel would be.
-    origin: isize,
-    /// The same for each source of the map's first pixel.
+    reader: Reader<'a>,
+    voxels: Voxels,
+    /// The offset of each source of the map's first pixel.
     offsets: Vec<isize>,
+    /// What was taken for particle hits, as it was before.
+    hits: BTreeMap<Voxel, f32>,
 }
 
 impl<'a> Values<'a> {
     pub(super) fn read(reader: &Reader<'a>, tile: Tile) -> Result<Self> {
-        let &Reader { cube, features, margin, .. } = reader;
-        let (reach, all) = (features.reach(margin), Tile::whole(cube.extent()));
+        let (cube, reach) = (reader.cube, reader.reach());
+        let all = Tile::whole(cube.extent());
         let [t, y, x] =
             [0, 1, 2].map(|axis| widened(&tile.ranges()[axis], reach[axis], all.shape[axis]));
-        let [channels, wavelengths] = features.planes_read(cube, margin);
-        let held = [t, channels, wavelengths, y, x];
-        let array = cube.read_box(&held)?;
-        let strides = std::array::from_fn(|axis| array.strides()[axis]);
-        let (values, first) = array.into_raw_vec_and_offset();
-        let before: isize = (0..5).map(|axis| held[axis].start as isize * strides[axis]).sum();
-        let origin = first.unwrap_or(0) as isize - before;
-        let mut read = Self { features, held, values, strides, origin, offsets: Vec::new() };
-        read.offsets = read.sources(Pixel::default()).map(|voxel| read.offset(voxel)).collect();
+        let [channels, wavelengths] = reader.planes_read();
+        let mut voxels = Voxels::read(cube, [t, channels, wavelengths, y, x])?;
+        if let Some(planted) = reader.planted {
+            planted.add_to(&mut voxels);
+        }
+        let frames = widened(&tile.ranges()[0], reader.features.frame_reach(), all.shape[0]);
+        let clean = |cleaning: &super::Cleaning| cleaning.apply(&mut voxels, frames, cube.extent());
+        let hits = reader.cleaning.map(clean).unwrap_or_default();
+        let mut read = Self { reader: *reader, voxels, offsets: Vec::new(), hits };
+        read.offsets = read.sources(Pixel::default()).map(|at| read.voxels.offset(at)).collect();
         Ok(read)
     }
 
-    /// NaN outside what was read.
-    pub(super) fn get(&self, voxel: Voxel) -> f32 {
-        // A position before the start wraps round to one far past the end.
-        let mut axes = self.held.iter().zip(voxel.indices());
-        let is_held = axes.all(|(held, index)| held.contains(&(index as usize)));
-        if is_held { self.values[self.offset(voxel) as usize] } else { f32::NAN }
-    }
-
-    /// The voxel is one that was read.
-    pub(super) fn set(&mut self, voxel: Voxel, value: f32) {
-        let place = self.offset(voxel) as usize;
-        self.values[place] = value;
-    }
-
-    fn offset(&self, voxel: Voxel) -> isize {
-        let steps = voxel.indices().into_iter().zip(self.strides);
-        self.origin + steps.map(|(index, stride)| index * stride).sum::<isize>()
-    }
-
     /// Everything that goes into a pixel's row, in the row's order.
-    pub(super) fn sources(&self, pixel: Pixel) -> impl Iterator<Item = Voxel> + use<'a> {
-        let features = self.features;
+    fn sources(&self, pixel: Pixel) -> impl Iterator<Item = Voxel> + use<'a> {
+        let features = self.reader.features;
         let around = |centre: usize, length: usize| {
             let first = centre as isize - (length / 2) as isize;
             first..first + length as isize
         };
         let frames = match features.power {
-            Some(_) => 0..self.held[0].end as isize,
+            Some(_) => 0..self.voxels.held[T].end as isize,
             None => around(pixel.t, features.window),
         };
         let (rows, columns) = (around(pixel.y, features.patch), around(pixel.x, features.patch));
@@ -93,56 +55,102 @@ impl<'a> Values<'a> {
             let (channel, wavelength) = (channel as isize, wavelength as isize);
             let (columns, frames) = (columns.clone(), frames.clone());
             let places = rows.clone().flat_map(move |y| columns.clone().map(move |x| (y, x)));
-            places.flat_map(move |(y, x)| {
-                frames.clone().map(move |t| Voxel { t, channel, wavelength, y, x })
-            })
+            places
+                .flat_map(move |(y, x)| frames.clone().map(move |t| [t, channel, wavelength, y, x]))
         })
     }
 
+    /// A row that can't be scored holds NaN.
     pub fn rows(&self, pixels: &[Pixel]) -> Array2<f32> {
-        let mut rows = self.inputs(pixels);
-        if let Some(power) = &self.features.power {
+        let Reader { features, cleaning, .. } = self.reader;
+        let (mut rows, gaps) = (self.inputs(pixels), cleaning.and_then(|it| it.gaps.as_ref()));
+        if let Some(power) = &features.power {
+            if cleaning.is_some_and(super::Cleaning::fills_gaps) {
+                rows.mapv_inplace(crate::data::saturation::at_least);
+            }
             rows = power.amplitudes(&rows);
         }
-        if self.features.normalisation == Normalisation::Shape {
-            for mut row in rows.outer_iter_mut() {
-                // Dividing by the largest value instead would pin one feature of each row at 1.
-                row /= known_mean(row.iter().map(|value| value.abs()));
-            }
+        if let Some(gaps) = gaps {
+            gaps.fill(features, &mut rows);
         }
+        features.normalise(&mut rows);
         rows
     }
 
-    /// The values at [`Self::sources`], for each pixel.
+    /// The values at [`Self::sources`], for each pixel. All are NaN on the border and outside the area.
     fn inputs(&self, pixels: &[Pixel]) -> Array2<f32> {
+        let Voxels { held, values, strides, .. } = &self.voxels;
+        let Reader { features: Features { patch, window, .. }, area, adaptation, .. } = self.reader;
         let inner = |axis: usize, length: usize| {
-            self.held[axis].start + length / 2..self.held[axis].end.saturating_sub(length / 2)
+            held[axis].start + length / 2..held[axis].end.saturating_sub(length / 2)
         };
-        let (Features { patch, window, .. }, [per_t, .., per_y, per_x]) =
-            (self.features, self.strides);
-        let (frames, lines, columns) = (inner(0, *window), inner(3, *patch), inner(4, *patch));
+        let (frames, lines, columns) = (inner(T, *window), inner(Y, *patch), inner(X, *patch));
         let mut rows = Vec::with_capacity(pixels.len() * self.offsets.len());
         for &pixel @ Pixel { t, y, x } in pixels {
-            if frames.contains(&t) && lines.contains(&y) && columns.contains(&x) {
-                let shift = t as isize * per_t + y as isize * per_y + x as isize * per_x;
-                rows.extend(
-                    self.offsets.iter().map(|offset| self.values[(shift + offset) as usize]),
-                );
+            let is_inner = frames.contains(&t) && lines.contains(&y) && columns.contains(&x);
+            let shift = t as isize * strides[T] + y as isize * strides[Y] + x as isize * strides[X];
+            let value = |offset: isize| values[(shift + offset) as usize];
+            if !is_inner || area.is_some_and(|area| !area.contains(pixel)) {
+                rows.resize(rows.len() + self.offsets.len(), f32::NAN);
+            } else if let Some(adaptation) = adaptation {
+                let per_plane = self.offsets.len() / adaptation.taps.len();
+                for (offsets, taps) in self.offsets.chunks(per_plane).zip(&adaptation.taps) {
+                    let at = |offset, step: isize| value(offset + step * strides[WAVELENGTH]);
+                    let blend = |&offset| scaled(taps.blend(|by| at(offset, by)), adaptation.gain);
+                    rows.extend(offsets.iter().map(blend));
+                }
             } else {
-                rows.extend(self.sources(pixel).map(|voxel| self.get(voxel)));
+                rows.extend(self.offsets.iter().map(|&offset| value(offset)));
             }
         }
         Array2::from_shape_vec((pixels.len(), self.offsets.len()), rows).expect("sized above")
     }
-}
 
-impl Voxel {
-    fn indices(self) -> [isize; 5] {
-        [self.t, self.channel, self.wavelength, self.y, self.x]
+    /// What was amiss with each value of a pixel's row that had a fault.
+    pub fn faults(&self, pixel: Pixel) -> impl Iterator<Item = Flag> {
+        let Reader { cleaning, features, adaptation, .. } = self.reader;
+        let stripes =
+            cleaning.map(|cleaning| cleaning.stripes_near(pixel, features)).unwrap_or_default();
+        let per_plane = self.offsets.len() / features.planes.len();
+        self.sources(pixel).enumerate().filter_map(move |(index, mut voxel)| {
+            if let Some(adaptation) = adaptation {
+                voxel = moved(voxel, WAVELENGTH, adaptation.taps[index / per_plane].nearest());
+            }
+            match self.voxels.get(voxel) {
+                _ if self.hits.contains_key(&voxel) => Some(Flag::Hit),
+                value if lower_bound(value).is_some() => Some(Flag::Saturated),
+                value if value.is_nan() => Some(Flag::Gaps),
+                _ => stripes.iter().any(|stripe| stripe.changes(voxel)).then_some(Flag::Detector),
+            }
+        })
     }
-}
 
-/// Further by `by` each way, within an axis of this length.
-pub fn widened(range: &Range<usize>, by: usize, length: usize) -> Range<usize> {
-    range.start.saturating_sub(by)..length.min(range.end + by)
+    /// The pixels of a tile that were hit, in order.
+    pub fn hit_pixels(&self, tile: Tile) -> Vec<Pixel> {
+        let features = self.reader.features;
+        let on_map = |&[t, channel, wavelength, y, x]: &Voxel| {
+            let plane = Plane { channel: channel as usize, wavelength: wavelength as usize };
+            let t = if features.power.is_some() { 0 } else { t as usize };
+            let pixel = Pixel { t, y: y as usize, x: x as usize };
+            (tile.holds(pixel) && features.planes.contains(&plane)).then_some(pixel)
+        };
+        let mut pixels: Vec<_> = self.hits.keys().filter_map(on_map).collect();
+        pixels.sort_unstable();
+        pixels.dedup();
+        pixels
+    }
+
+    /// As [`Self::rows`], but as the particles left them.
+    pub fn rows_with_hits(&mut self, pixels: &[Pixel]) -> Array2<f32> {
+        self.swap_hits();
+        let rows = self.rows(pixels);
+        self.swap_hits();
+        rows
+    }
+
+    fn swap_hits(&mut self) {
+        self.hits
+            .iter_mut()
+            .for_each(|(&voxel, value)| std::mem::swap(value, self.voxels.at_mut(voxel)));
+    }
 }

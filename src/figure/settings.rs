@@ -39,6 +39,8 @@ pub enum Kind {
     Events,
     /// log p against brightness, to see whether rare only means bright
     Brightness,
+    /// The share of simulated events that the run would have found, by kind, strength and background
+    Sensitivity,
     /// The maps of two to four runs, and each one's ranks against the first's
     Compare,
     /// A screened frame with its flagged cells

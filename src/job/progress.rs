@@ -1,3 +1,4 @@
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
@@ -9,7 +10,7 @@ use crate::{Error, Result};
 /// What a job tells its watcher, and the watcher's request to stop. Any thread may use it.
 #[derive(Default)]
 pub struct Progress {
-    cancelled: AtomicBool,
+    cancelled: Arc<AtomicBool>,
     report: Mutex<Report>,
 }
 
@@ -62,6 +63,11 @@ impl Progress {
 
     pub fn cancel(&self) {
         self.cancelled.store(true, Ordering::Relaxed);
+    }
+
+    /// For work on the side, which nobody watches but which stops with this.
+    pub fn unwatched(&self) -> Self {
+        Self { cancelled: Arc::clone(&self.cancelled), report: Mutex::default() }
     }
 
     pub fn stage(&self) -> Option<Stage> {

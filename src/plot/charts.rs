@@ -1,11 +1,11 @@
-//! The plots of a whole scan: log p's distribution and timeline, and the loss.
+//! The plots of a whole scan: log p's distribution and timeline, the loss, and its sensitivity.
 
 use super::{
     Abscissa, Axis, BLUE, GREY, INK, Layer, Legend, Panel, RARE, RED, Shape, Spacing, span,
 };
 use crate::data::Cube;
 use crate::job::LossPoint;
-use crate::rare::Scan;
+use crate::rare::{BACKGROUNDS, Curve, STRENGTHS_PERCENT, Scan, Sensitivity};
 use crate::{Error, Result, look};
 
 const BINS: usize = 80;
@@ -86,4 +86,24 @@ pub fn loss(losses: &[LossPoint]) -> Result<Panel> {
     ];
     let x = Axis::new("Epoch", span(losses.iter().map(|point| point.epoch.into()).chain([0.0])));
     Ok(Panel::fitted(x.padded(0.02), "Loss, mean −log p", lines.into_iter().flatten().collect()))
+}
+
+/// A panel for each kind and size of event, with a line for each background.
+pub fn sensitivity(Sensitivity { curves }: &Sensitivity) -> Vec<Panel> {
+    let panel = |curves: &[Curve]| {
+        let line = |curve: &Curve| {
+            let points =
+                curve.shares().map(|(percent, share)| [percent.into(), 100.0 * f64::from(share)]);
+            let name = format!("{} third", look::sentence(BACKGROUNDS[curve.background]));
+            Layer::line(name, [BLUE, GREY, RED][curve.background], points.collect())
+                .listed(Legend::Below)
+        };
+        let ends = span(STRENGTHS_PERCENT.map(f64::from));
+        let x = Axis::new("Strength (%)", ends).spaced(Spacing::Log).padded(0.03);
+        // Room at the top for the panel's name.
+        let panel =
+            Panel::new(x, Axis::new("Found (%)", [-4.0, 119.0]), curves.iter().map(line).collect());
+        Panel { tag: format!("{}, {}", look::sentence(curves[0].kind), curves[0].size), ..panel }
+    };
+    curves.chunks(BACKGROUNDS.len()).map(panel).collect()
 }

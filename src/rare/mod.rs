@@ -8,16 +8,18 @@ mod tail;
 
 pub use analysis::{Explanation, QuietArea, QuietSun, Reference, Typical, most_like};
 pub use reports::{
-    Brightness, Chosen, Comparison, ExportSettings, Exported, Finding, Found, MAX_COMPARED,
-    NEAR_FACTOR, Overlap, check_folder_name, check_same_grid, cut_to_match, export, methods_text,
-    run_names,
+    BACKGROUNDS, Brightness, Chosen, Comparison, Curve, ExportSettings, Exported, Finding, Found,
+    MAX_COMPARED, NEAR_FACTOR, Overlap, STRENGTHS_PERCENT, Sensitivity, check_folder_name,
+    check_same_grid, cut_to_match, export, methods_text, run_names,
 };
 pub use run::{
     Draft, Excerpt, FIGURES_FILE, ImageAt, Input, Merge, Replace, Run, ScanRequest, Scanned,
     Scored, VIEW_FILE, Workspace, check_output, is_run_folder, rewrite, scan,
 };
-pub use scan::{Filling, LogPMap, Model, ModelSource, Scan, ScanSettings, Seconds};
+pub use scan::{
+    BEYOND_CHANCE, Filling, LogPMap, Model, ModelSource, Scan, ScanSettings, SearchView, Seconds,
+};
 pub use tail::{
     Change, Cut, Event, Family, MAX_FAMILIES, Mark, Marked, Marks, Profile, RarePixel, Tail,
-    TailSettings, Target, Verdict, order,
+    TailSettings, Target, Verdict, chance_text, order,
 };

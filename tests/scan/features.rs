@@ -99,7 +99,7 @@ fn power_finds_an_oscillation_only_in_its_band() {
     cube.times = Some(Times { start: None, frame_seconds: seconds, column_seconds: None });
     let cube = std::sync::Arc::new(cube);
     for (band, is_found) in [("power:1min..2min", true), ("power:20s..40s", false)] {
-        let selection = Selection { kind: band.parse().unwrap(), ..Default::default() };
+        let selection = Selection { kind: band.parse().ok(), ..Default::default() };
         let settings = sunsift::rare::ScanSettings { selection, ..Default::default() };
         let run = sunsift::rare::Run::scan_in_passing(cube.clone(), settings, &Default::default());
         let map = &run.as_ref().unwrap().scan.map;
@@ -123,7 +123,7 @@ fn an_uneven_cadence_is_reported_and_keeps_a_period_in_its_place() {
     let mut cube = open(&desk, series.view().into_dyn(), "t,channel,y,x");
     cube.times = Some(Times { start: None, frame_seconds: seconds, column_seconds: None });
     for kind in ["window:3", "power"] {
-        let selection = Selection { kind: kind.parse().unwrap(), ..Default::default() };
+        let selection = Selection { kind: kind.parse().ok(), ..Default::default() };
         let features = selection.features(&cube).unwrap();
         assert_has(&selection.notes(&cube, &features).concat(), "cadence is uneven");
         if let Some(power) = &features.power {

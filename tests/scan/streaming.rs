@@ -71,7 +71,7 @@ fn large_cube(order: [usize; 5]) -> (Cube, Arc<Watched>) {
 
 fn selection(kind: &str) -> Selection {
     let ranges = vec!["0..1".parse().unwrap()];
-    Selection { kind: kind.parse().unwrap(), ranges, ..Default::default() }
+    Selection { kind: kind.parse().ok(), ranges, ..Default::default() }
 }
 
 #[test]
@@ -212,7 +212,7 @@ fn a_killed_scan_goes_on_and_equals_one_that_was_not() {
     let cube = data::open(&[desk.path("series.fits")], &OpenOptions::default()).unwrap();
     let fit = FitSettings { members: Some(1), epochs: Some(1), ..Default::default() };
     let settings = ScanSettings {
-        selection: Selection { kind: "window:3".parse().unwrap(), ..Default::default() },
+        selection: Selection { kind: "window:3".parse().ok(), ..Default::default() },
         model: ModelSource::Train(fit),
         ..Default::default()
     };

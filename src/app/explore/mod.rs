@@ -5,7 +5,7 @@ pub mod keys;
 mod layout;
 mod panels;
 
-pub use self::document::{Against, CheckAction, Document, SaveAction, Saved, ScanAction};
+pub use self::document::{Against, CheckAction, Document, Purpose, SaveAction, Saved, ScanAction};
 use self::document::{Toggle, TriageAction, ViewAction};
 pub use self::panels::Ask;
 use self::panels::{Maps, Sliders};
@@ -53,7 +53,9 @@ impl Explore {
                 !is_scanning && open.is_none_or(|open| open.results.run.input == Input::Same)
             }
             Action::Scan(ScanAction::Cancel) => {
-                is_scanning || open.is_some_and(|open| open.checks.progress().is_some())
+                is_scanning
+                    || scanner.form.drawing.is_some()
+                    || open.is_some_and(|open| open.checks.progress().is_some())
             }
             Action::Check(CheckAction::SwitchView) => {
                 open.is_some_and(|it| !it.checks.list.is_empty())
@@ -62,7 +64,7 @@ impl Explore {
                 open.is_some_and(|it| it.triage.allows(action, &it.results, view))
             }
             Action::View(ViewAction::UnpinAll | ViewAction::MovePin(_)) => !view.pins.is_empty(),
-            Action::Ask(Ask::Header | Ask::Reading) => true,
+            Action::Ask(Ask::Header | Ask::Reading | Ask::Model | Ask::Mask(_)) => true,
             Action::View(ViewAction::Toggle(Toggle::Blink | Toggle::Contours)) | Action::Ask(_) => {
                 open.is_some()
             }

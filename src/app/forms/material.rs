@@ -41,6 +41,7 @@ impl Material {
             Kind::Timeline => runs[0].scan.map.extent.frames > 1,
             Kind::Loss => !runs[0].scan.losses.is_empty(),
             Kind::Brightness => runs[0].input.is_at_hand(),
+            Kind::Sensitivity => runs[0].input.has_scanned_values(),
             Kind::Compare => runs.len() > 1,
             _ => true,
         }

@@ -22,6 +22,7 @@ pub struct OpenForm {
     pixel_size: String,
     dispersion: String,
     cadence: String,
+    fill: String,
     problem: Option<String>,
     /// The problem is only that no window is chosen yet, which is no fault.
     is_question: bool,
@@ -43,6 +44,7 @@ impl OpenForm {
             pixel_size: options.pixel_size.map(|size| size.to_string()).unwrap_or_default(),
             dispersion: options.dispersion.map(|step| step.to_string()).unwrap_or_default(),
             cadence: options.cadence.map(|seconds| seconds.to_string()).unwrap_or_default(),
+            fill: options.fill.map(|value| value.to_string()).unwrap_or_default(),
             problem: None,
             is_question: false,
         }
@@ -128,6 +130,7 @@ impl OpenForm {
             ("Å per pixel", &mut self.dispersion, "only if the file lacks it or is wrong"),
             ("Arcsec per pixel", &mut self.pixel_size, "0.48, or x and y as 0.35,0.17"),
             ("Seconds per frame", &mut self.cadence, "only if the file lacks times"),
+            ("Missing value", &mut self.fill, "such as -9999, if the file doesn't declare it"),
         ];
         for (name, text, hint) in rows {
             let label = ui.label(name);
@@ -214,6 +217,7 @@ impl OpenForm {
                 .map(|text| data::parse_dispersion(&text))
                 .transpose()?,
             cadence: filled(&self.cadence).map(|text| data::parse_cadence(&text)).transpose()?,
+            fill: filled(&self.fill).map(|text| data::parse_fill(&text)).transpose()?,
             ..OpenOptions::default()
         })
     }

@@ -14,7 +14,8 @@ pub trait StoredArray: Send + Sync {
     /// Lengths of the axes, in the order in which NumPy and astropy list them.
     fn shape(&self) -> &[usize];
 
-    /// One range per axis, each within the shape. Missing and infinite values come as NaN.
+    /// One range per axis, each within the shape. Missing and infinite values come as NaN, and so do
+    /// [saturated](crate::data::saturation) ones.
     fn read(&self, ranges: &[Range<usize>]) -> Result<ArrayD<f32>>;
 
     /// Whether the first axis, not the last, changes fastest in the file.

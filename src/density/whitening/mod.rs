@@ -8,7 +8,7 @@ mod rotation;
 
 use std::f32::consts::TAU;
 
-use ndarray::{Array2, ArrayView2, Axis, s};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
 use rayon::prelude::*;
 
 use self::rotation::Rotation;
@@ -48,6 +48,36 @@ impl Whitening {
 
     pub fn takes_roots(&self) -> bool {
         self.gain.iter().flatten().any(|&gain| gain > 0.0)
+    }
+
+    /// The mean row, in the features' own units.
+    pub fn centre(&self) -> Vec<f32> {
+        self.mean.iter().enumerate().map(|(feature, &root)| self.undo_root(feature, root)).collect()
+    }
+
+    /// What that would be for these rows, whose missing values are passed over.
+    pub fn centre_of(&self, rows: &Array2<f32>) -> Vec<f32> {
+        let of_feature = |(feature, values): (usize, ArrayView1<f32>)| {
+            let root = |&x: &f32| 2.0 * x / ((x.abs() * self.gain_of(feature) + 1.0).sqrt() + 1.0);
+            let roots = values.iter().map(root).filter(|root| root.is_finite()).map(f64::from);
+            self.undo_root(feature, Array1::from_iter(roots).mean().unwrap_or(f64::NAN) as f32)
+        };
+        rows.columns().into_iter().enumerate().map(of_feature).collect()
+    }
+
+    fn gain_of(&self, feature: usize) -> f32 {
+        self.gain.as_ref().map_or(0.0, |gain| gain[feature])
+    }
+
+    fn undo_root(&self, feature: usize, root: f32) -> f32 {
+        root * (1.0 + 0.25 * self.gain_of(feature) * root.abs())
+    }
+
+    /// The squared length of the directions that are not kept, from their log p.
+    pub(super) fn squared_noise(&self, rest: f32) -> f32 {
+        let constant = 0.5 * TAU.ln() * (self.features() - self.kept()) as f32;
+        let at_zero = self.rotation.as_ref().map_or(0.0, |it| it.log_determinant) - constant;
+        (2.0 * (at_zero - rest)).clamp(0.0, f32::MAX)
     }
 
     pub fn apply(&self, rows: ArrayView2<f32>) -> Whitened {
@@ -107,7 +137,7 @@ impl Whitening {
 kernel! {
     fn standardise<'a>(simd, whitening: &'a Whitening, tile: &'a mut [Row]) {
         for (feature, row) in tile.iter_mut().enumerate() {
-            let gain = whitening.gain.as_ref().map_or(0.0, |gain| gain[feature]);
+            let gain = whitening.gain_of(feature);
             for at in (0..TILE).step_by(Lanes::<S>::COUNT) {
                 let mut x = Lanes::load(simd, row, at);
                 if gain > 0.0 {

@@ -18,7 +18,7 @@ pub struct Rotation {
     zeros: Vec<usize>,
     /// Leading directions that go to the flow. The rest are scored as a standard normal.
     pub kept: usize,
-    log_determinant: f32,
+    pub log_determinant: f32,
 }
 
 impl Rotation {

@@ -174,6 +174,7 @@ fn event_picks(
         let mut name = family
             .map_or("Event".to_owned(), |family| format!("Family\u{a0}{}, event", family + 1));
         name += &format!("\u{a0}{}", event + 1);
+        name.extend((tail.events[event].is_candidate()).then_some(" (candidate)"));
         let note = Some(marked[event].note()).filter(|note| settings.notes && !note.is_empty());
         name.extend(note.map(|note| format!(": {note}")));
         let colour = family.map_or(look::pin(slot), look::family);

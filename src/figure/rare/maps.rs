@@ -121,7 +121,10 @@ fn log_p_map(Choices { scene, settings, .. }: &Choices, field: &Field, t: usize)
 fn tail_outline(Choices { run, settings, .. }: &Choices, field: &Field, t: usize) -> Layer {
     let rare_at = |x, y| run.tail.find(&run.scan.map, Pixel { t, y, x });
     let Some(family) = settings.family else {
-        let name = format!("{} < {}", run.scan.score_name(), look::log_p(run.tail.threshold));
+        let name = match run.tail.pixels.last() {
+            Some(last) if last.log_p >= run.tail.threshold => "Rare pixels".to_owned(),
+            _ => format!("{} < {}", run.scan.score_name(), look::log_p(run.tail.threshold)),
+        };
         return field.outline(name, TAIL, |x, y| rare_at(x, y).is_some());
     };
     let is_member = |x, y| rare_at(x, y).is_some_and(|rare| rare.family == Some(family));

@@ -13,7 +13,7 @@ use super::output::check_figure_at;
 use super::{Figure, FigureSettings, Kind, Maps, Pin, Width, draw};
 use crate::job::Progress;
 use crate::plot::{self, Panel, Pick, Scatter, charts, correlation_text};
-use crate::rare::{Brightness, Run};
+use crate::rare::{Brightness, Run, Sensitivity};
 use crate::{Error, Result};
 
 /// Maps flatter than this are stacked rather than put side by side.
@@ -27,7 +27,7 @@ impl Figure {
             let aspect = if settings.width.is_wide() { 0.4 } else { 0.62 };
             Block::row([panel.shaped(aspect)])
         };
-        let blocks = match settings.kind {
+        let mut blocks = match settings.kind {
             Kind::Overview => overview(&chosen(2)?)?,
             Kind::Map => vec![side_by_side(maps::both(&chosen(1)?)?)],
             Kind::Spectra => spectra(&chosen(4)?)?,
@@ -48,6 +48,9 @@ impl Figure {
                     format!("{} Rank correlation:\u{a0}{correlation}.", brightness.verdict());
                 vec![Block { caption, ..alone(Scatter::of_brightness(&brightness, run).panel) }]
             }
+            Kind::Sensitivity => {
+                return Ok(Self::of_sensitivity(&Sensitivity::of(run, progress)?, run, settings));
+            }
             Kind::Compare => {
                 return Self::of_comparison(std::slice::from_ref(run), settings, progress);
             }
@@ -55,7 +58,24 @@ impl Figure {
                 return Err(Error::invalid("this kind is drawn from a screening folder."));
             }
         };
+        let shows_events = matches!(
+            settings.kind,
+            Kind::Overview | Kind::Map | Kind::Spectra | Kind::Families | Kind::Events
+        );
+        let is_empty = shows_events && tail.finding().is_some() && tail.beyond_chance() == 0;
+        if let Some(last) = blocks.last_mut().filter(|_| is_empty) {
+            last.caption =
+                "Nothing is beyond chance: what is marked is only the best candidates.".to_owned();
+        }
         Ok(Self::new(blocks, settings, run.provenance(), run.inputs()))
+    }
+
+    pub fn of_sensitivity(sensitivity: &Sensitivity, run: &Run, settings: &FigureSettings) -> Self {
+        let aspect = if settings.width.is_wide() { 0.42 } else { 0.7 };
+        let panels = charts::sensitivity(sensitivity).into_iter().map(|panel| panel.shaped(aspect));
+        let block =
+            Block { caption: sensitivity.description(), ..Block::grid(panels.collect(), 2) };
+        Self::new(vec![block], settings, run.provenance(), run.inputs())
     }
 }
 

@@ -4,6 +4,7 @@ mod axes;
 mod difference;
 mod intensity;
 mod log_p;
+mod set_aside;
 
 use std::sync::Arc;
 
@@ -15,8 +16,12 @@ use crate::rare::ImageAt;
 use crate::{Error, Result};
 
 /// What can be shown beside log p. The first that applies is the default.
-pub const IMAGES: [&dyn MapLayer; 3] =
-    [&intensity::Intensity, &intensity::Polarisation, &difference::Difference];
+pub const IMAGES: [&dyn MapLayer; 4] = [
+    &intensity::Intensity,
+    &intensity::Polarisation,
+    &difference::Difference,
+    &set_aside::SetAside,
+];
 
 pub trait MapLayer: Sync {
     /// As commands have it, and as its look is stored.
@@ -44,6 +49,8 @@ pub enum ScaleKind {
     Brightness,
     /// About zero.
     Signed,
+    /// Mostly zero, and any other value matters.
+    Count,
     /// The lowest values matter most.
     Rarity,
 }
@@ -76,14 +83,19 @@ impl Levels {
     /// `values` are one frame's. A finished map of log p has one scale for all its frames.
     pub fn of(kind: ScaleKind, source: &Source, values: &[f32]) -> Self {
         let run = source.run.as_ref().filter(|_| kind == ScaleKind::Rarity);
-        let values = run.map_or_else(|| look::levels(values), |run| run.tail.levels(&run.scan.map));
+        let values = run.map_or_else(|| look::levels(values), |run| run.tail.levels(&run.scan));
         let default = match kind {
             ScaleKind::Brightness => Display::for_intensity(&values),
             ScaleKind::Signed => Display::new([0.5, 99.5], ColourMap::ZeroCentred),
+            ScaleKind::Count => Display {
+                typed_limits: Some([0.0, 3.0]),
+                ..Display::new([0.0, 100.0], ColourMap::Inferno)
+            },
             ScaleKind::Rarity => {
                 // Clipped at the threshold, or a few extreme pixels would leave all others one colour.
                 let rare = run.map_or(0.0, |run| {
-                    let count = run.tail.pixels.len() - run.tail.spike_count();
+                    let below = run.scan.map.count_below(run.tail.threshold);
+                    let count = below.saturating_sub(run.tail.spikes_in_map(&run.scan));
                     100.0 * count as f32 / run.scan.map.scored() as f32
                 });
                 let percentiles = [rare.clamp(0.1, 5.0), 95.0];

@@ -4,7 +4,7 @@ use ndarray::{Array2, ArrayView1, ArrayView2};
 use parking_lot::Mutex;
 
 use crate::data::{Cube, Pixel};
-use crate::features::{Reader, keep_shape};
+use crate::features::keep_shape;
 use crate::job::Progress;
 use crate::rare::scan::Scan;
 use crate::rare::tail::families::{Profile, distance, thinned};
@@ -40,7 +40,7 @@ impl Ordinary {
         let wanted = ORDINARY_ROWS.min(ORDINARY_VALUES / features.count());
         // Where few pixels are scored, more are drawn to find as many.
         let drawn = wanted * (map.extent.pixels() / map.scored()).min(MOST_DRAWN_PER_KEPT);
-        let (reader, numbers) = Reader::modest(cube, features).spread(drawn, 0);
+        let (reader, numbers) = scan.reader(cube).spread(drawn, 0);
         let (least, mut pixels) = (map.quantile(NOT_ORDINARY), Vec::new());
         for number in numbers {
             pixels.extend((map.at(map.extent.pixel(number))? >= least).then_some(number));
@@ -112,10 +112,10 @@ pub fn most_like(
     let (reader, map) = (scan.reader(cube), &scan.map);
     let mut shape = sample_at(cube, scan, pixel)?;
     keep_shape(&mut shape);
-    progress.begin("Searching", map.extent.pixels())?;
+    progress.begin("Searching", reader.bounds().count())?;
     let closest = Mutex::new(Vec::<(Pixel, f32)>::new());
     let found = || closest.lock();
-    reader.sweep(reader.whole(), |pixels, mut rows| {
+    reader.sweep(reader.bounds(), |pixels, mut rows| {
         let bar = found().get(count.saturating_sub(1)).map_or(f32::MAX, |&(_, gap)| gap);
         let compare = |(&other, row): (&Pixel, ndarray::ArrayViewMut1<f32>)| {
             let row = row.into_slice()?;
@@ -143,5 +143,5 @@ fn sample_at(cube: &Cube, scan: &Scan, pixel: Pixel) -> Result<Vec<f32>> {
         )));
     }
     let index = scan.map.extent.index(scan.map.on_grid(pixel));
-    Ok(scan.model.features.gather(cube, &[index], &Progress::default())?.into_iter().collect())
+    Ok(scan.reader(cube).gather(&[index], &Progress::default())?.into_iter().collect())
 }

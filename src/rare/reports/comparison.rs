@@ -14,8 +14,8 @@ use crate::look::{counted, sentence};
 use crate::rare::analysis::subsample;
 use crate::rare::run::Run;
 use crate::rare::scan::{LogPMap, Scan};
-use crate::rare::tail::rarest::tail_length;
-use crate::rare::tail::{Cut, RarePixel, Tail, TailSettings, events};
+use crate::rare::tail::picks::tail_length;
+use crate::rare::tail::{Cut, Tail, TailSettings};
 use crate::{Error, Result};
 
 /// The most runs that are shown together, the first included.
@@ -107,14 +107,20 @@ pub fn check_same_grid(first: &LogPMap, second: &LogPMap) -> Result<()> {
     )))
 }
 
-/// A second run, cut to as many pixels as the first has.
+/// A second run, cut as the first is if it searched in the same ways, and else to as many pixels.
 pub fn cut_to_match(first: &Run, second: &Run, progress: &Progress) -> Result<Run> {
     check_same_grid(&first.scan.map, &second.scan.map)?;
     let [ours, theirs] =
         [first, second].map(|Run { tail, .. }| tail.pixels.len() - tail.spike_count());
-    let cut = match ours == theirs {
-        true => second.tail.settings.cut,
-        false => Cut::Percent((100.0 * ours as f64 / second.scan.map.scored() as f64).min(100.0)),
+    let views = &first.scan.settings.views;
+    let cut = match first.tail.settings.cut {
+        Cut::Chance | Cut::Percent(_)
+            if views.len() > 1 && *views == second.scan.settings.views =>
+        {
+            first.tail.settings.cut
+        }
+        _ if ours == theirs => second.tail.settings.cut,
+        _ => Cut::Percent((100.0 * ours as f64 / second.scan.map.scored() as f64).min(100.0)),
     };
     let show_spikes = first.tail.settings.show_spikes;
     let settings = TailSettings { cut, show_spikes, ..second.tail.settings };
@@ -124,22 +130,18 @@ pub fn cut_to_match(first: &Run, second: &Run, progress: &Progress) -> Result<Ru
     // Without its input, only the spikes that either run has stored are known.
     let map = &second.scan.map;
     let is_spike = |pixel| {
-        [second, first]
-            .iter()
-            .find_map(|run| run.tail.find(map, pixel))
-            .is_some_and(|rare| rare.is_spike)
+        second.scan.model.cleaning.is_none()
+            && [second, first]
+                .iter()
+                .find_map(|run| run.tail.find(map, pixel))
+                .is_some_and(|rare| rare.is_spike)
     };
     let ranked = map.rarest(ours + first.tail.spike_count() + second.tail.spike_count())?;
     let are_spikes = ranked.iter().map(|&(_, number)| is_spike(map.extent.pixel(number)));
-    let rare_pixel = |(log_p, number)| {
-        let rare = RarePixel::at(&second.cube, &second.scan, map.extent.pixel(number), log_p);
-        RarePixel { is_spike: is_spike(rare.pixel), ..rare }
-    };
-    let length = tail_length(map, &ranked, are_spikes, ours)?;
-    let mut pixels = Vec::from_iter(map.rarest(length)?.into_iter().map(rare_pixel));
-    let events = events::join(&mut pixels, show_spikes, |_| 0.0);
-    Ok(second
-        .with_tail(Arc::new(Tail { events, ..Tail::of_pixels(map, settings, pixels, Vec::new()) })))
+    let ranked = map.rarest(tail_length(map, &ranked, are_spikes, ours)?)?;
+    let ranked = ranked.into_iter().partition(|&(_, number)| is_spike(map.extent.pixel(number)));
+    let tail = Tail::of_map_alone(&second.cube, &second.scan, settings, ranked)?;
+    Ok(second.with_tail(Arc::new(tail)))
 }
 
 impl Comparison {
@@ -240,7 +242,7 @@ fn traits(cube: &Cube, scan: &Scan) -> [String; 7] {
         scan.model.method().title().to_owned(),
         when(cube.extent().channels > 1, names.join(" + ")),
         counted(features.planes.len() / channels.len().max(1), "wavelength"),
-        when(!features.is_spectrum(), scan.settings.selection.kind.into()),
+        when(!features.is_spectrum(), scan.settings.selection.kind().into()),
         when(features.normalisation == Normalisation::Shape, "shape only".to_owned()),
         when(preset != Preset::Default, format!("{preset:?} preset").to_lowercase()),
         format!("seed {}", source.seed()),

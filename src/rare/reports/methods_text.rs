@@ -5,7 +5,7 @@ use crate::features::{Features, Normalisation};
 use crate::files;
 use crate::look::{self, counted};
 use crate::rare::run::Run;
-use crate::rare::scan::ModelSource;
+use crate::rare::scan::{BEYOND_CHANCE, ModelSource, ScanSettings, SearchView};
 use crate::rare::tail::{Cut, Verdict};
 
 const INSPECTORCH: &str =
@@ -14,13 +14,6 @@ const INSPECTORCH: &str =
 pub fn methods_text(run: &Run) -> String {
     let Run { scan, tail, marks, .. } = run;
     let (map, is_forest) = (&scan.map, scan.model.method() == Method::Forest);
-    let share = 100.0 * tail.pixels.len() as f64 / map.scored() as f64;
-    let percent = match tail.settings.cut {
-        Cut::Percent(percent) if (share - percent).abs() < 100.0 / map.scored() as f64 => {
-            percent.to_string()
-        }
-        _ => look::number(share),
-    };
     let mut sentences = vec![
         format!(
             "We searched for rare events with Sunsift {}, by the {}method of {INSPECTORCH}.",
@@ -28,16 +21,12 @@ pub fn methods_text(run: &Run) -> String {
             if is_forest { "" } else { "density " },
         ),
         sample_sentence(run),
-        model_sentences(run),
-        format!(
-            "Of {} scored samples, the {} ({percent} %) with {} < {} were taken as rare.",
-            map.scored(),
-            tail.pixels.len(),
-            if is_forest { "a score" } else { "ln p" },
-            look::log_p(tail.threshold),
-        ),
     ];
-    if tail.spike_count() > 0 {
+    sentences.extend(cleaning_sentences(run));
+    sentences.push(model_sentences(run));
+    sentences.extend(views_sentence(&scan.settings.views));
+    sentences.push(cut_sentence(run));
+    if tail.spikes_in_map(scan) > 0 {
         let fate = if tail.settings.show_spikes { "flagged" } else { "set aside" };
         sentences.push(format!(
             "Of these, we {fate} {} as due to cosmic-ray spikes.",
@@ -53,6 +42,12 @@ pub fn methods_text(run: &Run) -> String {
         );
     }
     sentences.push(grouped + ".");
+    sentences.extend(tail.finding().map(|finding| {
+        format!(
+            "We found {finding}, by which we mean that fewer than {BEYOND_CHANCE} as rare are expected \
+             in an observation of this size that holds only noise and ordinary variation."
+        )
+    }));
     let marked = marks.by_event(map, tail);
     let count = |verdict| marked.iter().filter(|marked| marked.verdict() == Some(verdict)).count();
     let counts = [Verdict::Interesting, Verdict::Artefact].map(count);
@@ -64,6 +59,62 @@ pub fn methods_text(run: &Run) -> String {
         ));
     }
     sentences.join(" ")
+}
+
+fn cleaning_sentences(Run { scan, .. }: &Run) -> Vec<String> {
+    let ScanSettings { area, train_on, .. } = &scan.settings;
+    let sentences = [
+        (!area.is_all()).then(|| format!("Only {} was searched.", area.text())),
+        train_on.as_ref().map(|area| format!("What is common was learnt from {}.", area.text())),
+        scan.model
+            .cleaning
+            .as_ref()
+            .map(|cleaning| format!("First, {}.", cleaning.steps().join("; "))),
+        scan.model
+            .adaptation
+            .as_ref()
+            .map(|_| "The values were scaled and interpolated to suit the model.".to_owned()),
+    ];
+    sentences.into_iter().flatten().collect()
+}
+
+fn views_sentence(views: &[SearchView]) -> Option<String> {
+    let phrase = |view: &SearchView| match view {
+        SearchView::Pixel => "that density",
+        SearchView::Smoothed => {
+            "a like density of the cube smoothed by a Gaussian of σ = 1.2 pixels"
+        }
+        SearchView::Bulk => {
+            "the distance from a trimmed Gaussian of the samples of like brightness"
+        }
+        SearchView::SmoothedBulk => "a trimmed Gaussian's distance in the smoothed cube",
+    };
+    let phrases = Vec::from_iter(views.iter().map(phrase));
+    (views != [SearchView::Pixel])
+        .then(|| format!("Events were sought by {}.", phrases.join("; by ")))
+}
+
+fn cut_sentence(Run { scan, tail, .. }: &Run) -> String {
+    let (scored, is_alone) = (scan.map.scored(), scan.settings.views == [SearchView::Pixel]);
+    let count = tail.pixels.len() - tail.spike_count() + tail.spikes_in_map(scan);
+    let share = 100.0 * count as f64 / scored as f64;
+    let percent = match tail.settings.cut {
+        Cut::Percent(percent) if (share - percent).abs() < 100.0 / scored as f64 => {
+            percent.to_string()
+        }
+        _ => look::number(share),
+    };
+    let which = match tail.settings.cut {
+        Cut::Percent(percent) if !is_alone => {
+            format!("that were among the rarest {percent} % in any of these")
+        }
+        Cut::Chance if !is_alone => "that were least likely by chance in any of these".to_owned(),
+        _ if scan.model.method() == Method::Forest => {
+            format!("with a score < {}", look::log_p(tail.threshold))
+        }
+        _ => format!("with ln p < {}", look::log_p(tail.threshold)),
+    };
+    format!("Of {scored} scored samples, the {count} ({percent} %) {which} were taken as rare.")
 }
 
 fn model_sentences(Run { scan, .. }: &Run) -> String {

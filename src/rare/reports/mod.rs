@@ -4,6 +4,7 @@ mod brightness;
 mod comparison;
 mod export;
 mod methods_text;
+mod sensitivity;
 
 pub use self::brightness::Brightness;
 pub use self::comparison::{
@@ -12,3 +13,4 @@ pub use self::comparison::{
 };
 pub use self::export::{Chosen, ExportSettings, Exported, export};
 pub use self::methods_text::methods_text;
+pub use self::sensitivity::{BACKGROUNDS, Curve, STRENGTHS_PERCENT, Sensitivity};

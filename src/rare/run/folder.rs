@@ -18,6 +18,8 @@ pub const VIEW_FILE: &str = "view.json";
 pub const FIGURES_FILE: &str = "figures.json";
 /// Holds a shard, or a scan until it is finished.
 pub const WORKSPACE: &str = "sunsift-part";
+/// In there, the scores besides the map's.
+pub const JOURNAL: &str = "views.journal";
 /// Holds finished files until each is in its place. Once it exists, they are the run.
 pub const ARRIVING: &str = ".sunsift-arriving";
 /// Among those, it says that the run before was of other data.

@@ -11,6 +11,7 @@ use super::{Replace, Run, Scanned, Workspace, input};
 use crate::features::{Reader, Tile};
 use crate::job::{Memory, Part, Progress, Shard};
 use crate::rare::scan::map_file::{MapFile, is_pending};
+use crate::rare::scan::pass::Pass;
 use crate::rare::scan::probes;
 use crate::{Error, Remedy, Result, files};
 
@@ -32,6 +33,8 @@ impl Merge {
         let folders: Vec<_> =
             shards.iter().map(|(folder, state)| (folder.clone(), state.shard)).collect();
         let score_seconds = shards.iter().map(|(_, state)| state.run.seconds.score).sum();
+        let journals = shards.iter().map(|(folder, state)| state.journal_in(folder));
+        let journals = journals.collect::<Result<Vec<_>>>()?;
         let (first, state) = shards.swap_remove(0);
         let (model, record) = (state.model_in(&first)?, state.run);
         let Some(path) = self.input.clone().or(input::places(&record, &first).into_iter().next())
@@ -47,7 +50,10 @@ impl Merge {
         model.check_fits(cube.extent())?;
         let mut scan = record.scan(&cube, model, ());
         (scan.settings.memory, scan.seconds.score) = (self.memory, score_seconds);
-        tail.cut.check_room(&cube, &scan.model.features, self.memory)?;
+        tail.cut.check_room(&cube, &scan)?;
+        let collector = Pass::new(&cube, &scan).collector(None);
+        journals.iter().flatten().try_for_each(|journal| collector.replay(journal).map(drop))?;
+        scan.shortlists = Arc::new(collector.finish()?);
 
         let workspace = Workspace::claim(&self.out, &cube, Shard::WHOLE, self.replace, progress)?;
         let scan = workspace.start(&cube, scan)?;

@@ -187,14 +187,14 @@ impl Run {
 
     /// Whether this tail is within what can be had without reading the input, or that is at hand.
     pub fn can_cut(&self, settings: TailSettings) -> bool {
-        self.input.has_scanned_values() || self.tail.holds(&self.scan.map, settings)
+        self.input.has_scanned_values() || self.tail.holds(&self.scan, settings)
     }
 
     /// With another tail.
     pub fn cut(&self, settings: TailSettings, progress: &Progress) -> Result<Self> {
         if settings == self.tail.settings {
             return Ok(self.clone());
-        } else if !self.tail.holds(&self.scan.map, settings) {
+        } else if !self.tail.holds(&self.scan, settings) {
             self.require_input()?;
             self.check_untouched()?;
         }

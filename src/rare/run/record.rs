@@ -136,9 +136,9 @@ impl Record {
             device: self.device.clone(),
             notes: self.notes.clone(),
             stamp: self.stamp.clone(),
-            examined: Default::default(),
+            shortlists: Default::default(),
         };
-        scan.with_selection_of_model(cube)
+        scan.settled(cube)
     }
 
     /// What the shards of one scan have in common, wherever each found its files.
@@ -151,6 +151,7 @@ impl Record {
             ("version of Sunsift", self.sunsift_version.clone()),
             ("input", json!([self.fingerprint, checksum]).to_string()),
             ("axes, wavelengths or scale", reading.to_string()),
+            ("views or part of the map", json!(self.settings.scan.searched()).to_string()),
             ("device", self.device.clone()),
             ("tail or families", json!(self.settings.tail).to_string()),
         ]
@@ -195,6 +196,10 @@ impl Record {
             {
                 *path = name(path);
             }
+        }
+        for key in ["/area/mask", "/train_on/mask"] {
+            let mask = settings.pointer_mut(key).and_then(Value::as_object_mut);
+            mask.into_iter().for_each(|mask| mask.retain(|key, _| key == "name"));
         }
         json!({
             "sunsift_version": self.sunsift_version,

@@ -80,8 +80,8 @@ pub fn read(locked: &Locked, progress: &Progress) -> Result<(Run, Option<Error>)
     let tail = if path.exists() {
         let contents = excerpt::read(&path, extent, &scan)?;
         let tail = tables::read::tail(&scan, settings, &contents.tables).and_then(|tail| {
-            Tail { suggested_families: contents.suggested_families, ..tail }
-                .with_samples(&scan, contents.rarest)
+            let (threshold, suggested_families) = (contents.threshold, contents.suggested_families);
+            Tail { threshold, suggested_families, ..tail }.with_samples(&scan, contents.rarest)
         });
         (excerpt, cube) = (contents.excerpt, Cube { times: contents.times, ..cube });
         tail.map_err(|error| error.in_file(path))?

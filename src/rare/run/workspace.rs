@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::destination::{self, Earlier};
-use super::folder::{self, Locked, MAP, MODEL, WORKSPACE};
+use super::folder::{self, JOURNAL, Locked, MAP, MODEL, WORKSPACE};
 use super::record::Record;
 use super::{Replace, Run, store};
 use crate::data::Cube;
@@ -22,7 +22,7 @@ use crate::job::{Progress, Shard};
 use crate::rare::scan::checksum::{Stamp, fingerprint};
 use crate::rare::scan::map_file::MapFile;
 use crate::rare::scan::{Filling, Model, ModelSource, Scan, ScanSettings, scoring};
-use crate::rare::tail::{Cut, TailSettings};
+use crate::rare::tail::TailSettings;
 use crate::{Error, Remedy, Result, files};
 
 const STATE: &str = "state.json";
@@ -42,6 +42,8 @@ pub(super) struct State {
     recipe: String,
     /// Of the model's file.
     pub model: String,
+    /// Of the journal, once that is whole, if the model has one.
+    pub journal: Option<String>,
     pub run: Record,
 }
 
@@ -86,6 +88,17 @@ impl State {
             return Err(Error::file(path, "it is damaged. Make this shard again."));
         }
         Model::read(&path)
+    }
+
+    /// The same for the journal's path.
+    pub fn journal_in(&self, out: &Path) -> Result<Option<PathBuf>> {
+        let (Some(hash), path) = (&self.journal, out.join(WORKSPACE).join(JOURNAL)) else {
+            return Ok(None);
+        };
+        if hash_of(&path)? != *hash {
+            return Err(Error::file(path, "it is damaged. Remove this shard, and make it again."));
+        }
+        Ok(Some(path))
     }
 }
 
@@ -172,24 +185,23 @@ impl Workspace {
         let recipe = recipe(cube, settings)?;
         let resumed = self.resume(cube, settings, &recipe, progress)?;
         let mut is_resumed = resumed.is_some();
-        let check_tail = |features: &Features| match self.shard {
-            Shard::WHOLE => tail.cut.check_room(cube, features, settings.memory).map_err(named),
+        let check_tail = |scan: &Scan<_>| match self.shard {
+            Shard::WHOLE => tail.cut.check_room(cube, scan).map_err(named),
             _ => Ok(()),
         };
         let mut scan = match resumed {
-            Some(scan) => check_tail(&scan.model.features).map(|()| scan)?,
+            Some(scan) => check_tail(&scan).map(|()| scan)?,
             None => {
                 let scan = Scan::begin(cube, settings, progress).map_err(named)?;
-                check_tail(&scan.model.features)?;
+                if self.shard == Shard::WHOLE {
+                    tail.cut.check_room(cube, &scan).map_err(named)?;
+                }
                 let scan = self.start(cube, scan)?;
                 self.record(cube, &scan, tail, &recipe, false).map(|()| scan)?
             }
         };
 
-        let tail_share = match tail.cut {
-            Cut::Percent(percent) if self.shard == Shard::WHOLE => Some(percent / 100.0),
-            _ => None,
-        };
+        let journal = self.folder.join(JOURNAL);
         let started = Instant::now();
         let mut scorer = choose(&*scan.model.density, is_resumed.then_some(&scan.device))?;
         let scored = loop {
@@ -199,9 +211,8 @@ impl Workspace {
                 (scan, is_resumed) = (self.start(cube, scan)?, false);
                 self.record(cube, &scan, tail, &recipe, false)?;
             }
-            match scoring::score(
-                cube, &mut scan, &scorer, is_resumed, tail_share, filling, progress,
-            ) {
+            match scoring::score(cube, &mut scan, &scorer, is_resumed, &journal, filling, progress)
+            {
                 Err(Error::Gpu(cause)) if settings.device == Device::Auto => {
                     scan.notes.push(format!(
                         "The graphics card failed ({cause}), so the CPU scored the map."
@@ -246,9 +257,10 @@ impl Workspace {
             let model = state.model_in(&self.out).ok()?;
             let area = area_of(self.shard, cube, &model.features);
             let map = MapFile::open(&self.folder.join(MAP), area, true).ok()?;
+            (model.cleaning.is_none() || self.folder.join(JOURNAL).is_file()).then_some(())?;
             let scan = state.run.scan(cube, model, Arc::new(map));
             let scan = Scan { settings: settings.clone(), stamp: Some(stamp), ..scan };
-            Some(scan.with_selection_of_model(cube))
+            Some(scan.settled(cube))
         };
         Ok(restore())
     }
@@ -259,6 +271,7 @@ impl Workspace {
         let area = area_of(self.shard, cube, &scan.model.features);
         let map = (self.discard())
             .and_then(|()| fs::write(self.folder.join(MODEL), model).at(&self.folder))
+            .and_then(|()| fs::write(self.folder.join(JOURNAL), "").at(&self.folder))
             .and_then(|()| MapFile::create(&self.folder.join(MAP), cube, &scan.model, area));
         Ok(scan.with_map(Arc::new(map.map_err(|error| self.unwritten(error))?)))
     }
@@ -274,7 +287,9 @@ impl Workspace {
         let (path, model) = (self.folder.join(STATE), hash_of(&self.folder.join(MODEL))?);
         let (shard, recipe) = (self.shard, recipe.to_owned());
         let run = Record::of(cube, scan, tail)?;
-        let text = FORMAT.text(&State { shard, is_finished, recipe, model, run })?;
+        let has_journal = is_finished && shard != Shard::WHOLE && scan.model.cleaning.is_some();
+        let journal = has_journal.then(|| hash_of(&self.folder.join(JOURNAL))).transpose()?;
+        let text = FORMAT.text(&State { shard, is_finished, recipe, model, journal, run })?;
         // A whole map is synced when it is published.
         let synced = if shard == Shard::WHOLE { Ok(()) } else { scan.map.image.sync() };
         let written =
@@ -291,7 +306,7 @@ impl Workspace {
 
     /// The state goes first, so that it never describes other files.
     fn discard(&self) -> Result<()> {
-        let paths = [STATE, MAP, MODEL].map(|name| self.folder.join(name));
+        let paths = [STATE, MAP, MODEL, JOURNAL].map(|name| self.folder.join(name));
         paths
             .iter()
             .filter(|path| path.exists())
@@ -338,8 +353,8 @@ fn recipe(cube: &Cube, settings: &ScanSettings) -> Result<String> {
         (cube.path.file_name().map(|name| name.to_string_lossy()), cube.resolved_options());
     // Files have their stamp.
     let values = cube.files.is_empty().then(|| fingerprint(cube)).transpose()?;
-    let parts =
-        (crate::VERSION, values, reading, &cube.wavelengths.values, &settings.selection, model);
+    let search = (&settings.selection, &settings.views, &settings.area, &settings.train_on);
+    let parts = (crate::VERSION, values, reading, &cube.wavelengths.values, search, model);
     let text = serde_json::to_vec(&parts).map_err(|cause| Error::Bug(cause.to_string()))?;
     Ok(format!("{:016x}", xxh3_64(&text)))
 }

@@ -7,25 +7,40 @@ use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
 
+use super::views::OtherViews;
 use crate::data::formats::Format;
 use crate::data::{Cube, Extent, Times};
 use crate::density::{Density, Departures, Method, Tensor, Tensors};
 use crate::error::AtPath;
-use crate::features::Features;
+use crate::features::{Adaptation, Cleaning, Features};
 use crate::files::Versioned;
+use crate::job::Progress;
 use crate::{Error, Result};
 
-/// 2 added tensors that a reader of 1 would pass over: more flows, the gains and the emphasis.
-const FORMAT: Versioned = Versioned { name: "model", version: 2, advice: "Copy it again." };
+/// Each added what an earlier reader would pass over: 2 more flows, the gains and the emphasis, and 3
+/// the cleaning, the adaptation and the other views.
+const FORMAT: Versioned = Versioned { name: "model", version: 3, advice: "Copy it again." };
 /// All metadata is under one key, so that one seed gives one file, byte for byte.
 const METADATA_KEY: &str = "sunsift";
 const MAX_FILE_BYTES: u64 = 1 << 30;
+/// An observation is known by the values of this many pixels.
+const SCENE_PIXELS: usize = 256;
+/// Wavelengths may be interpolated between steps of up to this many of the model's own.
+const COARSEST_STEP: f64 = 1.5;
 
 pub struct Model {
     pub features: Features,
     pub density: Box<dyn Density>,
+    pub others: OtherViews,
+    /// Both are for the cube that it was last used on.
+    pub cleaning: Option<Cleaning>,
+    pub adaptation: Option<Adaptation>,
+    /// The log p that a hundredth of its own sample is below.
+    pub(super) least_usual: Option<f32>,
     method: Method,
     trained_on: Axes,
+    /// A hash of some values of the cube that it was last used on.
+    scene: Option<String>,
 }
 
 /// The axes that the features index.
@@ -43,6 +58,10 @@ struct Metadata {
     method: Method,
     features: Features,
     axes: Axes,
+    cleaning: Option<Cleaning>,
+    adaptation: Option<Adaptation>,
+    least_usual: Option<f32>,
+    scene: Option<String>,
 }
 
 impl Axes {
@@ -62,8 +81,31 @@ impl Model {
         features: Features,
         method: Method,
         density: Box<dyn Density>,
-    ) -> Self {
-        Self { features, density, method, trained_on: Axes::of(cube) }
+    ) -> Result<Self> {
+        let (trained_on, scene, others) =
+            (Axes::of(cube), Some(scene(cube, &features)?), OtherViews::default());
+        let (cleaning, adaptation, least_usual) = (None, None, None);
+        Ok(Self {
+            features,
+            density,
+            others,
+            cleaning,
+            adaptation,
+            least_usual,
+            method,
+            trained_on,
+            scene,
+        })
+    }
+
+    /// Whether this is the cube that it was last used on.
+    pub(super) fn is_of(&self, cube: &Cube) -> Result<bool> {
+        Ok(self.scene == Some(scene(cube, &self.features)?))
+    }
+
+    pub(super) fn use_on(&mut self, cube: &Cube, adaptation: Option<Adaptation>) -> Result<()> {
+        (self.scene, self.adaptation) = (Some(scene(cube, &self.features)?), adaptation);
+        Ok(())
     }
 
     pub fn method(&self) -> Method {
@@ -108,9 +150,11 @@ impl Model {
         Ok(Format::of(path)? == Some(Format::Npz) && Self::read(path).is_err())
     }
 
-    /// Points the features at the same channels and wavelengths in another cube.
-    pub(super) fn adapted_to(mut self, cube: &Cube) -> Result<Self> {
-        let (from, to) = (&self.trained_on, Axes::of(cube));
+    /// Points the features at the same channels and wavelengths in another cube. Also returns where
+    /// each plane lies among its wavelengths, which may be between two.
+    pub(super) fn pointed_at(mut self, cube: &Cube) -> Result<(Self, Vec<f32>)> {
+        let (from, to, mut positions) = (&self.trained_on, Axes::of(cube), Vec::new());
+
         let by_value = from.in_angstrom && to.in_angstrom && from.wavelengths != to.wavelengths;
         let mismatch = |what: String| {
             Error::invalid(format!("{what}. Train a new model for {}.", cube.path.display()))
@@ -147,18 +191,21 @@ impl Model {
                     to.channels.join(", ")
                 ))
             })?;
+            let mut position = feature.wavelength as f32;
             if by_value {
                 let wanted = from.wavelengths[feature.wavelength];
+                let step = COARSEST_STEP * step_at(&from.wavelengths, feature.wavelength);
                 feature.wavelength = cube.wavelengths.nearest(wanted);
                 let found = to.wavelengths[feature.wavelength];
-                if (found - wanted).abs() > tolerance {
-                    let what =
-                        format!("the model needs {wanted:.3} Å; the nearest is {found:.3} Å");
-                    return Err(mismatch(what));
-                }
+                let on_grid =
+                    ((found - wanted).abs() <= tolerance).then_some(feature.wavelength as f32);
+                position = on_grid.or(between(&to.wavelengths, wanted, step)).ok_or_else(|| {
+                    mismatch(format!("the model needs {wanted:.3} Å; the nearest is {found:.3} Å"))
+                })?;
             }
+            positions.push(position);
         }
-        Ok(Self { trained_on: to, ..self })
+        Ok((Self { trained_on: to, ..self }, positions))
     }
 
     pub(crate) fn to_bytes(&self) -> Result<Vec<u8>> {
@@ -168,10 +215,15 @@ impl Model {
             method: self.method,
             features: self.features.clone(),
             axes: self.trained_on.clone(),
+            cleaning: self.cleaning.clone(),
+            adaptation: self.adaptation.clone(),
+            least_usual: self.least_usual,
+            scene: self.scene.clone(),
         };
         let metadata =
             serde_json::to_string(&FORMAT.stamped(metadata)).map_err(|cause| bug(&cause))?;
-        let tensors = self.density.tensors();
+        let mut tensors = self.density.tensors();
+        self.others.add_to(&mut tensors);
         let mut views = Vec::new();
         for (name, Tensor { shape, values }) in tensors.iter() {
             let view = TensorView::new(Dtype::F32, shape.clone(), bytemuck::cast_slice(values));
@@ -197,7 +249,7 @@ impl Model {
         };
         let (_, header) = SafeTensors::read_metadata(bytes).map_err(|cause| foreign(&cause))?;
         let text = header.metadata().as_ref().and_then(|entries| entries.get(METADATA_KEY));
-        let Metadata { method, features, axes, .. } =
+        let Metadata { method, features, axes, cleaning, adaptation, least_usual, scene, .. } =
             FORMAT.parse(text.ok_or_else(|| foreign(&"it has no description"))?.as_bytes())?;
         let mut tensors = Tensors::default();
         for (name, view) in SafeTensors::deserialize(bytes).map_err(|cause| foreign(&cause))?.iter()
@@ -217,9 +269,56 @@ impl Model {
         });
         let is_centred =
             [features.patch, features.window].iter().all(|size| size % 2 == 1 && *size < 1 << 12);
-        if !on_axes || !is_centred || density.features() != features.count() {
+        let is_prepared = || {
+            cleaning.as_ref().is_none_or(|it| it.fits(&features))
+                && adaptation.as_ref().is_none_or(|it| it.fits(&features, axes.wavelengths.len()))
+        };
+        if !on_axes || !is_centred || density.features() != features.count() || !is_prepared() {
             return Err(foreign(&"its features don't match its weights"));
         }
-        Ok(Self { features, density, method, trained_on: axes })
+        let others = OtherViews::from_tensors(method, &*density, &tensors)?;
+        Ok(Self {
+            features,
+            density,
+            others,
+            cleaning,
+            adaptation,
+            least_usual,
+            method,
+            trained_on: axes,
+            scene,
+        })
     }
+}
+
+/// The same values give the same hash, whatever file holds them and in whatever order.
+fn scene(cube: &Cube, features: &Features) -> Result<String> {
+    let (extent, planes) = (cube.extent(), features.of_pixel_alone());
+    let place = |step: usize| {
+        ((step as f64 * 0.618_033_988_749_895).fract() * extent.pixels() as f64) as usize
+    };
+    let mut hash = xxhash_rust::xxh3::Xxh3::new();
+    hash.update(format!("{extent:?} {:?}", cube.wavelengths.values).as_bytes());
+    let rows =
+        planes.gather(cube, &Vec::from_iter((0..SCENE_PIXELS).map(place)), &Progress::default())?;
+    rows.iter().filter(|value| !value.is_nan()).for_each(|value| hash.update(&value.to_le_bytes()));
+    Ok(format!("{:016x}", hash.digest()))
+}
+
+/// To the further of a wavelength's neighbours.
+fn step_at(wavelengths: &[f64], index: usize) -> f64 {
+    let others = [index.checked_sub(1), Some(index + 1)]
+        .into_iter()
+        .flatten()
+        .filter_map(|at| wavelengths.get(at));
+    others.map(|other| (other - wavelengths[index]).abs()).fold(0.0, f64::max)
+}
+
+/// Where a wavelength lies between two others, if they are at most `step` apart.
+fn between(wavelengths: &[f64], wanted: f64, step: f64) -> Option<f32> {
+    wavelengths.windows(2).zip(0..).find_map(|(pair, index)| {
+        let share = (wanted - pair[0]) / (pair[1] - pair[0]);
+        ((0.0..=1.0).contains(&share) && (pair[1] - pair[0]).abs() <= step)
+            .then_some(index as f32 + share as f32)
+    })
 }

@@ -3,7 +3,7 @@
 use ndarray::Array2;
 
 use super::checksum::Stamp;
-use super::{Scan, scoring};
+use super::{Scan, pass};
 use crate::data::{Cube, Pixel};
 use crate::job::Progress;
 use crate::{Error, Result};
@@ -13,7 +13,7 @@ pub const PROBES: usize = 64;
 
 /// Whether the model gives the map for these rows of these pixels.
 fn gives_map(scan: &Scan, pixels: &[Pixel], rows: Array2<f32>) -> Result<bool> {
-    for (&pixel, now) in pixels.iter().zip(scoring::log_p(&scan.model, rows)) {
+    for (&pixel, now) in pixels.iter().zip(pass::log_p(&scan.model, &rows)) {
         let then = scan.map.at(pixel)?;
         if !((then - now).abs() < 0.5 + 0.01 * then.abs() || then.is_nan() && now.is_nan()) {
             return Ok(false);

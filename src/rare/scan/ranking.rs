@@ -40,7 +40,7 @@ impl Lowest {
     }
 }
 
-fn by_rank(a: &Ranked, b: &Ranked) -> std::cmp::Ordering {
+pub fn by_rank(a: &Ranked, b: &Ranked) -> std::cmp::Ordering {
     // Adding 0 makes −0 and +0 one value, as `<` takes them.
     (a.0 + 0.0).total_cmp(&(b.0 + 0.0)).then(a.1.cmp(&b.1))
 }

@@ -1,20 +1,20 @@
 //! The pass over a cube that fills in its map, and the view of it that a window has meanwhile.
 
 use std::collections::VecDeque;
-use std::convert::Infallible;
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use ndarray::{Array2, ArrayView2};
 use parking_lot::Mutex;
 
-use super::candidates::Examined;
 use super::map_file::{self, MapFile, is_pending};
-use super::{Model, Scan};
+use super::pass::Pass;
+use super::shortlists::{Collector, List};
+use super::{Scan, SearchView};
 use crate::Result;
 use crate::data::Cube;
 use crate::density::Scorer;
-use crate::features::{Reader, Tile, Values, complete_rows, keep_rows};
+use crate::features::Tile;
 use crate::job::Progress;
 
 /// A map that is being filled in, as another thread sees it.
@@ -53,21 +53,22 @@ fn frame_of(area: Tile, t: usize) -> Tile {
     area.in_frame(t.min(area.shape[0] - 1))
 }
 
-/// Scores the pixels that are pending, and returns how many were not. Given the share of
-/// all pixels that the tail will take, it may keep what that needs.
+/// Scores the pixels that are pending, and returns how many were not. The other views' scores go to
+/// the `journal`.
 pub(crate) fn score(
     cube: &Cube,
     scan: &mut Scan<Arc<MapFile>>,
     scorer: &Scorer,
     is_resumed: bool,
-    tail_share: Option<f64>,
+    journal: &Path,
     filling: &Filling,
     progress: &Progress,
 ) -> Result<usize> {
-    let (model, map, plain) = (&scan.model, &scan.map, scan.reader(cube));
-    let examining = plain.finding_hits_too().zip(tail_share);
-    let (reader, examined) =
-        (examining.map_or(plain, |(reader, _)| reader), Mutex::new(Examined::default()));
+    let (pass, map) = (Pass::new(cube, scan), &scan.map);
+    let (reader, mut collector) = (pass.reader, pass.collector(None));
+    if scan.model.cleaning.is_some() {
+        collector = collector.with_journal(journal)?;
+    }
     let (mut tiles, mut done) = (Vec::new(), 0);
     for tile in reader.tiles(map.area).iter() {
         progress.check()?;
@@ -87,70 +88,46 @@ pub(crate) fn score(
     let tasks = std::iter::from_fn(|| {
         let in_view = filling.in_view(map.area).filter(|_| frames_are_apart && tiles.len() > 0);
         if std::mem::replace(&mut seen, in_view) != in_view {
-            urgent = in_view.into_iter().flat_map(|frame| plain.tiles(frame).iter()).collect();
+            urgent = in_view.into_iter().flat_map(|frame| reader.tiles(frame).iter()).collect();
         }
         let next_in_order = || tiles.next().map(|tile| (tile, tile.count()));
         urgent.pop_front().map(|tile| (tile, 0)).or_else(next_in_order)
     });
     reader.work_through(tasks, |(tile, counted)| {
-        let share = examining.filter(|_| counted > 0).map(|(_, share)| share);
-        let reader = if share.is_some() { reader } else { plain };
-        let Some((log_p, mut values)) = score_tile(&reader, (model, scorer), map, tile, progress)?
-        else {
-            return progress.advance(counted);
-        };
-        if let Some(share) = share {
-            let rarest = Examined::in_tile((cube, model), (tile, &log_p), &mut values, share)?;
-            examined.lock().append(rarest);
-        }
+        score_tile(&pass, scorer, (map, &collector), tile, progress)?;
         let is_in_view = |frame: Tile| tile.ranges()[0].contains(&frame.first[0]);
         if filling.in_view(map.area).is_some_and(is_in_view) {
             filling.changes.fetch_add(1, Relaxed);
         }
         progress.advance(counted)
     })?;
-    scan.examined = std::mem::take(&mut *examined.lock()).sorted();
+    scan.shortlists = Arc::new(collector.finish()?);
     Ok(done)
 }
 
-/// If any of its pixels was pending, returns its log p and what was read for it.
-fn score_tile<'a>(
-    reader: &Reader<'a>,
-    (model, scorer): (&Model, &Scorer),
-    map: &MapFile,
+/// The map is written last, since it says what is done.
+fn score_tile(
+    pass: &Pass,
+    scorer: &Scorer,
+    (map, collector): (&MapFile, &Collector),
     tile: Tile,
     progress: &Progress,
-) -> Result<Option<(Vec<f32>, Values<'a>)>> {
-    let mut values = map.read(tile)?;
-    let are_pending: Vec<_> = values.iter().copied().map(is_pending).collect();
-    if !are_pending.contains(&true) {
-        return Ok(None);
+) -> Result<()> {
+    let before = map.read(tile)?;
+    let is_wanted = |part: Tile| part.pixels().any(|pixel| is_pending(before[tile.place(pixel)]));
+    if !is_wanted(tile) {
+        return Ok(());
+    } else if !tile.overlaps(pass.reader.bounds()) {
+        return map.write(tile, &vec![f32::NAN; tile.count()]);
     }
-    let pixels = tile.pixels().zip(are_pending).filter_map(|(pixel, is)| is.then_some(pixel));
-    let read = reader.rows_in(tile, pixels, |pixels, rows| {
-        let log_p = of_complete(rows, |rows| scorer.log_p(&*model.density, rows))?;
-        for (&pixel, log_p) in pixels.iter().zip(log_p) {
-            values[tile.place(pixel)] = map_file::stored(log_p);
+    let mut values = before.clone();
+    pass.score(tile, Some(scorer), is_wanted, |list, pixels, scores| {
+        match list {
+            List::View(SearchView::Pixel) => (pixels.iter().zip(scores))
+                .for_each(|(&pixel, log_p)| values[tile.place(pixel)] = map_file::stored(log_p)),
+            _ => pass.offer(collector, list, pixels, scores)?,
         }
         progress.check()
     })?;
-    map.write(tile, &values).map(|()| Some((values, read)))
-}
-
-/// NaN for a row that lacks a value.
-pub(crate) fn log_p(model: &Model, rows: Array2<f32>) -> Vec<f32> {
-    let Ok(log_p) = of_complete::<Infallible>(rows, |rows| Ok(model.density.log_p(rows)));
-    log_p
-}
-
-fn of_complete<E>(
-    rows: Array2<f32>,
-    score: impl FnOnce(ArrayView2<f32>) -> Result<Vec<f32>, E>,
-) -> Result<Vec<f32>, E> {
-    let (complete, mut all) = (complete_rows(&rows), vec![f32::NAN; rows.nrows()]);
-    if !complete.is_empty() {
-        let known = score(keep_rows(rows, &complete).view())?;
-        complete.into_iter().zip(known).for_each(|(row, log_p)| all[row] = log_p);
-    }
-    Ok(all)
+    map.write(tile, &values)
 }

@@ -4,14 +4,23 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::SearchView;
+use crate::data::Cube;
 use crate::density::{Device, FitSettings, Method, Preset};
-use crate::features::Selection;
+use crate::features::{Area, Features, Selection};
 use crate::job::Memory;
+use crate::{Error, Result};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ScanSettings {
     pub selection: Selection,
     pub model: ModelSource,
+    /// Those that feed the list of events; none means all that the model has.
+    pub views: Vec<SearchView>,
+    /// The part that is scanned.
+    pub area: Area,
+    /// The part that is learnt from, if that is another.
+    pub train_on: Option<Area>,
     pub memory: Memory,
     pub device: Device,
 }
@@ -24,6 +33,23 @@ pub enum ModelSource {
         path: PathBuf,
         seed: u64,
     },
+}
+
+impl ScanSettings {
+    /// Fails if a part that is named doesn't suit the map.
+    pub(super) fn check_areas(&self, cube: &Cube, features: &Features) -> Result<()> {
+        for (area, purpose) in [(Some(&self.area), "scan"), (self.train_on.as_ref(), "learn from")]
+        {
+            let Some(area) = area else { continue };
+            if features.power.is_some() && area.frames.is_some() {
+                return Err(Error::invalid(
+                    "a power spectrum takes all frames, so none can be chosen.",
+                ));
+            }
+            area.check(features.extent(cube), purpose)?;
+        }
+        Ok(())
+    }
 }
 
 impl Default for ModelSource {
@@ -64,10 +90,19 @@ pub struct StoredSettings {
     members: Option<u32>,
     seed: u64,
     model: Option<PathBuf>,
+    #[serde(default = "only_pixels")]
+    views: Vec<SearchView>,
+    #[serde(default)]
+    area: Area,
+    train_on: Option<Area>,
     #[serde(default = "unstated_memory")]
     memory: Memory,
     #[serde(default)]
     device: Device,
+}
+
+fn only_pixels() -> Vec<SearchView> {
+    vec![SearchView::Pixel]
 }
 
 /// A run that states no limit may have a tail of up to 2²⁸ values.
@@ -88,16 +123,36 @@ impl StoredSettings {
             members: flow.and_then(|fit| fit.members),
             seed: settings.model.seed(),
             model: model.map(|path| PathBuf::from(&*path.to_string_lossy())),
+            views: settings.views.clone(),
+            area: settings.area.clone(),
+            train_on: settings.train_on.clone(),
             memory: settings.memory,
             device: settings.device,
         }
     }
 
+    /// How and where it searched.
+    pub fn searched(&self) -> (&[SearchView], &Area) {
+        (&self.views, &self.area)
+    }
+
     pub fn restore(&self) -> ScanSettings {
-        let Self { selection, method, preset, epochs, members, seed, model, memory, device } =
-            self.clone();
+        let Self {
+            selection,
+            method,
+            preset,
+            epochs,
+            members,
+            seed,
+            model,
+            views,
+            area,
+            train_on,
+            memory,
+            device,
+        } = self.clone();
         let fit = FitSettings { method, preset: preset.unwrap_or_default(), epochs, members, seed };
         let model = model.map_or(ModelSource::Train(fit), |path| ModelSource::Load { path, seed });
-        ScanSettings { selection, model, memory, device }
+        ScanSettings { selection, model, views, area, train_on, memory, device }
     }
 }

@@ -1,21 +1,30 @@
-//! Connected groups of rare pixels.
+//! An event: a group of rare pixels, and what is said of it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
 use ndarray::ArrayView1;
 
 use super::RarePixel;
+use super::joining::Group;
+use crate::Result;
 use crate::data::{Pixel, Times};
-use crate::features::{Features, quantile};
+use crate::features::{Features, Flag, Flags, quantile};
+use crate::rare::scan::{BEYOND_CHANCE, LogPMap, SearchView};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Event {
-    /// Gives it its position and family. It is the rarest pixel or, since every window that holds a
-    /// flash is rare, the one whose window is centred on it.
+    /// Gives it its position and family. It is the rarest pixel in its best view or, since every
+    /// window that holds a flash is rare, the one whose window is centred on it.
     pub peak: RarePixel,
-    /// That of its rarest pixel.
+    /// The lowest of its pixels'.
     pub log_p: f32,
+    /// How many events at least this rare an observation of this size would hold with nothing in it.
+    /// Releases before 0.3 stored none.
+    pub chance: Option<f64>,
+    /// Those that found it, best first.
+    pub views: Vec<SearchView>,
+    pub flags: Flags,
     pub pixels: usize,
     /// Different (x, y) among its pixels.
     pub area_px: usize,
@@ -33,15 +42,43 @@ impl Event {
         self.frames.end() - self.frames.start() + 1
     }
 
-    fn of(members: &[RarePixel], prominence: impl Fn(&RarePixel) -> f32) -> Self {
-        let first = members[0];
-        let peak = members.iter().map(|rare| (prominence(rare), rare)).reduce(|best, next| {
-            if (next.0, -next.1.log_p) > (best.0, -best.1.log_p) { next } else { best }
-        });
+    /// A spike is no event on the Sun, however rare.
+    pub fn is_beyond_chance(&self) -> bool {
+        !self.peak.is_spike && self.chance.is_some_and(|chance| chance < BEYOND_CHANCE)
+    }
+
+    /// Chance alone could give it.
+    pub fn is_candidate(&self) -> bool {
+        !self.peak.is_spike && self.chance.is_some_and(|chance| chance >= BEYOND_CHANCE)
+    }
+
+    /// In a word or two; empty if its chance is not known.
+    pub fn standing(&self) -> &'static str {
+        match self.chance {
+            None => "",
+            Some(_) if self.peak.is_spike => "spike",
+            Some(_) if self.is_beyond_chance() => "beyond chance",
+            Some(_) => "candidate",
+        }
+    }
+
+    /// `members` are the group's pixels, in its order.
+    pub(crate) fn of(
+        group: &Group,
+        members: &[RarePixel],
+        prominence: impl Fn(&RarePixel) -> f32,
+    ) -> Self {
+        let leading = members[..group.leading].iter().map(|rare| (prominence(rare), rare));
+        let peak = leading.reduce(|best, next| if next.0 > best.0 { next } else { best });
         let frames = || members.iter().map(|rare| rare.pixel.t);
+        // As its table has it, so that it is beyond chance there and here alike.
+        let chance = chance_text(group.chance).parse().ok();
         Self {
-            peak: peak.map_or(first, |(_, rare)| *rare),
-            log_p: first.log_p,
+            peak: peak.map_or(members[0], |(_, rare)| *rare),
+            log_p: members.iter().map(|rare| rare.log_p).fold(f32::MAX, f32::min),
+            chance,
+            views: group.views.clone(),
+            flags: Flags::default(),
             pixels: members.len(),
             area_px: members
                 .iter()
@@ -67,31 +104,41 @@ pub(super) fn prominence(features: &Features, sample: ArrayView1<f32>) -> f32 {
     sample.chunks(features.window).map(offset).sum()
 }
 
-/// Joins pixels that touch in x, y or t, corners included, and sets each one's `event`. Spikes join
-/// only spikes. With the pixels rarest first, so are the events.
-pub(crate) fn join(
-    pixels: &mut [RarePixel],
-    with_spikes: bool,
-    prominence: impl Fn(&RarePixel) -> f32,
-) -> Vec<Event> {
-    let shown = pixels.iter().enumerate().filter(|(_, rare)| with_spikes || !rare.is_spike);
-    let mut unclaimed: HashMap<_, _> =
-        shown.map(|(rank, rare)| ((rare.pixel, rare.is_spike), rank)).collect();
-    let mut events = Vec::new();
-    for rarest in 0..pixels.len() {
-        let RarePixel { pixel, is_spike, .. } = pixels[rarest];
-        let (mut frontier, mut members) =
-            (Vec::from_iter(unclaimed.remove(&(pixel, is_spike))), Vec::new());
-        while let Some(rank) = frontier.pop() {
-            pixels[rank].event = Some(events.len());
-            members.push(pixels[rank]);
-            frontier.extend(
-                around(pixels[rank].pixel).filter_map(|near| unclaimed.remove(&(near, is_spike))),
-            );
-        }
-        events.extend((!members.is_empty()).then(|| Event::of(&members, &prominence)));
+/// To three digits.
+pub fn chance_text(chance: f64) -> String {
+    let rounded = format!("{chance:.2e}");
+    if chance < 1e-3 {
+        rounded
+    } else {
+        rounded.parse().map_or(rounded, |plain: f64| plain.to_string())
     }
-    events
+}
+
+/// The flags that come of where an event lies. A window of this length needs frames on both sides.
+pub(super) fn placement(map: &LogPMap, window: usize, members: &[RarePixel]) -> Result<Flags> {
+    let (extent, mut flags) = (map.extent, Vec::new());
+    let frames = HashSet::<_>::from_iter(members.iter().map(|rare| rare.pixel.t));
+    let span = frames.iter().min().zip(frames.iter().max());
+    let (&first, &last) = span.unwrap_or((&0, &0));
+    flags.extend((frames.len() <= last - first).then_some(Flag::Gaps));
+    let is_cut_off = first <= window / 2 || last + window / 2 + 1 >= extent.frames;
+    flags.extend((extent.frames > window && is_cut_off).then_some(Flag::CutOff));
+    // A slit that stares, or takes two steps, is all edge.
+    let steps = [[1, 0], [-1, 0]].into_iter().filter(|_| extent.width > 2).chain([[0, 1], [0, -1]]);
+    for &RarePixel { pixel, .. } in members {
+        for [dx, dy] in steps.clone() {
+            let (y, x) = (pixel.y.wrapping_add_signed(dy), pixel.x.wrapping_add_signed(dx));
+            if map.at(Pixel { y, x, ..pixel })?.is_nan() {
+                return Ok(flags.into_iter().chain([Flag::Edge]).collect());
+            }
+        }
+        // Where the edge moves, it shows as frames in which the place is not seen.
+        let unseen = [pixel.t + 1].into_iter().filter(|t| *t < last && !frames.contains(t));
+        if unseen.map(|t| map.extremes()[t][0]).any(|lowest| !lowest.is_nan()) {
+            return Ok(flags.into_iter().chain([Flag::Edge]).collect());
+        }
+    }
+    Ok(flags.into_iter().collect())
 }
 
 pub(crate) fn time(events: &mut [Event], times: &Times) {
@@ -99,63 +146,5 @@ pub(crate) fn time(events: &mut [Event], times: &Times) {
     for Event { frames, lifetime_seconds, .. } in events {
         *lifetime_seconds =
             cadence.map(|step| seconds[*frames.end()] - seconds[*frames.start()] + step);
-    }
-}
-
-/// `votes` has, for each pixel, bit n set if member n puts it in the tail.
-pub(super) fn count_agreement(
-    events: &mut [Event],
-    pixels: &[RarePixel],
-    votes: impl Fn(&RarePixel) -> u32,
-) {
-    let mut by_event = vec![0; events.len()];
-    for (event, rare) in pixels.iter().filter_map(|rare| Some((rare.event?, rare))) {
-        by_event[event] |= votes(rare);
-    }
-    for (event, votes) in events.iter_mut().zip(by_event) {
-        // One is always at or below the mean, whatever rounding says.
-        event.agreeing = votes.count_ones().max(1) as usize;
-    }
-}
-
-fn around(Pixel { t, y, x }: Pixel) -> impl Iterator<Item = Pixel> {
-    let near = |index: usize| index.saturating_sub(1)..=index + 1;
-    near(t).flat_map(move |t| near(y).flat_map(move |y| near(x).map(move |x| Pixel { t, y, x })))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn corners_and_frames_connect_but_gaps_and_spikes_do_not() {
-        let places = [
-            (0, 5, 5),
-            (0, 0, 9),
-            (0, 7, 7),
-            (0, 6, 6),
-            (1, 0, 9),
-            (0, 1, 0),
-            (3, 0, 9),
-            (2, 0, 9),
-        ];
-        let rare = |(t, y, x)| RarePixel {
-            pixel: Pixel { t, y, x },
-            log_p: 0.0,
-            is_spike: t == 2,
-            family: None,
-            event: None,
-            utc: None,
-        };
-        let mut pixels = places.map(rare);
-        let events = join(&mut pixels, false, |rare| rare.pixel.t as f32);
-        assert_eq!(
-            pixels.map(|rare| rare.event.map_or(0, |event| event + 1)),
-            [1, 2, 1, 1, 2, 3, 4, 0]
-        );
-        let sizes: Vec<_> = events.iter().map(|e| (e.pixels, e.area_px, e.frame_count())).collect();
-        assert_eq!(sizes, [(3, 3, 1), (2, 1, 2), (1, 1, 1), (1, 1, 1)]);
-        assert_eq!(events[1].peak, pixels[4]);
-        assert_eq!(join(&mut places.map(rare), true, |_| 0.0).len(), 5);
     }
 }

@@ -2,25 +2,29 @@
 
 pub(super) mod events;
 pub(super) mod families;
+pub(super) mod joining;
 pub(super) mod marks;
 mod order;
+pub(super) mod picks;
 pub(super) mod rarest;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
 use ndarray::{ArrayView1, ArrayView2, Axis};
 use serde::{Deserialize, Serialize};
 
-pub use self::events::Event;
+pub use self::events::{Event, chance_text};
 pub use self::families::{Family, Profile};
+use self::joining::Group;
 pub use self::marks::{Change, Mark, Marked, Marks, Target, Verdict};
 pub use self::order::order;
+use self::picks::Picks;
 use self::rarest::Rarest;
 use crate::data::{Cube, Pixel};
-use crate::features::keep_shapes;
+use crate::features::{Flag, Flags, keep_shapes, select_rows};
 use crate::job::Progress;
-use crate::rare::scan::candidates::RESCORED_VALUES;
 use crate::rare::scan::ranking::Ranked;
 use crate::rare::scan::{LogPMap, Scan};
 use crate::{Error, Result};
@@ -28,15 +32,19 @@ use crate::{Error, Result};
 pub const MAX_FAMILIES: usize = 64;
 /// A map's colours and its histogram are scaled by about this many of its values.
 const LEVELS: usize = 100_000;
+/// Samples that are scored again at a time, as values.
+const RESCORED_VALUES: usize = 1 << 18;
 
 /// Where the tail ends.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Cut {
-    /// This percentage of the scored pixels, rounded up, and the spikes among them besides. Pixels
-    /// of one score are all in it or all outside.
+    /// The events beyond chance, and at least the 20 best.
+    Chance,
+    /// This percentage of the scored pixels in each view, rounded up, and the spikes among them
+    /// besides. Pixels of one log p are all in it or all outside.
     Percent(f64),
-    /// Pixels with a lower log p than this.
+    /// Pixels with a lower log p than this. The other views have no part in it.
     Below(f32),
 }
 
@@ -67,11 +75,11 @@ pub struct RarePixel {
 #[derive(Clone)]
 pub struct Tail {
     pub settings: TailSettings,
-    /// The log p that it is below.
+    /// The log p that the map is cut at. Pixels that another view found may lie above it.
     pub threshold: f32,
-    /// Rarest first.
+    /// Those of the events, and the spikes, by rising log p.
     pub pixels: Vec<RarePixel>,
-    /// By their rarest pixels.
+    /// Least chance first.
     pub events: Vec<Event>,
     /// Largest first.
     pub families: Vec<Family>,
@@ -79,7 +87,7 @@ pub struct Tail {
     pub(super) spikes: usize,
     /// The ranks, in the order of their pixels.
     pub(super) by_place: Vec<usize>,
-    /// Begins with these pixels. A run that stored no samples has none until its input is read.
+    /// Has all these pixels. A run that stored no samples has none until its input is read.
     pub(super) rarest: Option<Arc<Rarest>>,
     /// The events as their table listed them, which stands in for their likeness if there are no samples.
     pub(super) listed: Vec<usize>,
@@ -87,7 +95,7 @@ pub struct Tail {
 
 impl Default for TailSettings {
     fn default() -> Self {
-        Self { cut: Cut::Percent(0.1), families: Some(4), show_spikes: false }
+        Self { cut: Cut::Chance, families: Some(4), show_spikes: false }
     }
 }
 
@@ -118,6 +126,31 @@ fn votes(
     Ok(votes)
 }
 
+/// By rising log p.
+fn rare_pixels(
+    cube: &Cube,
+    scan: &Scan,
+    picks: &Picks,
+    groups: &[Group],
+) -> Result<Vec<RarePixel>> {
+    let at = |number, log_p| RarePixel::at(cube, scan, scan.map.extent.pixel(number), log_p);
+    let spike = |&(log_p, number): &(f32, usize)| {
+        (number, RarePixel { is_spike: true, ..at(number, log_p) })
+    };
+    let mut pixels: BTreeMap<_, _> = picks.spikes.iter().map(spike).collect();
+    for (event, group) in groups.iter().enumerate() {
+        for &number in &group.members {
+            pixels.entry(number).or_insert_with(|| at(number, f32::NAN)).event = Some(event);
+        }
+    }
+    let mut pixels = Vec::from_iter(pixels.into_values());
+    for rare in pixels.iter_mut().filter(|rare| !rare.is_spike) {
+        rare.log_p = scan.map.at(rare.pixel)?;
+    }
+    pixels.sort_by(|a, b| (a.log_p + 0.0).total_cmp(&(b.log_p + 0.0)));
+    Ok(pixels)
+}
+
 impl Tail {
     /// What `known` holds of the rarest pixels is not read again.
     pub fn cut(
@@ -127,63 +160,87 @@ impl Tail {
         known: Option<&Self>,
         progress: &Progress,
     ) -> Result<Self> {
-        let (map, features) = (&scan.map, &scan.model.features);
-        let (rarest, length) = match known.and_then(|known| Some((known, known.rarest.clone()?))) {
-            Some((known, rarest)) if known.settings.cut == settings.cut => {
-                (rarest, known.pixels.len())
-            }
-            other => Rarest::reaching(
-                settings.cut,
-                other.map(|(_, rarest)| rarest),
-                cube,
-                scan,
-                progress,
-            )?,
-        };
-        let Rarest { ranked, are_spikes, .. } = &*rarest;
-        let rare_pixel = |(&(log_p, number), &is_spike): (&Ranked, &bool)| RarePixel {
-            is_spike,
-            ..RarePixel::at(cube, scan, map.extent.pixel(number), log_p)
-        };
+        let known = known.and_then(|known| known.rarest.clone());
+        let mut rarest = known.unwrap_or_else(|| Arc::new(Rarest::of(scan)));
+        let picks = Rarest::pick(&mut rarest, settings.cut, cube, scan, progress)?;
         progress.begin("Finding events", 0)?;
-        let pixels = ranked[..length].iter().zip(are_spikes).map(rare_pixel).collect();
-        let Self { mut pixels, by_place, threshold, spikes, .. } =
-            Self::of_pixels(map, settings, pixels, Vec::new());
+        let groups = picks.groups(scan, settings.show_spikes)?;
+        let pixels = rare_pixels(cube, scan, &picks, &groups)?;
+        let tail = Self::of_pixels(&scan.map, settings, pixels, Vec::new());
+        let mut tail =
+            Self { threshold: picks.threshold, rarest: Some(Arc::clone(&rarest)), ..tail };
 
         // Families are fitted to rows from all over the map, so the rows go in the map's order.
-        let samples = rarest.samples.select(Axis(0), &by_place);
+        let rows = tail.rows_by_place(&scan.map, &rarest)?;
+        let samples = select_rows(&rarest.samples, &rows);
         let mut shapes = samples.clone();
         keep_shapes(&mut shapes);
-        let real: Vec<_> = (0..length).filter(|&row| !are_spikes[by_place[row]]).collect();
+        let real =
+            Vec::from_iter((0..rows.len()).filter(|&at| !tail.pixels[tail.by_place[at]].is_spike));
         let sorted = families::cluster(&samples, &shapes, &real, settings.families)?;
-        by_place
-            .iter()
-            .zip(sorted.family_of)
-            .for_each(|(&rank, family)| pixels[rank].family = family);
-        progress.check()?;
+        for (&rank, family) in tail.by_place.iter().zip(sorted.family_of) {
+            tail.pixels[rank].family = family;
+        }
+        (tail.families, tail.suggested_families) = (sorted.families, sorted.suggested);
 
-        let row_of = |rare: &RarePixel| {
-            by_place.partition_point(|&rank| ranked[rank].1 < map.extent.index(rare.pixel))
+        let votes = votes(scan, samples.view(), tail.threshold, progress)?;
+        let place_of = |rare: &RarePixel| {
+            tail.by_place.partition_point(|&rank| tail.pixels[rank].pixel < rare.pixel)
         };
-        let prominence = |rare: &RarePixel| events::prominence(features, samples.row(row_of(rare)));
-        let mut events = events::join(&mut pixels, settings.show_spikes, prominence);
-        let votes = votes(scan, samples.view(), threshold, progress)?;
-        events::count_agreement(&mut events, &pixels, |rare| votes[row_of(rare)]);
+        let (features, mut events) = (&scan.model.features, Vec::new());
+        for group in &groups {
+            let members = tail.members(&scan.map, group);
+            let prominence =
+                |rare: &RarePixel| events::prominence(features, samples.row(place_of(rare)));
+            let mut event = Event::of(group, &members, prominence);
+            event.flags = events::placement(&scan.map, features.window, &members)?;
+            event.flags.0 |= Flags::from_iter(event.peak.is_spike.then_some(Flag::Hit)).0;
+            members.iter().for_each(|rare| event.flags.0 |= rarest.flags[rows[place_of(rare)]].0);
+            let voters = members.iter().fold(0u32, |voters, rare| voters | votes[place_of(rare)]);
+            // One is always at or below the mean, whatever rounding says.
+            event.agreeing =
+                (voters.count_ones() as usize).max(usize::from(event.log_p < tail.threshold));
+            events.push(event);
+        }
         if let Some(times) = cube.times.as_ref().filter(|_| features.power.is_none()) {
             events::time(&mut events, times);
         }
-        Ok(Self {
+        Ok(Self { events, ..tail })
+    }
+
+    /// Of these spikes and other pixels of the log p map. It has no samples and no families.
+    pub(super) fn of_map_alone(
+        cube: &Cube,
+        scan: &Scan,
+        settings: TailSettings,
+        (spikes, others): (Vec<Ranked>, Vec<Ranked>),
+    ) -> Result<Self> {
+        let picks = Picks::of_map(scan, spikes, others);
+        let groups = picks.groups(scan, settings.show_spikes)?;
+        let tail = Self::of_pixels(
+            &scan.map,
             settings,
-            threshold,
-            pixels,
-            events,
-            families: sorted.families,
-            suggested_families: sorted.suggested,
-            spikes,
-            by_place,
-            rarest: Some(rarest),
-            listed: Vec::new(),
-        })
+            rare_pixels(cube, scan, &picks, &groups)?,
+            Vec::new(),
+        );
+        let event = |group| Event::of(group, &tail.members(&scan.map, group), |_| 0.0);
+        Ok(Self { events: groups.iter().map(event).collect(), ..tail })
+    }
+
+    fn members(&self, map: &LogPMap, group: &Group) -> Vec<RarePixel> {
+        group
+            .members
+            .iter()
+            .filter_map(|&at| self.find(map, map.extent.pixel(at)))
+            .copied()
+            .collect()
+    }
+
+    /// The rows of its pixels' samples, in the map's order.
+    fn rows_by_place(&self, map: &LogPMap, rarest: &Rarest) -> Result<Vec<usize>> {
+        let row = |&rank: &usize| rarest.row_of(map.extent.index(self.pixels[rank].pixel));
+        let rows: Option<_> = self.by_place.iter().map(row).collect();
+        rows.ok_or_else(|| Error::invalid("it is damaged: its samples are not those of its tail."))
     }
 
     /// With no events yet, and no samples.
@@ -217,16 +274,12 @@ impl Tail {
     /// A tail that was read back, with the samples that were stored beside it.
     pub(super) fn with_samples(mut self, scan: &Scan, rarest: Option<Rarest>) -> Result<Self> {
         let Some(rarest) = rarest else { return Ok(self) };
-        let numbers = self.pixels.iter().map(|rare| scan.map.extent.index(rare.pixel));
-        if !numbers.eq(rarest.ranked.iter().map(|&(_, number)| number).take(self.pixels.len())) {
-            return Err(Error::invalid("it is damaged: its samples are not those of its tail."));
-        }
-        let mut shapes = rarest.samples.clone();
+        let mut shapes = select_rows(&rarest.samples, &self.rows_by_place(&scan.map, &rarest)?);
         keep_shapes(&mut shapes);
         for (index, family) in self.families.iter_mut().enumerate() {
-            let mut ranks = self.by_place.clone();
-            ranks.retain(|&rank| self.pixels[rank].family == Some(index));
-            family.normalised = Profile::of(&shapes, &ranks);
+            let is_member = |&at: &usize| self.pixels[self.by_place[at]].family == Some(index);
+            family.normalised =
+                Profile::of(&shapes, &Vec::from_iter((0..shapes.nrows()).filter(is_member)));
         }
         Ok(Self { rarest: Some(Arc::new(rarest)), ..self })
     }
@@ -238,20 +291,37 @@ impl Tail {
         scan: &Scan,
         progress: &Progress,
     ) -> Result<Self> {
-        let ranked = |rare: &RarePixel| (rare.log_p, scan.map.extent.index(rare.pixel));
-        let ranked: Vec<_> = self.pixels.iter().map(ranked).collect();
-        let numbers: Vec<_> = ranked.iter().map(|&(_, number)| number).collect();
-        let are_spikes = self.pixels.iter().map(|rare| rare.is_spike).collect();
-        let samples = scan.reader(cube).gather(&numbers, progress)?;
-        self.clone().with_samples(scan, Some(Rarest { ranked, are_spikes, samples }))
+        let numbers =
+            Vec::from_iter(self.pixels.iter().map(|rare| scan.map.extent.index(rare.pixel)));
+        let mut rarest = Rarest::of(scan);
+        rarest.read(&numbers, cube, scan, progress)?;
+        if scan.model.cleaning.is_none() {
+            rarest.are_spikes = self.pixels.iter().map(|rare| rare.is_spike).collect();
+        }
+        self.clone().with_samples(scan, Some(rarest))
+    }
+
+    /// What a cut picks, if it has all that that needs.
+    pub(super) fn picks(&self, scan: &Scan, cut: Cut) -> Option<Picks> {
+        Picks::of(cut, scan, self.rarest.as_ref()?).ok()?.ok()
     }
 
     /// Whether it has the samples of all the pixels of another tail.
-    pub(super) fn holds(&self, map: &LogPMap, settings: TailSettings) -> bool {
-        let reaches = |rarest: &Arc<Rarest>| {
-            settings.cut == self.settings.cut || rarest.reaches(map, settings.cut)
-        };
-        settings == self.settings || self.rarest.as_ref().is_some_and(reaches)
+    pub(super) fn holds(&self, scan: &Scan, settings: TailSettings) -> bool {
+        settings == self.settings || self.picks(scan, settings.cut).is_some()
+    }
+
+    pub fn beyond_chance(&self) -> usize {
+        self.events.iter().filter(|event| event.is_beyond_chance()).count()
+    }
+
+    /// Such as "nothing beyond chance"; `None` for a run that stored no chances.
+    pub fn finding(&self) -> Option<String> {
+        let is_known = self.events.iter().all(|event| event.chance.is_some());
+        is_known.then(|| match self.beyond_chance() {
+            0 => "nothing beyond chance".to_owned(),
+            count => format!("{} beyond chance", crate::look::counted(count, "event")),
+        })
     }
 
     pub fn family(&self, index: usize) -> Result<&Family> {
@@ -264,15 +334,21 @@ impl Tail {
         self.spikes
     }
 
+    /// A model that takes hits out leaves none.
+    pub fn spikes_in_map(&self, scan: &Scan) -> usize {
+        if scan.model.cleaning.is_some() { 0 } else { self.spikes }
+    }
+
     /// How many of its pixels are in an event.
     pub fn shown_count(&self) -> usize {
         self.pixels.len() - if self.settings.show_spikes { 0 } else { self.spikes }
     }
 
-    /// An even sample of the map's values, ascending, less as many of the lowest as there are spikes:
+    /// An even sample of the map's values, ascending, less as many of the lowest as it has spikes:
     /// those would set the scale of any picture.
-    pub fn levels(&self, map: &LogPMap) -> Arc<[f32]> {
-        let ranks = self.spikes.min(map.scored() - 1)..map.scored();
+    pub fn levels(&self, scan: &Scan) -> Arc<[f32]> {
+        let map = &scan.map;
+        let ranks = self.spikes_in_map(scan).min(map.scored() - 1)..map.scored();
         let step = (ranks.len() / LEVELS) | 1;
         ranks.step_by(step).map(|rank| map.value_at_rank(rank)).collect()
     }
@@ -294,8 +370,19 @@ impl Tail {
         self.find(map, pixel)?.event
     }
 
+    /// Its sample, unless that had a fault.
+    pub(super) fn unmended_sample_at(
+        &self,
+        map: &LogPMap,
+        pixel: Pixel,
+    ) -> Option<ArrayView1<'_, f32>> {
+        let rarest = self.rarest.as_ref()?;
+        let row = rarest.row_of(map.extent.index(map.on_grid(pixel)))?;
+        (rarest.flags[row] == Flags::default()).then(|| rarest.samples.row(row))
+    }
+
     /// What was scored of a pixel, if it is rare and that is known.
     pub fn sample_at(&self, map: &LogPMap, pixel: Pixel) -> Option<ArrayView1<'_, f32>> {
-        Some(self.rarest.as_ref()?.samples.row(self.rank_of(map, pixel)?))
+        self.rarest.as_ref()?.sample(map.extent.index(self.find(map, pixel)?.pixel))
     }
 }

@@ -1,16 +1,19 @@
-//! The rarest pixels with their samples, and how many of them a cut takes.
+//! What is known of the rarest pixels: each view's list of them, and their samples.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use ndarray::{Array2, Axis};
+use ndarray::{Array2, ArrayView1, Axis};
+use parking_lot::Mutex;
 
 use super::Cut;
+use super::picks::{Lack, Picks, percentage};
 use crate::data::Cube;
-use crate::features::Features;
+use crate::features::{Cleaning, Features, Flag, Flags, select_rows};
 use crate::job::{Memory, Progress};
-use crate::rare::scan::candidates::examine;
-use crate::rare::scan::ranking::Ranked;
-use crate::rare::scan::{LogPMap, Scan};
+use crate::rare::scan::Scan;
+use crate::rare::scan::pass::{self, Pass};
+use crate::rare::scan::shortlists::Shortlists;
 use crate::{Error, Result};
 
 /// What a rare pixel takes at most: this many copies of its sample, its whole spectra, and its entries
@@ -21,139 +24,153 @@ const BYTES_BESIDE_A_SAMPLE: usize = 400;
 const BYTES_PER_IMAGE_PIXEL: usize = 16;
 /// A pixel is a spike if taking its hits away brings its log p this share of the way to the median.
 const SPIKE_RECOVERY: f32 = 0.75;
-/// Spikes alone could fill a tail, so it grows by them, up to one in this many of all pixels.
-const SPIKE_ROOM: usize = 5;
-/// A tail takes in the pixels that tie with its last, unless they are more than it has and than this.
-const FEW_TIES: usize = 100;
 
-/// Rarest first.
 #[derive(Clone)]
 pub struct Rarest {
-    pub ranked: Vec<Ranked>,
+    pub lists: Arc<Shortlists>,
+    /// The number of each row's pixel.
+    pub numbers: Vec<usize>,
+    /// Only a model that leaves hits in has any.
     pub are_spikes: Vec<bool>,
+    pub flags: Vec<Flags>,
     pub samples: Array2<f32>,
+    rows: HashMap<usize, usize>,
 }
 
 impl Cut {
     /// Fails if this is known, before any pixel is scored, to take too much memory.
-    pub(crate) fn check_room(self, cube: &Cube, features: &Features, memory: Memory) -> Result<()> {
+    pub(crate) fn check_room<Map>(self, cube: &Cube, scan: &Scan<Map>) -> Result<()> {
+        let (features, memory) = (&scan.model.features, scan.settings.memory);
         let pixels = cube.extent().frame_pixels();
         let image = format!("an image of {pixels} pixels");
         memory.check(pixels * BYTES_PER_IMAGE_PIXEL, &image, "cut out a part of the field")?;
         let Self::Percent(percent) = self else { return Ok(()) };
         let inner = features.extent(cube).pixels() - features.border_pixels(cube);
-        room_for(percentage(inner, percent), cube, features, memory).map(drop)
+        let of_view = percentage(inner.min(scan.reader(cube).pixels()), percent);
+        check_room_for((of_view * scan.settings.views.len()).min(inner), cube, features, memory)
     }
 }
 
-fn percentage(pixels: usize, percent: f64) -> usize {
-    // Without the small term, 0.1 % of 7000 would round up to 8.
-    ((pixels as f64 * percent / 100.0 - 1e-9).ceil() as usize).min(pixels)
-}
-
-/// How many rare pixels fit in memory, which must be at least `pixels`.
-fn room_for(pixels: usize, cube: &Cube, features: &Features, memory: Memory) -> Result<usize> {
+fn check_room_for(pixels: usize, cube: &Cube, features: &Features, memory: Memory) -> Result<()> {
     let spectra = cube.extent().channels * cube.extent().wavelengths;
     // Two of the sample's copies are gone by the time that the spectra are read and put in order.
     let values = (SAMPLE_COPIES * features.count()).max(3 * features.count() + 2 * spectra);
     let each = 4 * values + BYTES_BESIDE_A_SAMPLE;
-    let most = memory.holding_bytes() / each;
-    let instead = format!("choose a tail of at most {most}");
-    memory.check(pixels * each, &format!("a tail of {pixels} pixels"), &instead).map(|()| most)
-}
-
-/// How many of the rarest pixels hold `wanted` besides spikes. Pixels of one score are equally rare,
-/// and no threshold can part them.
-pub fn tail_length(
-    map: &LogPMap,
-    ranked: &[Ranked],
-    are_spikes: impl Iterator<Item = bool>,
-    wanted: usize,
-) -> Result<usize> {
-    let mut real = 0;
-    let is_needed = |&is_spike: &bool| {
-        let is_needed = real < wanted;
-        real += usize::from(!is_spike);
-        is_needed
-    };
-    let length = are_spikes.take_while(is_needed).count();
-    let Some(&(last, _)) = ranked[..length].last() else { return Ok(0) };
-    let without = ranked.partition_point(|&(log_p, _)| log_p < last);
-    let with = map.count_exactly_below(last.next_up())?;
-    Ok(if with - length <= length.max(FEW_TIES) || without == 0 { with } else { without })
+    let instead = format!("choose a tail of at most {}", memory.holding_bytes() / each);
+    memory.check(pixels * each, &format!("a tail of {pixels} pixels"), &instead)
 }
 
 impl Rarest {
-    /// At least the tail, going on from those that are `known`, and how many pixels the tail has.
-    pub fn reaching(
+    pub fn new(
+        lists: Arc<Shortlists>,
+        numbers: Vec<usize>,
+        are_spikes: Vec<bool>,
+        flags: Vec<Flags>,
+        samples: Array2<f32>,
+    ) -> Self {
+        let rows = numbers.iter().copied().zip(0..).collect();
+        Self { lists, numbers, are_spikes, flags, samples, rows }
+    }
+
+    pub fn of(scan: &Scan) -> Self {
+        let samples = Array2::zeros((0, scan.model.features.count()));
+        Self::new(Arc::clone(&scan.shortlists), Vec::new(), Vec::new(), Vec::new(), samples)
+    }
+
+    pub fn row_of(&self, number: usize) -> Option<usize> {
+        self.rows.get(&number).copied()
+    }
+
+    pub fn sample(&self, number: usize) -> Option<ArrayView1<'_, f32>> {
+        Some(self.samples.row(self.row_of(number)?))
+    }
+
+    /// What a cut picks. Whatever that needs and this lacks is read.
+    pub fn pick(
+        known: &mut Arc<Self>,
         cut: Cut,
-        known: Option<Arc<Self>>,
         cube: &Cube,
         scan: &Scan,
         progress: &Progress,
-    ) -> Result<(Arc<Self>, usize)> {
-        let (map, features) = (&scan.map, &scan.model.features);
-        let room = |pixels| room_for(pixels, cube, features, scan.settings.memory);
-        let (wanted, spare) = match cut {
-            Cut::Below(log_p) => (map.count_exactly_below(log_p)?, 0),
-            Cut::Percent(percent) => (percentage(map.scored(), percent), map.scored() / SPIKE_ROOM),
-        };
-        let limit = wanted.saturating_add(spare).min(map.scored());
-        let samples = Array2::zeros((0, features.count()));
-        let mut found =
-            known.unwrap_or(Arc::new(Self { ranked: Vec::new(), are_spikes: Vec::new(), samples }));
-        while found.real() < wanted && found.ranked.len() < limit {
-            let spikes = found.ranked.len() - found.real();
-            let most = room((wanted + spikes).min(limit))?;
-            // Each round reads all over the cube, so it takes some pixels to spare.
-            let count = (wanted + wanted / 8 + 2 * spikes).min(limit).min(most);
-            Arc::make_mut(&mut found).extend_to(count, cube, scan, progress)?;
-        }
-        let are_spikes = found.are_spikes.iter().copied().take(limit);
-        let length = tail_length(map, &found.ranked, are_spikes, wanted)?;
-        if length > found.ranked.len() {
-            room(length)?;
-            Arc::make_mut(&mut found).extend_to(length, cube, scan, progress)?;
-        }
-        Ok((found, length))
-    }
-
-    fn real(&self) -> usize {
-        self.are_spikes.iter().filter(|&&is_spike| !is_spike).count()
-    }
-
-    /// Whether they are all that a cut takes.
-    pub fn reaches(&self, map: &LogPMap, cut: Cut) -> bool {
-        match cut {
-            Cut::Below(log_p) => map.count_below(log_p) <= self.ranked.len(),
-            Cut::Percent(percent) => percentage(map.scored(), percent) <= self.real(),
+    ) -> Result<Picks> {
+        let (features, memory) = (&scan.model.features, scan.settings.memory);
+        loop {
+            match Picks::of(cut, scan, known)? {
+                Ok(picks) => return Ok(picks),
+                Err(Lack::Depth(depth)) => {
+                    check_room_for(depth, cube, features, memory)?;
+                    Arc::make_mut(known).lists =
+                        Arc::new(Pass::new(cube, scan).shortlists(depth, progress)?);
+                }
+                Err(Lack::Samples(numbers)) => {
+                    check_room_for(known.numbers.len() + numbers.len(), cube, features, memory)?;
+                    Arc::make_mut(known).read(&numbers, cube, scan, progress)?;
+                }
+            }
         }
     }
 
-    fn extend_to(
+    /// With no more than these picks need.
+    pub fn only(&self, picks: &Picks) -> Self {
+        let rows =
+            Vec::from_iter(picks.numbers().into_iter().filter_map(|number| self.row_of(number)));
+        let lists =
+            self.lists.iter().map(|(&list, all)| (list, all.shortened(picks.depth_in(list))));
+        Self::new(
+            Arc::new(lists.collect()),
+            rows.iter().map(|&row| self.numbers[row]).collect(),
+            rows.iter().map(|&row| self.are_spikes[row]).collect(),
+            rows.iter().map(|&row| self.flags[row]).collect(),
+            select_rows(&self.samples, &rows),
+        )
+    }
+
+    pub fn read(
         &mut self,
-        count: usize,
+        numbers: &[usize],
         cube: &Cube,
         scan: &Scan,
         progress: &Progress,
     ) -> Result<()> {
-        let tested = self.ranked.len();
-        self.ranked = scan.map.rarest(count)?;
-        if self.ranked.len() != count {
-            return Err(Error::file(
-                scan.map.file.image.path(),
-                "it has changed. Open the run again.",
-            ));
-        }
-        let numbers: Vec<_> = self.ranked[tested..].iter().map(|&(_, number)| number).collect();
-        let (samples, without_hits) = examine(cube, scan, &numbers, progress)?;
-        self.samples.append(Axis(0), samples.view())?;
-        // A spike is rare only because of a cosmic-ray hit.
-        let median = scan.map.quantile(0.5);
-        let is_spike = |(&(with, _), without): (&Ranked, f32)| {
-            without - with > SPIKE_RECOVERY * (median - with).max(1.0)
+        progress.begin("Sorting the tail", numbers.len())?;
+        // A model that leaves hits in is shown each sample without them as well.
+        let mending = match scan.model.cleaning {
+            Some(_) => None,
+            None => Cleaning::of_hits(cube, &scan.model.features)?,
         };
-        self.are_spikes.extend(self.ranked[tested..].iter().zip(without_hits).map(is_spike));
-        Ok(())
+        let reader = scan.reader(cube);
+        let reader = if mending.is_some() { reader.cleaned(mending.as_ref()) } else { reader };
+        let found = Mutex::new(vec![(Flags::default(), f32::NAN); numbers.len()]);
+        let samples = reader.gather_by(numbers, progress, |values, pixels, places| {
+            let flags =
+                Vec::from_iter(pixels.iter().map(|&pixel| Flags::from_iter(values.faults(pixel))));
+            let mut without_hits = vec![f32::NAN; pixels.len()];
+            let rows = values.rows(pixels);
+            let is_mended = mending.is_some() && flags.iter().any(|flags| flags.has(Flag::Hit));
+            if is_mended {
+                without_hits = pass::log_p(&scan.model, &rows);
+            }
+            let mut found = found.lock();
+            places
+                .iter()
+                .zip(flags.into_iter().zip(without_hits))
+                .for_each(|(&at, it)| found[at] = it);
+            drop(found);
+            if is_mended { values.rows_with_hits(pixels) } else { rows }
+        })?;
+        if samples.iter().any(|value| !value.is_finite()) {
+            return Err(Error::file(&cube.path, "it has changed since the scan. Scan it again."));
+        }
+        let median = scan.map.quantile(0.5);
+        for (&number, (flags, without)) in numbers.iter().zip(found.into_inner()) {
+            let is_spike = |with: f32| without - with > SPIKE_RECOVERY * (median - with).max(1.0);
+            let is_spike =
+                !without.is_nan() && is_spike(scan.map.at(scan.map.extent.pixel(number))?);
+            self.rows.insert(number, self.numbers.len());
+            self.numbers.push(number);
+            self.are_spikes.push(is_spike);
+            self.flags.push(flags);
+        }
+        Ok(self.samples.append(Axis(0), samples.view())?)
     }
 }

@@ -19,7 +19,7 @@ pub fn figure_settings(
     let [x, y] = visible_px.map_or([None, None], |ranges| ranges.map(Some));
     let kind = match last.kind {
         _ if open.checks.shown.is_some() => Kind::Compare,
-        Kind::Compare => Kind::Overview,
+        Kind::Compare | Kind::Sensitivity => Kind::Overview,
         kind => kind,
     };
     let look = |Picture { layer, levels, .. }: &Picture| {

@@ -25,12 +25,13 @@ pub use self::observation::Observation;
 pub use self::open_run::{OpenRun, SaveAction};
 pub use self::results::Results;
 pub use self::saving::Saved;
-pub use self::scan_form::ScanForm;
+pub use self::scan_form::{Part, Purpose, ScanForm};
 pub use self::scanner::{ScanAction, Scanner};
 pub use self::triage::{Triage, TriageAction};
 pub use self::view::{List, MapPlot, Toggle, View, ViewAction};
 use crate::Result;
 use crate::data::{Cube, Pixel};
+use crate::features::Area;
 use crate::plot::{Plot, Source};
 use crate::rare::{Draft, Run};
 
@@ -120,6 +121,9 @@ impl Document {
     pub fn look(&mut self, action: ViewAction) {
         match action {
             ViewAction::Hover(pixel) => self.hovered = pixel,
+            ViewAction::Draw(rectangle) if self.scanner.form.drawing.is_some() => {
+                self.scanner.form.set_rectangle(rectangle)
+            }
             action => self.view.apply(action, self.source().cube.extent()),
         }
     }
@@ -134,9 +138,18 @@ impl Document {
             }
             ScanAction::Cancel => {
                 self.scanner.cancel();
+                self.scanner.form.drawing = None;
                 self.open.iter_mut().for_each(|open| open.checks.cancel());
             }
             ScanAction::SetForm(form) => self.scanner.form = *form,
+            ScanAction::UseModel(path) => self.scanner.form.model = Some(path),
+            ScanAction::UseMask(purpose, path) => {
+                let part = &mut self.scanner.form.parts[purpose as usize];
+                *part = Part {
+                    area: Area { frames: part.area.frames, ..Area::default() },
+                    mask: Some(path),
+                };
+            }
         }
         if self.scanner.form.is_picking {
             self.view.pixel_plot = Plot::Spectrum;

@@ -52,11 +52,16 @@ impl Results {
         self.cut.get().unwrap_or(&self.run)
     }
 
-    /// A dragged threshold shows at once; a percentage must wait for its spikes to be counted.
+    /// A dragged threshold shows at once; a percentage must wait if it has spikes to count.
     pub fn threshold(&self) -> f32 {
         match self.work.tail.cut {
             Cut::Below(log_p) => log_p,
-            Cut::Percent(_) => self.shown().tail.threshold,
+            Cut::Percent(percent)
+                if self.cut.is_busy() && self.run.scan.model.cleaning.is_some() =>
+            {
+                self.run.scan.map.quantile(percent / 100.0)
+            }
+            Cut::Chance | Cut::Percent(_) => self.shown().tail.threshold,
         }
     }
 

@@ -1,9 +1,10 @@
 //! The next scan, and the one that is under way with its map so far.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::feed::Picture;
-use super::scan_form::ScanForm;
+use super::scan_form::{Purpose, ScanForm};
 use crate::Result;
 use crate::app::kit::Derived;
 use crate::data::Cube;
@@ -29,6 +30,8 @@ pub enum ScanAction {
     /// The scan, or a check.
     Cancel,
     SetForm(Box<ScanForm>),
+    UseModel(PathBuf),
+    UseMask(Purpose, PathBuf),
 }
 
 #[derive(Default)]
@@ -59,12 +62,13 @@ impl Scanner {
     /// Frame `t` is scored first.
     pub fn start(&mut self, cube: &Arc<Cube>, tail: Option<TailSettings>, t: usize) {
         let Some(draft) = self.draft.clone() else { return };
-        (self.has_stopped_scan, self.form.is_picking) = (false, false);
+        (self.has_stopped_scan, self.form.is_picking, self.form.drawing) = (false, false, None);
         let (cube, form, tail) = (Arc::clone(cube), self.form.clone(), tail.unwrap_or(self.tail));
         let filling = Arc::clone(&self.preview.insert(Preview::default()).filling);
         filling.look_at(t);
         self.job = Some(Job::spawn(move |progress| {
-            draft.scan(cube, (form.settings()?, tail), &filling, progress)
+            let settings = form.settings(&cube)?;
+            draft.scan(cube, (settings, tail), &filling, progress)
         }));
     }
 

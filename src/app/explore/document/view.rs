@@ -92,6 +92,8 @@ pub enum ViewAction {
     ShowMapPlot(MapPlot),
     SetVelocityAxis(VelocityAxis),
     SetQuietArea(QuietArea),
+    /// These columns and rows were dragged out on a map.
+    Draw([std::ops::Range<usize>; 2]),
     SetBrightMultiple(f32),
     Toggle(Toggle),
     /// It is not kept.
@@ -198,6 +200,9 @@ impl View {
                 self.quiet_area = area;
                 self.switches.retain(|&on| on != Toggle::DrawingQuietSun && on != Toggle::QuietSun);
                 self.switches.push(Toggle::QuietSun);
+            }
+            ViewAction::Draw([x, y]) => {
+                self.apply(ViewAction::SetQuietArea(QuietArea::Rectangle { x, y }), extent)
             }
             ViewAction::SetBrightMultiple(multiple) => self.bright_multiple = multiple,
             ViewAction::Toggle(switch) if self.is_on(switch) => {

@@ -6,10 +6,13 @@ use super::compare;
 use crate::app::explore::document::{OpenRun, Results, Triage, TriageAction, View};
 use crate::app::kit::{Emit, widgets};
 use crate::data::Pixel;
-use crate::rare::{Marked, Run, Target, Verdict};
+use crate::features::Flags;
+use crate::rare::{Marked, Run, SearchView, Target, Verdict};
 
 /// More marks than this in one event are scrolled through.
 const LISTED_HEIGHT: f32 = 84.0;
+const ABOUT_CHANCE: &str = "How many events this rare an observation of this size would hold with \
+                            nothing in it. Under 0.05 is beyond chance.";
 
 pub fn show(
     ui: &mut Ui,
@@ -69,14 +72,31 @@ fn facts(
     }
     facts.extend(event.peak.utc.map(|utc| utc.strftime("%H:%M:%S").to_string()));
     ui.label(facts.join(" · "));
-    let members = run.scan.model.density.members();
-    if members > 1 {
-        ui.label(format!("Found by {} of {members} flows", event.agreeing)).on_hover_text(
-            "The model is the mean of flows that were trained apart. An event that only some \
-                 of them put in the tail is near its edge, or an accident of their training.",
+    if let Some(chance) = event.chance {
+        let text = format!("{}: {}", widgets::sentence(event.standing()), chance_label(chance));
+        ui.label(text).on_hover_text(ABOUT_CHANCE);
+        ui.weak(format!("Found by {}", SearchView::list(&event.views, ", "))).on_hover_text(
+            "pixel: the log p map. bulk: the distance from the pixels of like brightness. \
+             smoothed: the same, averaged over neighbours",
+        );
+    }
+    if event.flags != Flags::default() {
+        let names = Vec::from_iter(event.flags.names()).join(", ").replace('_', " ");
+        ui.colored_label(ui.visuals().warn_fg_color, format!("Flags: {names}")).on_hover_text(
+            "saturated: some values are lower bounds. gaps: some were filled in. edge, cut off: it may \
+             go on where nothing was scored. hit, detector: a fault of the instrument was mended here",
         );
     }
     compare::findings(ui, checks, run, index);
+}
+
+pub fn chance_label(chance: f64) -> String {
+    match chance {
+        ..1e-3 => "< 0.001".to_owned(),
+        ..0.1 => format!("{chance:.3}"),
+        ..10.0 => format!("{chance:.1}"),
+        _ => format!("{chance:.0}"),
+    }
 }
 
 fn mark_controls(ui: &mut Ui, own: &Marked, out: &mut impl Emit<TriageAction>) {

@@ -4,7 +4,9 @@ use eframe::egui::containers::menu::MenuButton;
 use eframe::egui::{Atom, Button, CollapsingHeader, Grid, Label, RichText, Ui, vec2};
 
 use super::{offers, scan_form};
-use crate::app::explore::document::{Against, CheckAction, Checks, Results, ScanAction, Scanner};
+use crate::app::explore::document::{
+    Against, CheckAction, Checks, Purpose, Results, ScanAction, Scanner,
+};
 use crate::app::kit::{Emit, plot, widgets};
 use crate::data::{Cube, Doubt, Times};
 use crate::job::LossPoint;
@@ -22,6 +24,10 @@ pub enum Ask {
     Figure,
     Data,
     MethodsText,
+    Sensitivity,
+    /// A saved one, to score with.
+    Model,
+    Mask(Purpose),
     /// Of the input as it reads today.
     NewScan,
 }
@@ -54,9 +60,14 @@ pub fn data(
     }
 }
 
-fn scan_controls(ui: &mut Ui, cube: &Cube, scanner: &Scanner, out: &mut impl Emit<ScanAction>) {
+fn scan_controls(
+    ui: &mut Ui,
+    cube: &Cube,
+    scanner: &Scanner,
+    out: &mut (impl Emit<ScanAction> + Emit<Ask>),
+) {
     let mut form = scanner.form.clone();
-    scan_form::edit(ui, &mut form, cube);
+    out.maybe(scan_form::edit(ui, &mut form, cube));
     out.when(form != scanner.form, ScanAction::SetForm(Box::new(form)));
     ui.add_space(4.0);
     let wide = vec2(ui.available_width(), 32.0);
@@ -130,8 +141,12 @@ fn check_menu(
         }
         ui.separator();
         out.when(widgets::button(ui, "A saved run…", "Any run on the same grid"), Ask::OtherRun);
+        if scene.source.run.as_ref().is_some_and(|run| run.input.has_scanned_values()) {
+            let about = "Plant simulated events in this cube, and plot the share that is found";
+            out.when(widgets::button(ui, "Simulated events…", about), Ask::Sensitivity);
+        }
     });
-    menu.on_hover_text("See whether another method or seed finds the same events");
+    menu.on_hover_text("See what another method finds, or what this scan would have missed");
 }
 
 fn file_facts(ui: &mut Ui, cube: &Cube, input: &Input, out: &mut impl Emit<Ask>) {

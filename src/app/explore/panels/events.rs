@@ -19,6 +19,9 @@ pub fn events(ui: &mut Ui, open: &OpenRun, view: &View, out: &mut impl Emit<Tria
     let OpenRun { results, triage, checks, .. } = open;
     let (Run { scan, tail, .. }, marks) = (results.shown(), &results.work.marks);
     let pixels = widgets::counted(tail.shown_count(), "rare pixel");
+    if let Some(finding) = tail.finding() {
+        ui.strong(widgets::sentence(&finding));
+    }
     ui.weak(format!("{pixels} in {}", widgets::counted(tail.events.len(), "event")));
     let (mut show_spikes, spikes) = (results.work.tail.show_spikes, tail.spike_count());
     if spikes > 0 {
@@ -39,7 +42,16 @@ pub fn events(ui: &mut Ui, open: &OpenRun, view: &View, out: &mut impl Emit<Tria
     }
     let checked = checks.on_show().and_then(|check| check.comparison_for(tail));
     let third = if checked.is_some() { "in B" } else { "px" };
-    heading(ui, ["No.", results.run.scan.score_name(), third, place_heading(results)]);
+    let has_chances = tail.finding().is_some();
+    heading(
+        ui,
+        [
+            "No.",
+            if has_chances { "chance" } else { scan.score_name() },
+            third,
+            place_heading(results),
+        ],
+    );
     let (count, event_at) =
         (tail.events.len(), |row: usize| results.order().map_or(row, |order| order[row]));
     let selected_row = match selected {
@@ -53,7 +65,12 @@ pub fn events(ui: &mut Ui, open: &OpenRun, view: &View, out: &mut impl Emit<Tria
         let is_selected = selected_row == Some(row);
         if let Some(&pixel) = row.checked_sub(count).map(|row| &outside[row]) {
             let at = place(results, pixel);
-            let cells = ["–".to_owned(), log_p_cell(results, pixel), String::new(), at.clone()];
+            let cells = [
+                "–".to_owned(),
+                if has_chances { "–".to_owned() } else { log_p_cell(results, pixel) },
+                String::new(),
+                at.clone(),
+            ];
             let marked = marks.at(pixel);
             let response = marked_row(
                 ui,
@@ -68,7 +85,7 @@ pub fn events(ui: &mut Ui, open: &OpenRun, view: &View, out: &mut impl Emit<Tria
         let event @ Event { peak, log_p, pixels, .. } = &tail.events[index];
         let cells = [
             (index + 1).to_string(),
-            widgets::log_p(*log_p),
+            event.chance.map_or_else(|| widgets::log_p(*log_p), card::chance_label),
             checked.map_or(pixels.to_string(), |checked| match checked.findings[index].found {
                 Found::Unscored => "–".to_owned(),
                 found => found.word().to_owned(),
@@ -148,9 +165,12 @@ fn marked_row(
     marked: &Marked,
     event: Option<&Event>,
 ) -> Response {
-    let response =
-        cell_row(ui, name, cells, is_selected, marked.verdict() == Some(Verdict::Artefact));
-    let plain = event.map_or("✎", |event| if event.peak.is_spike { "○" } else { "●" });
+    let is_dim = marked
+        .verdict()
+        .map_or(event.is_some_and(Event::is_candidate), |it| it == Verdict::Artefact);
+    let response = cell_row(ui, name, cells, is_selected, is_dim);
+    let plain = event
+        .map_or("✎", |event| if event.peak.is_spike || event.is_candidate() { "○" } else { "●" });
     let family = event.and_then(|event| event.peak.family);
     let colour = family.map_or(ui.visuals().weak_text_color(), theme::family);
     let (centre, sign) =

@@ -1,12 +1,12 @@
 //! The plot of the whole map: log p's distribution with the threshold, its timeline, or its pixels.
 
-use eframe::egui::{CursorIcon, DragValue, RichText, Ui};
+use eframe::egui::{Button, CursorIcon, DragValue, RichText, Ui};
 
 use crate::app::explore::document::{MapPlot, OpenRun, Results, TriageAction, View, ViewAction};
 use crate::app::kit::{Emit, plot, theme, widgets};
 use crate::data::{Cube, Pixel};
 use crate::plot::{Abscissa, Legend, Scatter, charts, correlation_text};
-use crate::rare::{Cut, ImageAt, Run, TailSettings};
+use crate::rare::{Cut, ImageAt, Run, SearchView, TailSettings};
 
 /// The pointer takes a point this near.
 const REACH_POINTS: f32 = 12.0;
@@ -75,21 +75,18 @@ fn threshold(ui: &mut Ui, results: &Results) -> Option<TriageAction> {
     let handle = (frame.x_range().clamp(at), frame.top() + 0.3 * frame.height());
     ui.painter().circle_filled(handle.into(), 5.0, theme::ACCENT);
     drawn.response.clone().on_hover_cursor(CursorIcon::ResizeHorizontal);
-    let cut = typed.or(drawn.pointed_x().map(|log_p| Cut::Below(log_p as f32)))?;
+    let cut = typed.or(drawn.pointed_x().map(|log_p| cut_at(run, log_p as f32)))?;
     (cut != settings.cut).then_some(TriageAction::SetTail(TailSettings { cut, ..settings }))
 }
 
 fn threshold_fields(
     ui: &mut Ui,
-    Run { scan, tail, .. }: &Run,
+    run @ Run { scan, .. }: &Run,
     cut: Cut,
     mut threshold: f32,
 ) -> Option<Cut> {
-    let below = || scan.map.count_below(threshold).saturating_sub(tail.spike_count());
-    let mut percent = match cut {
-        Cut::Percent(percent) => percent,
-        Cut::Below(_) => 100.0 * below() as f64 / scan.map.scored() as f64,
-    };
+    let mut percent =
+        if let Cut::Percent(percent) = cut { percent } else { percent_below(run, threshold) };
     ui.spacing_mut().item_spacing.x = 5.0;
     let mut is_changed = |name: &str, about, field: DragValue| {
         let label = ui.label(name);
@@ -99,16 +96,36 @@ fn threshold_fields(
             .changed()
     };
     let field = DragValue::new(&mut percent).range(0.0..=100.0).speed(0.005).max_decimals(3);
-    let by_percent =
-        is_changed("Rarest", "The share of all pixels that count as rare", field.suffix(" %"));
+    let by_percent = is_changed(
+        "Rarest",
+        "The share of all pixels that count as rare, in each way of searching",
+        field.suffix(" %"),
+    );
     // A forest's scores all lie between −1 and 0.
     let is_narrow = scan.map.quantile(1.0) - scan.map.quantile(0.0) < 1.0;
     let (step, decimals) = if is_narrow { (0.001, 3) } else { (0.1, 1) };
     let field = DragValue::new(&mut threshold).speed(step).fixed_decimals(decimals);
     let name = format!("below {}", scan.score_name());
     let by_value = is_changed(&name, "The threshold: pixels below it are rare", field);
+    let auto = Button::selectable(cut == Cut::Chance, "Auto").frame_when_inactive(true);
+    let auto =
+        ui.add(auto).on_hover_text("List the events beyond chance, and at least the 20 best");
     (by_percent.then_some(Cut::Percent(percent)))
-        .or((by_value && threshold.is_finite()).then_some(Cut::Below(threshold)))
+        .or((by_value && threshold.is_finite()).then(|| cut_at(run, threshold)))
+        .or(auto.clicked().then_some(Cut::Chance))
+}
+
+fn percent_below(Run { scan, tail, .. }: &Run, log_p: f32) -> f64 {
+    let count = scan.map.count_below(log_p).saturating_sub(tail.spikes_in_map(scan));
+    100.0 * count as f64 / scan.map.scored() as f64
+}
+
+/// The other views know no log p, and follow it as a share.
+fn cut_at(run: &Run, log_p: f32) -> Cut {
+    match run.scan.settings.views[..] {
+        [SearchView::Pixel] => Cut::Below(log_p),
+        _ => Cut::Percent(percent_below(run, log_p)),
+    }
 }
 
 fn timeline(ui: &mut Ui, results: &Results, plane: ImageAt) -> Option<ViewAction> {

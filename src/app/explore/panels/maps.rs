@@ -11,14 +11,14 @@ use eframe::egui::{
 
 use super::display;
 use crate::app::explore::document::{
-    Check, Document, List, OpenRun, Picture, Toggle, View, ViewAction,
+    Check, Document, List, OpenRun, Picture, ScanForm, Toggle, View, ViewAction,
 };
 use crate::app::kit::image_frame::{Placement, Viewport};
 use crate::app::kit::{Emit, plot, theme, widgets};
 use crate::data::Pixel;
 use crate::look::MapLook;
 use crate::plot::maps::{self, LogP, MapLayer, ScaleKind};
-use crate::rare::{MAX_FAMILIES, QuietArea};
+use crate::rare::MAX_FAMILIES;
 use crate::render::{Contour, MapPicture, Raster};
 
 /// Room for the title, the axes and the colour bar.
@@ -128,6 +128,15 @@ fn map(
     plot::paint_axes(ui, frame, axes.each_ref());
     plot::paint_colour_bar(ui, frame, &scale);
     paint_markers(ui, placement, view, *hovered, open.as_ref());
+    paint_parts(ui, placement, &scanner.form);
+    let is_drawing = view.is_on(Toggle::DrawingQuietSun) || scanner.form.drawing.is_some();
+    out.maybe(
+        view.viewport.moved(ui, &response, placement, !is_drawing).map(ViewAction::SetViewport),
+    );
+    if is_drawing {
+        out.maybe(dragged_area(ui, &response, placement).map(ViewAction::Draw));
+        return None;
+    }
     follow_pointer(ui, &response, placement, view, document.mapped(), out)
 }
 
@@ -178,11 +187,24 @@ fn bright_contour(Document { observation, view, .. }: &Document) -> Option<Conto
 fn tail_contour(OpenRun { results, .. }: &OpenRun, side: Side) -> Option<Contour> {
     let (picture, level) = match side {
         Side::Check(check) => (check.map.picture()?, check.outcome.get()?.run.tail.threshold),
-        _ => (results.map.picture()?, results.threshold()),
+        Side::LogP => (results.map.picture()?, results.threshold()),
+        // On the image the outline only sets off the families' colours.
+        Side::Image => {
+            let raster = Arc::clone(results.classes.get()?);
+            return Some(Contour {
+                raster,
+                level: 0.5,
+                above: true,
+                colour: Color32::from_gray(16),
+            });
+        }
     };
-    // On the image the outline only sets off the families' colours.
-    let colour = if matches!(side, Side::Image) { Color32::from_gray(16) } else { theme::CONTOUR };
-    Some(Contour { raster: Arc::clone(&picture.raster), level, above: false, colour })
+    Some(Contour {
+        raster: Arc::clone(&picture.raster),
+        level,
+        above: false,
+        colour: theme::CONTOUR,
+    })
 }
 
 fn family_tints(OpenRun { results, triage, .. }: &OpenRun) -> Option<(Arc<Raster>, Vec<Color32>)> {
@@ -233,6 +255,27 @@ fn paint_markers(
     }
 }
 
+/// The rectangles that the next scan is to search and to learn from.
+fn paint_parts(ui: &Ui, placement: Placement, form: &ScanForm) {
+    let painter = ui.painter_at(placement.visible());
+    for (part, name) in form.parts.iter().zip(["Scan", "Learn"]) {
+        let Some((x, y)) = part.area.x.zip(part.area.y) else { continue };
+        let corner =
+            |end: usize| vec2(x[end] as f32, y[end] as f32) + Vec2::splat(end as f32 - 0.5);
+        let rect = Rect::from_two_pos(
+            placement.screen_from_px(corner(0)),
+            placement.screen_from_px(corner(1)),
+        );
+        for stroke in [(3.0, Color32::from_black_alpha(150)), (1.0, Color32::WHITE)] {
+            painter.rect_stroke(rect, 0, stroke, StrokeKind::Middle);
+        }
+        let label = painter.layout_no_wrap(name.to_owned(), theme::small_font(), Color32::WHITE);
+        let room = Rect::from_min_size(rect.left_top() + vec2(4.0, 3.0), label.size());
+        painter.rect_filled(room.expand(1.5), 2, Color32::from_black_alpha(150));
+        painter.galley(room.min, label, Color32::WHITE);
+    }
+}
+
 fn follow_pointer(
     ui: &Ui,
     response: &Response,
@@ -241,12 +284,6 @@ fn follow_pointer(
     open: Option<&OpenRun>,
     out: &mut Vec<ViewAction>,
 ) -> Option<Pixel> {
-    let drawing = view.is_on(Toggle::DrawingQuietSun);
-    out.maybe(view.viewport.moved(ui, response, placement, !drawing).map(ViewAction::SetViewport));
-    if drawing {
-        out.maybe(dragged_area(ui, response, placement).map(ViewAction::SetQuietArea));
-        return None;
-    }
     let pixel = pixel_near(
         response.hover_pos().filter(|_| !response.dragged())?,
         placement,
@@ -276,7 +313,7 @@ fn pixel_near(point: Pos2, placement: Placement, t: usize, open: Option<&OpenRun
 }
 
 /// Draws the rectangle that is being dragged out, and returns it when the button is let go.
-fn dragged_area(ui: &Ui, response: &Response, placement: Placement) -> Option<QuietArea> {
+fn dragged_area(ui: &Ui, response: &Response, placement: Placement) -> Option<[Range<usize>; 2]> {
     if response.hovered() {
         ui.ctx().set_cursor_icon(CursorIcon::Cell);
     }
@@ -292,7 +329,5 @@ fn dragged_area(ui: &Ui, response: &Response, placement: Placement) -> Option<Qu
     ui.painter().rect(rect, 0, theme::QUIET_TINT, (1.0, Color32::WHITE), StrokeKind::Middle);
     let (low, high) =
         (placement.pixel_at(rect.left_bottom()), placement.pixel_at(rect.right_top()));
-    response
-        .drag_stopped()
-        .then(|| QuietArea::Rectangle { x: low[0]..high[0] + 1, y: low[1]..high[1] + 1 })
+    response.drag_stopped().then(|| [0, 1].map(|axis| low[axis]..high[axis] + 1))
 }

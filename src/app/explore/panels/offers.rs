@@ -19,7 +19,11 @@ pub fn offers(scene: &Scene, checks: &Checks) -> Vec<Offer> {
     let (method, source) = (scan.model.method(), &scan.settings.model);
     let own =
         FitSettings { method, seed: source.seed(), ..source.flow_training().unwrap_or_default() };
-    let with = |fit| ScanSettings { model: ModelSource::Train(fit), ..scan.settings.clone() };
+    let with = |fit| ScanSettings {
+        model: ModelSource::Train(fit),
+        views: Vec::new(),
+        ..scan.settings.clone()
+    };
     let others = Method::value_variants().iter().filter(|&&method| method != own.method);
     let by_method = |&method: &Method| {
         let settings = with(FitSettings { method, seed: own.seed, ..FitSettings::default() });

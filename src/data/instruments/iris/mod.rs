@@ -11,6 +11,7 @@ pub use self::slit_jaw::read_slit_jaw;
 use crate::data::formats::Format;
 use crate::data::formats::fits::BLOCK_BYTES;
 use crate::data::input::Input;
+use crate::data::saturation::saturated;
 use crate::error::AtPath;
 use crate::{Error, Result};
 
@@ -78,13 +79,19 @@ fn gain(seconds: f64, per_second: bool) -> f32 {
     }
 }
 
-fn is_measured(value: f32) -> bool {
-    value > FILL_UP_TO && value < SATURATED_FROM
+/// NaN for fill, and for what is saturated.
+fn measured(counts: f32) -> f32 {
+    match counts {
+        ..=FILL_UP_TO => f32::NAN,
+        SATURATED_FROM.. => saturated(SATURATED_FROM),
+        _ => counts,
+    }
 }
 
 /// The unit, and the notes on what was done to the values.
 fn unit_and_notes(per_second: bool) -> (Option<String>, Vec<String>) {
-    let mut notes = vec!["Fill (−200) and saturated values are set aside.".to_owned()];
+    let mut notes =
+        vec!["Fill (−200) is set aside, and saturated values are only lower bounds.".to_owned()];
     if per_second {
         notes.push("The exposure time varies, so counts are divided by it.".to_owned());
     }

@@ -13,6 +13,7 @@ use crate::data::input::Input;
 use crate::data::instruments::Observation;
 use crate::data::instruments::assembled::assemble;
 use crate::data::instruments::windows::{self, Window};
+use crate::data::saturation::scaled;
 use crate::data::{Axis, Doubt, Extent, OpenOptions, Region, Sky, StoredArray, Times, Wavelengths};
 use crate::look::counted;
 use crate::{Error, Remedy, Result};
@@ -187,7 +188,7 @@ impl Rasters {
             for (x, (exposure, step)) in values.outer_iter().zip(taken).enumerate() {
                 let gain = gain(exposure_seconds[step], self.per_second);
                 let mut column = out.slice_mut(s![0, part.in_read.clone(), .., x]);
-                column.zip_mut_with(&exposure.t(), |value, counts| *value = counts * gain);
+                column.zip_mut_with(&exposure.t(), |value, &counts| *value = scaled(counts, gain));
             }
         }
         Ok(())

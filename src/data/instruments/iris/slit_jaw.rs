@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use ndarray::s;
 
-use super::{auxiliary, exposures_vary, gain, is_measured, start, unit_and_notes};
+use super::{auxiliary, exposures_vary, gain, measured, start, unit_and_notes};
 use crate::Result;
 use crate::data::input::Input;
 use crate::data::instruments::Observation;
 use crate::data::instruments::assembled::assemble;
+use crate::data::saturation::scaled;
 use crate::data::{Axis, Extent, Sky, Times};
 
 pub fn read_slit_jaw(file: &Input) -> Result<Observation> {
@@ -22,7 +23,7 @@ pub fn read_slit_jaw(file: &Input) -> Result<Observation> {
         let counts = array.read(&[region.t..region.t + 1, region.y.clone(), region.x.clone()])?;
         let gain = gain(exposure_seconds[region.t], per_second);
         out.slice_mut(s![0, .., .., ..]).zip_mut_with(&counts, |value, &counts| {
-            *value = if is_measured(counts) { counts * gain } else { f32::NAN };
+            *value = scaled(measured(counts), gain);
         });
         Ok(())
     });

@@ -125,6 +125,7 @@ impl Aligned {
             return Ok(places.mapv(|_| f32::NAN));
         }
         let rates = frame.rates(needed.clone())?;
-        Ok(places.mapv(|[x, y]| resample::at(&rates, [x, y - needed.start as f64])))
+        let ceiling = frame.ceiling();
+        Ok(places.mapv(|[x, y]| resample::at(&rates, [x, y - needed.start as f64], ceiling)))
     }
 }

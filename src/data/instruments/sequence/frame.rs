@@ -82,6 +82,14 @@ impl ImageFile {
         [0, 1].map(|axis| self.image.array.shape()[axis])
     }
 
+    /// The rate at which it saturates.
+    pub fn ceiling(&self) -> f32 {
+        let (Limits::Below(top) | Limits::Clipped { top, .. }) = self.limits else {
+            return f32::INFINITY;
+        };
+        top / self.exposure_seconds.unwrap_or(1.0) as f32
+    }
+
     /// Whole rows, per second, with infinity where they are saturated.
     pub fn rates(&self, rows: Range<usize>) -> Result<Array2<f32>> {
         let values = self.image.array.read(&[rows, 0..self.size()[1]])?;

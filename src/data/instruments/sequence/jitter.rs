@@ -66,7 +66,8 @@ fn refinement(fixed: &Array2<f32>, moved: &Array2<f32>, [dx, dy]: [f64; 2]) -> O
     };
     let mut terms = Vec::new();
     for (y, x) in inner(height, dy).flat_map(|y| inner(width, dx).map(move |x| (y, x))) {
-        let misfit = fixed[[y, x]] - super::resample::at(moved, [x as f64 + dx, y as f64 + dy]);
+        let misfit =
+            fixed[[y, x]] - super::resample::at(moved, [x as f64 + dx, y as f64 + dy], f32::NAN);
         let along_x = (fixed[[y, x + 1]] - fixed[[y, x - 1]]) / 2.0;
         let along_y = (fixed[[y + 1, x]] - fixed[[y - 1, x]]) / 2.0;
         terms

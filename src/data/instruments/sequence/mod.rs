@@ -150,8 +150,8 @@ fn saturation_note(aligned: &Aligned, channel: usize, most: usize) -> Result<Opt
     let sampled = if surveyed.len() < aligned.steps.len() { "sampled frame" } else { "frame" };
     Ok((hit > 0).then(|| {
         format!(
-            "Saturated pixels of {} Å are set aside in {hit} of {}: up to {worst} in one ({:.2} %). \
-             A window that holds one gets no score.",
+            "Saturated pixels of {} Å are only lower bounds in {hit} of {}: up to {worst} in one \
+             ({:.2} %).",
             surveyed[0].angstrom,
             counted(surveyed.len(), sampled),
             100.0 * *worst as f64 / (height * width) as f64,

@@ -2,18 +2,28 @@
 
 use ndarray::Array2;
 
+use crate::data::saturation::saturated;
+
 /// A position this close to a pixel takes that pixel's value unchanged.
 const ON_PIXEL: f64 = 1e-4;
 
 /// Cubic, because linear interpolation would blur each frame by a different amount. It is held within
 /// the four nearest values, so that a spike gets no dark ring. NaN outside, or beside a missing value.
-pub fn at(image: &Array2<f32>, [x, y]: [f64; 2]) -> f32 {
+/// Beside a saturated one, which is infinite and at least `ceiling`, it is a lower bound.
+pub fn at(image: &Array2<f32>, [x, y]: [f64; 2], ceiling: f32) -> f32 {
     let (height, width) = image.dim();
     let (Some(columns), Some(rows)) = (Taps::at(x, width), Taps::at(y, height)) else {
         return f32::NAN;
     };
+    let blend = |value: &dyn Fn(f32) -> f32| {
+        let along = |y: usize| columns.blend(columns.indices.map(|x| value(image[[y, x]])));
+        rows.blend(rows.indices.map(along))
+    };
     let along = |y: usize| columns.blend(columns.indices.map(|x| image[[y, x]]));
-    rows.blend(rows.indices.map(along))
+    match rows.blend(rows.indices.map(along)) {
+        exact if !exact.is_nan() => exact,
+        _ => saturated(blend(&|value| if value > ceiling { ceiling } else { value })),
+    }
 }
 
 struct Taps {

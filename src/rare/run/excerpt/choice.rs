@@ -8,7 +8,7 @@ use ndarray::{Array2, s};
 use super::{Excerpt, ImageAt, Rows};
 use crate::Result;
 use crate::data::{Cube, Pixel};
-use crate::features::{Features, Normalisation};
+use crate::features::{Cleaning, Features, Normalisation};
 use crate::job::Progress;
 use crate::rare::analysis::{QuietArea, QuietSun};
 use crate::rare::run::Run;
@@ -85,8 +85,10 @@ fn spectra(run: &Run, progress: &Progress) -> Result<Rows<Pixel>> {
     let (features, all) = (&scan.model.features, Features::all(cube));
     let is_whole = features.planes == all.planes
         && features.power.is_none()
-        && features.normalisation == Normalisation::Raw;
-    let sample = |pixel| tail.sample_at(&scan.map, pixel).filter(|_| is_whole);
+        && features.normalisation == Normalisation::Raw
+        && scan.model.adaptation.is_none()
+        && !scan.model.cleaning.as_ref().is_some_and(Cleaning::changes_every_value);
+    let sample = |pixel| tail.unmended_sample_at(&scan.map, pixel).filter(|_| is_whole);
     let others: Vec<_> = keys.iter().copied().filter(|&pixel| sample(pixel).is_none()).collect();
     let read = earlier.spectra_of(cube, &others, scan.settings.memory, progress)?;
     let (mut read, mut values) = (read.outer_iter(), Array2::zeros((keys.len(), all.count())));

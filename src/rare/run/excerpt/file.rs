@@ -1,12 +1,13 @@
 //! The excerpt's file: a NumPy archive that also holds the tail, as the run's three tables. Those in
 //! the folder may have been through a spreadsheet.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Read, Write};
 use std::path::Path;
 use std::sync::Arc;
 
-use ndarray::{Array2, Array3, ArrayView2, Axis, s};
+use ndarray::{Array2, Array3, ArrayView2, Axis};
 use npyz::WriterBuilder;
 use serde::{Deserialize, Serialize};
 use zip::write::SimpleFileOptions;
@@ -16,11 +17,14 @@ use super::{Excerpt, ImageAt, Rows};
 use crate::Result;
 use crate::data::{Extent, Times};
 use crate::error::AtPath;
+use crate::features::Flags;
 use crate::files::Versioned;
 use crate::rare::analysis::{QuietSun, Reference, Typical};
 use crate::rare::run::folder::TABLES;
 use crate::rare::run::{Run, tables};
 use crate::rare::scan::Scan;
+use crate::rare::scan::chance::Scale;
+use crate::rare::scan::shortlists::{List, Shortlist, Shortlists};
 use crate::rare::tail::Marks;
 use crate::rare::tail::rarest::Rarest;
 
@@ -34,7 +38,10 @@ const ABOUT: &str = "about.json";
 #[derive(Serialize, Deserialize)]
 struct About {
     logp_checksum: String,
+    threshold: f32,
     suggested_families: usize,
+    /// By name: its scale, and the score below which it is whole.
+    lists: BTreeMap<String, (Scale, f32)>,
     images: Vec<ImageAt>,
     /// What `frame_seconds` and `column_seconds` count from.
     start_utc: Option<String>,
@@ -44,6 +51,7 @@ pub struct Contents {
     pub excerpt: Excerpt,
     /// In the order of [`TABLES`].
     pub tables: [Vec<u8>; 3],
+    pub threshold: f32,
     pub suggested_families: usize,
     pub rarest: Option<Rarest>,
     pub times: Option<Times>,
@@ -89,7 +97,16 @@ impl Writer {
 pub fn write(path: &Path, run: &Run) -> Result<()> {
     let Run { cube, scan, tail, excerpt, .. } = run;
     let start = cube.times.as_ref().and_then(|times| times.start);
+    // Without the input, what a tighter threshold leaves out could never be had again.
+    let picks = tail.picks(scan, tail.settings.cut).filter(|_| run.input.has_scanned_values());
+    let fewer = tail.rarest.as_ref().zip(picks).map(|(rarest, picks)| rarest.only(&picks));
+    let rarest = fewer.as_ref().or(tail.rarest.as_deref());
+    let lists = rarest.iter().flat_map(|rarest| rarest.lists.iter());
     let about = About {
+        threshold: tail.threshold,
+        lists: lists
+            .map(|(list, it)| (list.name().to_owned(), (it.scale, it.whole_below)))
+            .collect(),
         logp_checksum: scan.map.checksum.clone(),
         suggested_families: tail.suggested_families,
         images: excerpt.images.iter().map(|&(at, _)| at).collect(),
@@ -102,22 +119,31 @@ pub fn write(path: &Path, run: &Run) -> Result<()> {
     for (name, table) in TABLES.into_iter().zip(tables::all(&unmarked)?) {
         tables::write(file.start(name, 200 * tail.pixels.len()).at(path)?, table).at(path)?;
     }
+    rarest.map(|rarest| write_rarest(&mut file, rarest)).transpose().at(path)?;
     write_arrays(&mut file, run).at(path)?;
     file.0.finish().at(path)?.flush().at(path)
+}
+
+fn write_rarest(file: &mut Writer, rarest: &Rarest) -> io::Result<()> {
+    let count = [rarest.numbers.len()];
+    file.numbers("rarest_pixels", rarest.numbers.iter().copied())?;
+    file.array("rarest_spikes", &count, rarest.are_spikes.iter().copied())?;
+    file.array("rarest_flags", &count, rarest.flags.iter().map(|flags| flags.0))?;
+    file.rows("rarest_samples", rarest.samples.view())?;
+    for (list, Shortlist { lowest, .. }) in rarest.lists.iter() {
+        file.numbers(&format!("{}_pixels", list.name()), lowest.iter().map(|it| it.1))?;
+        file.array(
+            &format!("{}_scores", list.name()),
+            &[lowest.len()],
+            lowest.iter().map(|it| it.0),
+        )?;
+    }
+    Ok(())
 }
 
 fn write_arrays(file: &mut Writer, run: &Run) -> io::Result<()> {
     let (extent, Excerpt { spectra, histories, images, quiet_sun, typical }) =
         (run.cube.extent(), &*run.excerpt);
-    if let Some(Rarest { ranked, are_spikes, samples }) = run.tail.rarest.as_deref() {
-        // Without the input, what a tighter threshold leaves out could never be had again.
-        let count =
-            if run.input.has_scanned_values() { run.tail.pixels.len() } else { ranked.len() };
-        file.numbers("rarest_pixels", ranked[..count].iter().map(|&(_, number)| number))?;
-        file.array("rarest_logp", &[count], ranked[..count].iter().map(|&(log_p, _)| log_p))?;
-        file.array("rarest_spikes", &[count], are_spikes[..count].iter().copied())?;
-        file.rows("rarest_samples", samples.slice(s![..count, ..]))?;
-    }
     file.numbers("spectra_pixels", spectra.keys.iter().map(|&pixel| extent.index(pixel)))?;
     file.rows("spectra", spectra.values.view())?;
     file.numbers("series_pixels", histories.keys.iter().map(|&[y, x]| y * extent.width + x))?;
@@ -178,14 +204,26 @@ impl Archive {
         numbers.map(|number| if number < limit { Ok(number) } else { Err(misfit(name)) }).collect()
     }
 
-    fn rarest(&mut self, scan: &Scan) -> io::Result<Rarest> {
-        let numbers = self.numbers("rarest_pixels", scan.map.extent.pixels())?;
+    fn rarest(&mut self, about: &About, scan: &Scan) -> io::Result<Rarest> {
+        let (pixels, mut lists) = (scan.map.extent.pixels(), Shortlists::new());
+        for list in List::all() {
+            let Some(&(scale, whole_below)) = about.lists.get(list.name()) else { continue };
+            let numbers = self.numbers(&format!("{}_pixels", list.name()), pixels)?;
+            let scores = self.sized(&format!("{}_scores", list.name()), numbers.len())?;
+            lists.insert(
+                list,
+                Shortlist { lowest: scores.into_iter().zip(numbers).collect(), whole_below, scale },
+            );
+        }
+        let numbers = self.numbers("rarest_pixels", pixels)?;
         let count = numbers.len();
-        Ok(Rarest {
-            ranked: self.sized("rarest_logp", count)?.into_iter().zip(numbers).collect(),
-            are_spikes: self.sized("rarest_spikes", count)?,
-            samples: self.rows("rarest_samples", (count, scan.model.features.count()))?,
-        })
+        Ok(Rarest::new(
+            Arc::new(lists),
+            numbers,
+            self.sized("rarest_spikes", count)?,
+            self.sized("rarest_flags", count)?.into_iter().map(Flags).collect(),
+            self.rows("rarest_samples", (count, scan.model.features.count()))?,
+        ))
     }
 
     fn quiet_sun(&mut self, extent: Extent) -> io::Result<QuietSun> {
@@ -262,8 +300,9 @@ impl Archive {
         Ok(Contents {
             excerpt: self.excerpt(&about.images, extent, scan.model.features.count())?,
             tables: [rare?, events?, families?],
+            threshold: about.threshold,
             suggested_families: about.suggested_families,
-            rarest: self.has("rarest_pixels").then(|| self.rarest(scan)).transpose()?,
+            rarest: self.has("rarest_pixels").then(|| self.rarest(about, scan)).transpose()?,
             times: self.has("frame_seconds").then(|| self.times(start, extent)).transpose()?,
         })
     }

@@ -8,7 +8,8 @@ use super::Run;
 use crate::Result;
 use crate::data::Cube;
 use crate::files::spreadsheet_text;
-use crate::rare::tail::{Marked, RarePixel, order};
+use crate::rare::scan::SearchView;
+use crate::rare::tail::{Event, Marked, RarePixel, chance_text, order};
 
 /// Its rows are made as they are written.
 pub type Table<'a> = Box<dyn Iterator<Item = Vec<String>> + 'a>;
@@ -52,19 +53,24 @@ pub fn events(run: &Run) -> Result<Table<'_>> {
     let (place, by_event) = (Place::new(run), marks.by_event(&scan.map, tail));
     let sizes = ["pixels", "area_px", "t_first", "t_last", "frames", "lifetime_s"];
     let last = ["spike", "mark", "note", "agreeing", "members", "conflict"];
+    let last = [&last[..], &["chance", "flags", "standing", "views"]].concat();
     let header = [&["event"][..], &PIXEL_COLUMNS, &sizes, &place.columns(), &last].concat();
     let row = move |first: Vec<String>,
                     sizes: [String; 6],
                     peak: &RarePixel,
                     marked: &Marked,
-                    agreeing| {
+                    event: Option<&Event>| {
         let last = [
             u8::from(peak.is_spike).to_string(),
             marked.verdict().map_or("", |verdict| verdict.name()).to_owned(),
             spreadsheet_text(&marked.note()).into_owned(),
-            agreeing,
+            event.map(|event| event.agreeing.to_string()).unwrap_or_default(),
             scan.model.density.members().to_string(),
             if marked.is_conflict() { marked.listing() } else { String::new() },
+            event.and_then(|event| event.chance).map(chance_text).unwrap_or_default(),
+            event.map(|event| event.flags.to_string()).unwrap_or_default(),
+            event.map_or("", Event::standing).to_owned(),
+            event.map(|event| SearchView::list(&event.views, " ")).unwrap_or_default(),
         ];
         [first, sizes.into(), place.cells(peak), last.into()].concat()
     };
@@ -81,17 +87,11 @@ pub fn events(run: &Run) -> Result<Table<'_>> {
         let lifetime =
             event.lifetime_seconds.map(|seconds| format!("{seconds:.1}")).unwrap_or_default();
         let first = numbered(Some(index), &event.peak, event.log_p);
-        row(
-            first,
-            [a, b, c, d, e, lifetime],
-            &event.peak,
-            &by_event[index],
-            event.agreeing.to_string(),
-        )
+        row(first, [a, b, c, d, e, lifetime], &event.peak, &by_event[index], Some(event))
     };
     let of_place = move |rare: RarePixel| {
         let first = numbered(None, &rare, rare.log_p);
-        row(first, Default::default(), &rare, &marks.at(rare.pixel), String::new())
+        row(first, Default::default(), &rare, &marks.at(rare.pixel), None)
     };
     let events = order(&scan.map, tail, marks).into_iter().map(of_event);
     Ok(with_header(&header, events.chain(run.marked_outside()?.into_iter().map(of_place))))

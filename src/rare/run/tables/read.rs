@@ -5,8 +5,8 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use crate::data::Pixel;
-use crate::features::keep_shape;
-use crate::rare::scan::Scan;
+use crate::features::{Flags, keep_shape};
+use crate::rare::scan::{Scan, SearchView};
 use crate::rare::tail::{Event, Family, MAX_FAMILIES, Profile, RarePixel, Tail, TailSettings};
 use crate::{Error, Result};
 
@@ -38,6 +38,10 @@ struct EventRow {
     lifetime_s: Option<f64>,
     /// Release 0.1 had one flow.
     agreeing: Option<usize>,
+    /// Releases before 0.3 had none of the rest.
+    chance: Option<f64>,
+    flags: Option<String>,
+    views: Option<String>,
 }
 
 /// The row of a mark that is in no event has blanks for most of an event's numbers.
@@ -86,6 +90,9 @@ pub fn tail(
                 damaged("events.csv", format!("event {} is not as in rare.csv", row.event))
             })?,
             log_p: row.logp,
+            chance: row.chance,
+            views: row.views.as_deref().map_or(vec![SearchView::Pixel], views_named_in),
+            flags: Flags::named_in(&row.flags.unwrap_or_default()),
             pixels: row.pixels,
             area_px: row.area_px,
             frames: row.t_first..=row.t_last,
@@ -96,6 +103,11 @@ pub fn tail(
     }
     tail.listed = order;
     Ok(tail)
+}
+
+fn views_named_in(text: &str) -> Vec<SearchView> {
+    let named = |word| SearchView::ALL.into_iter().find(|view| view.name() == word);
+    text.split_whitespace().filter_map(named).collect()
 }
 
 fn pixels(text: &[u8], scan: &Scan, [families, events]: [usize; 2]) -> Result<Vec<RarePixel>> {

@@ -1,63 +1,80 @@
 //! The controls of the next scan's settings.
 
+mod part;
+
 use clap::ValueEnum;
 use eframe::egui::{Button, CollapsingHeader, ComboBox, DragValue, Grid, TextEdit, Ui};
 
-use crate::app::explore::document::ScanForm;
+use super::Ask;
+use crate::app::explore::document::{Purpose, ScanForm};
 use crate::app::kit::widgets;
 use crate::data::Cube;
 use crate::density::{Device, MAX_EPOCHS, MAX_MEMBERS, Method};
 use crate::features::{Normalisation, Periods, SampleKind, Selection};
 use crate::job::Memory;
+use crate::rare::SearchView;
 
 const FIELD_WIDTH: f32 = 150.0;
 
-pub fn edit(ui: &mut Ui, form: &mut ScanForm, cube: &Cube) {
+/// Returns a request for a file.
+pub fn edit(ui: &mut Ui, form: &mut ScanForm, cube: &Cube) -> Option<Ask> {
+    let mut asked = None;
     Grid::new("scan").num_columns(2).min_col_width(54.0).show(ui, |ui| {
-        sample_rows(ui, form, cube);
-        if cube.extent().wavelengths > 1 {
-            let (low, high) = cube.wavelengths.span();
-            let kind = form.selection.kind;
-            let hint = if kind.patch > 1 || kind.power.is_some() {
-                "the brightest"
-            } else {
-                "all wavelengths"
-            };
-            let advice = format!("Such as {low:.2}..{high:.2}. Join several with spaces.");
-            text_row(ui, "Range", &mut form.ranges, hint, &advice);
-            ui.label("");
-            ui.add(
-                Button::new("Pick in the spectrum")
-                    .selected(form.is_picking)
-                    .min_size([FIELD_WIDTH, 0.0].into()),
-            )
-            .accessible_name("Pick the range in the spectrum")
-            .on_hover_text("Then drag across a line in the plot")
-            .clicked()
-            .then(|| form.is_picking = !form.is_picking);
-            ui.end_row();
+        if form.chooses_samples() {
+            selection_rows(ui, form, cube);
         }
-        channel_row(ui, cube, &mut form.selection);
-        ui.weak("Judge by");
-        ui.horizontal(|ui| {
-            let normalisation = &mut form.selection.normalisation;
-            ui.selectable_value(normalisation, Normalisation::Raw, "Values")
-                .on_hover_text("Brightness counts");
-            ui.selectable_value(normalisation, Normalisation::Shape, "Shape only").on_hover_text(
-                "Each sample is divided by its mean, so that brightness alone is not rare",
-            );
-        });
-        ui.end_row();
-        method_row(ui, &mut form.fit.method);
+        asked = part::row(ui, form, Purpose::Scan, cube).or(method_row(ui, form));
     });
+    if form.drawing.is_some() {
+        widgets::note(ui, "Drag a rectangle on a map.");
+    }
     CollapsingHeader::new("Expert settings")
-        .show_unindented(ui, |ui| expert_settings(ui, form))
+        .show_unindented(ui, |ui| asked = expert_settings(ui, form, cube).or(asked))
         .header_response
         .on_hover_text("How it is trained and where it runs. The defaults suit most data.");
+    asked
+}
+
+fn selection_rows(ui: &mut Ui, form: &mut ScanForm, cube: &Cube) {
+    sample_rows(ui, form, cube);
+    if cube.extent().wavelengths > 1 {
+        let (low, high) = cube.wavelengths.span();
+        let kind = form.selection.kind();
+        let hint = if kind.patch > 1 || kind.power.is_some() {
+            "the brightest"
+        } else {
+            "all wavelengths"
+        };
+        let advice = format!("Such as {low:.2}..{high:.2}. Join several with spaces.");
+        text_row(ui, "Range", &mut form.ranges, hint, &advice);
+        ui.label("");
+        ui.add(
+            Button::new("Pick in the spectrum")
+                .selected(form.is_picking)
+                .min_size([FIELD_WIDTH, 0.0].into()),
+        )
+        .accessible_name("Pick the range in the spectrum")
+        .on_hover_text("Then drag across a line in the plot")
+        .clicked()
+        .then(|| form.is_picking = !form.is_picking);
+        ui.end_row();
+    }
+    channel_row(ui, cube, &mut form.selection);
+    ui.weak("Judge by");
+    ui.horizontal(|ui| {
+        let normalisation = &mut form.selection.normalisation;
+        ui.selectable_value(normalisation, Normalisation::Raw, "Values")
+            .on_hover_text("Brightness counts");
+        ui.selectable_value(normalisation, Normalisation::Shape, "Shape only").on_hover_text(
+            "Each sample is divided by its mean, so that brightness alone is not rare",
+        );
+    });
+    ui.end_row();
 }
 
 fn sample_rows(ui: &mut Ui, form: &mut ScanForm, cube: &Cube) {
-    let (kind, extent, plain) = (&mut form.selection.kind, cube.extent(), SampleKind::default());
+    let usual = form.selection.clone().with_usual_kind(cube).kind();
+    let (kind, extent, plain) = (&mut { usual }, cube.extent(), SampleKind::default());
     let own = if extent.wavelengths > 1 { "Spectrum" } else { "Pixel" };
     let window = 11.min((extent.frames.max(1) - 1) | 1);
     let choices = [
@@ -109,19 +126,35 @@ fn sample_rows(ui: &mut Ui, form: &mut ScanForm, cube: &Cube) {
         let least = if index_of(kind) == 1 { 3 } else { 1 };
         odd_row(ui, "Across", &mut kind.patch, least..=31, " px");
     }
+    if *kind != usual {
+        form.selection.kind = Some(*kind);
+    }
 }
 
-fn method_row(ui: &mut Ui, chosen: &mut Method) {
-    let label = ui.weak("Method");
-    let menu = ComboBox::from_id_salt("method").width(FIELD_WIDTH).selected_text(chosen.title());
+fn method_row(ui: &mut Ui, form: &mut ScanForm) -> Option<Ask> {
+    let (label, mut asked) = (ui.weak("Method"), None);
+    let title = if form.model.is_some() { "A saved model" } else { form.fit.method.title() };
+    let menu = ComboBox::from_id_salt("method").width(FIELD_WIDTH).selected_text(title);
     let menu = menu.show_ui(ui, |ui| {
-        for method in Method::value_variants() {
-            ui.selectable_value(chosen, *method, method.title())
-                .on_hover_text(widgets::about(method));
+        for &method in Method::value_variants() {
+            let choice = ui.selectable_label(
+                form.model.is_none() && method == form.fit.method,
+                method.title(),
+            );
+            if choice.on_hover_text(widgets::about(&method)).clicked() {
+                (form.fit.method, form.model) = (method, None);
+            }
         }
+        let saved = ui.selectable_label(form.model.is_some(), "A saved model…");
+        asked =
+            saved.on_hover_text("Score with another run's model").clicked().then_some(Ask::Model);
     });
-    menu.response.labelled_by(label.id).on_hover_text("How Sunsift learns what is common");
+    let about = form.model.as_ref().map(|path| path.display().to_string());
+    menu.response
+        .labelled_by(label.id)
+        .on_hover_text(about.as_deref().unwrap_or("How Sunsift learns what is common"));
     ui.end_row();
+    asked
 }
 
 fn choice_row<T: ValueEnum + PartialEq>(
@@ -214,9 +247,19 @@ fn channel_row(ui: &mut Ui, cube: &Cube, selection: &mut Selection) {
     }
 }
 
-fn expert_settings(ui: &mut Ui, ScanForm { fit, memory, device, .. }: &mut ScanForm) {
-    Grid::new("expert").show(ui, |ui| {
-        if fit.method.is_flow() {
+fn expert_settings(ui: &mut Ui, form: &mut ScanForm, cube: &Cube) -> Option<Ask> {
+    let grid = Grid::new("expert").show(ui, |ui| {
+        let asked =
+            form.model.is_none().then(|| part::row(ui, form, Purpose::Learn, cube)).flatten();
+        let ScanForm { fit, memory, device, views, model, .. } = form;
+        ui.weak("Search");
+        let mut has_all = views.is_empty();
+        let about = "Besides the log p map, look for faint patches and large families";
+        if ui.checkbox(&mut has_all, "In all views").on_hover_text(about).changed() {
+            *views = if has_all { Vec::new() } else { vec![SearchView::Pixel] };
+        }
+        ui.end_row();
+        if fit.method.is_flow() && model.is_none() {
             choice_row(ui, "Training", &mut fit.preset, widgets::name);
             count_row(
                 ui,
@@ -248,5 +291,7 @@ fn expert_settings(ui: &mut Ui, ScanForm { fit, memory, device, .. }: &mut ScanF
             Device::Auto => widgets::name(device),
             _ => widgets::name(device).to_uppercase(),
         });
+        asked
     });
+    grid.inner
 }

@@ -1,0 +1,186 @@
+//! A part of a map: ranges of its axes, and a mask.
+
+mod ds9;
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::Tile;
+use crate::data::{self, Cube, Extent, OpenOptions, Pixel};
+use crate::{Error, Result, files};
+
+/// Each range is the first and the last index. What is left out takes in everything.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Area {
+    pub x: Option<[usize; 2]>,
+    pub y: Option<[usize; 2]>,
+    pub frames: Option<[usize; 2]>,
+    pub mask: Option<Mask>,
+}
+
+/// It is stored whole, so that a run needs no second file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Mask {
+    /// Of its file.
+    pub name: String,
+    /// As (t, y, x). One frame stands for all.
+    shape: [usize; 3],
+    /// The numbers of the pixels at which it turns on and off.
+    #[serde(with = "in_one_line")]
+    edges: Vec<usize>,
+}
+
+impl Area {
+    pub fn is_all(&self) -> bool {
+        *self == Self::default()
+    }
+
+    pub fn contains(&self, pixel @ Pixel { t, y, x }: Pixel) -> bool {
+        let spans = |(range, at): (Option<[usize; 2]>, usize)| {
+            range.is_none_or(|[first, last]| (first..=last).contains(&at))
+        };
+        [(self.frames, t), (self.y, y), (self.x, x)].into_iter().all(spans)
+            && self.mask.as_ref().is_none_or(|mask| mask.contains(pixel))
+    }
+
+    /// The least box of a map that holds it.
+    pub fn bounds(&self, extent: Extent) -> Tile {
+        let of_mask = self.mask.as_ref().map_or([None; 3], Mask::ranges);
+        let ranges = [self.frames, self.y, self.x].into_iter().chain(of_mask).zip((0..3).cycle());
+        ranges.fold(Tile::whole(extent), |tile, (range, axis)| {
+            let ([first, last], now) = (range.unwrap_or([0, usize::MAX]), &tile.ranges()[axis]);
+            let end = now.end.min(last.saturating_add(1));
+            tile.with_range(axis, now.start.max(first).min(end)..end)
+        })
+    }
+
+    /// The share of its bounds that it covers, or a little more.
+    pub(super) fn density(&self) -> f64 {
+        let Some(mask) = &self.mask else { return 1.0 };
+        let boxed = mask.ranges().into_iter().flatten().map(|[first, last]| last + 1 - first);
+        mask.runs().map(|run| run.len()).sum::<usize>() as f64 / boxed.product::<usize>() as f64
+    }
+
+    /// Fails if it holds no pixel of a map. `purpose` follows "the part to".
+    pub fn check(&self, extent: Extent, purpose: &str) -> Result<()> {
+        let Extent { frames, height, width, .. } = extent;
+        let fits =
+            |mask: &Mask| [[1, height, width], [frames, height, width]].contains(&mask.shape);
+        let cause = if !self.mask.as_ref().is_none_or(fits) {
+            "is a mask of another size than"
+        } else if !self.bounds(extent).pixels().any(|pixel| self.contains(pixel)) {
+            "holds no pixel of"
+        } else {
+            return Ok(());
+        };
+        Err(Error::invalid(format!(
+            "the part to {purpose} {cause} the map, which has x 0..{}, y 0..{} and frames 0..{}.",
+            width - 1,
+            height - 1,
+            frames - 1
+        )))
+    }
+
+    /// Such as `x 40..200, frames 10..40`.
+    pub fn text(&self) -> String {
+        let ranges = [("x", self.x), ("y", self.y), ("frames", self.frames)].into_iter();
+        let ranges = ranges.filter_map(|(name, range)| {
+            range.map(|[first, last]| format!("{name} {first}..{last}"))
+        });
+        let mask = self.mask.iter().map(|mask| format!("the mask {}", mask.name));
+        Vec::from_iter(ranges.chain(mask)).join(", ")
+    }
+}
+
+impl Mask {
+    /// An array that is 1 where to look, or DS9 regions.
+    pub fn read(path: &Path, cube: &Cube) -> Result<Self> {
+        let Extent { frames, height, width, .. } = cube.extent();
+        let mut mask =
+            Self { name: files::name(path), shape: [1, height, width], edges: Vec::new() };
+        if ds9::is_region_file(path) {
+            mask.extend(0, ds9::read(path, [height, width])?);
+        } else {
+            let open = |axes: &str| {
+                let options = OpenOptions { axes: axes.parse().ok(), ..OpenOptions::default() };
+                data::open(&[path.to_owned()], &options)
+            };
+            let array = open("t,y,x").or_else(|_| open("y,x"))?;
+            mask.shape = Tile::whole(array.extent()).shape;
+            if mask.shape[1..] != [height, width] || ![1, frames].contains(&mask.shape[0]) {
+                let [t, y, x] = mask.shape;
+                let cause = format!(
+                    "this mask is t {t} × y {y} × x {x}, and the map t {frames} × y {height} × x {width}."
+                );
+                return Err(Error::file(path, cause));
+            }
+            for t in 0..mask.shape[0] {
+                mask.extend(t, array.plane(t, 0, 0)?.into_iter().map(|value| value >= 0.5));
+            }
+        }
+        mask.edges
+            .extend((mask.edges.len() % 2 == 1).then(|| mask.shape.iter().product::<usize>()));
+        if mask.edges.is_empty() {
+            return Err(Error::file(
+                path,
+                "this mask takes in no pixel. It must be 1 where to look.",
+            ));
+        }
+        Ok(mask)
+    }
+
+    fn extend(&mut self, t: usize, frame: impl IntoIterator<Item = bool>) {
+        for (is_on, number) in frame.into_iter().zip(t * self.shape[1] * self.shape[2]..) {
+            self.edges.extend((is_on != (self.edges.len() % 2 == 1)).then_some(number));
+        }
+    }
+
+    fn contains(&self, Pixel { t, y, x }: Pixel) -> bool {
+        let [frames, height, width] = self.shape;
+        let number = ((if frames == 1 { 0 } else { t }) * height + y) * width + x;
+        self.edges.partition_point(|&edge| edge <= number) % 2 == 1
+    }
+
+    fn runs(&self) -> impl Iterator<Item = std::ops::Range<usize>> {
+        self.edges
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&[start, end]| start..end)
+            .filter(|run| !run.is_empty())
+    }
+
+    /// The first and last index that it takes in along t, y and x.
+    fn ranges(&self) -> [Option<[usize; 2]>; 3] {
+        let [frames, height, width] = self.shape.map(|length| length.max(1));
+        let along = |step: usize, length: usize| {
+            let of_run = |run: std::ops::Range<usize>| {
+                let [first, last] = [run.start, run.end - 1].map(|number| number / step);
+                let wraps = first / length != last / length;
+                if wraps { [0, length - 1] } else { [first % length, last % length] }
+            };
+            self.runs().map(of_run).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
+        };
+        [
+            along(height * width, frames).filter(|_| frames > 1),
+            along(width, height),
+            along(1, width),
+        ]
+    }
+}
+
+/// A list would take a line of the record for each number.
+mod in_one_line {
+    use serde::de::Error;
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub fn serialize<S: Serializer>(numbers: &[usize], to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_str(&Vec::from_iter(numbers.iter().map(usize::to_string)).join(" "))
+    }
+
+    pub fn deserialize<'a, D: Deserializer<'a>>(from: D) -> Result<Vec<usize>, D::Error> {
+        let text = String::deserialize(from)?;
+        text.split_whitespace().map(|number| number.parse().map_err(D::Error::custom)).collect()
+    }
+}

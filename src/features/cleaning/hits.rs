@@ -1,0 +1,250 @@
+//! Particle hits. One is sharper on the detector than the optics allow, and far sharper than anything
+//! near it in the exposures before and after. So a hit on a line is found, and what its neighbours
+//! share is left alone, as is all of a lone image. A value that drops out in the same way counts too.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::Margin;
+use crate::Result;
+use crate::data::saturation::at_least;
+use crate::data::{Cube, Extent, Pixel};
+use crate::features::voxels::{
+    CHANNEL, T, Voxel, Voxels, WAVELENGTH, X, Y, moved, widened, within,
+};
+use crate::features::{Reader, known_mean, quantile};
+
+/// With this many wavelengths, the detector's axes are wavelength and slit. With fewer, they are y and x.
+pub const SPECTRUM: usize = 9;
+/// A hit is this many times as sharp as the sharpest of its neighbours in other exposures, of which
+/// so many must be known, and as the usual value.
+const OVER_NEIGHBOURS: f32 = 4.0;
+const LEAST_NEIGHBOURS: usize = 6;
+const OVER_USUAL: f32 = 8.0;
+/// A Gaussian of σ = 1 pixel has more than these shares of its height on both sides, and on either.
+const SHOULDERS: f32 = 0.55;
+const LOWER_SHOULDER: f32 = 0.25;
+/// The level that a hit stands on is this far from it, and a track is followed this far.
+const FOOT: isize = 3;
+const TRACK: isize = 4;
+const SURVEYED_PLACES: usize = 48;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Hits {
+    /// The least sharpness of one, for each channel.
+    floors: Vec<f32>,
+    /// Whether the rest of a spectrum is to fill the place. If not, the neighbours do.
+    leaves_gaps: bool,
+    /// Another Stokes parameter is made of the same exposures, and confirms nothing.
+    has_stokes: bool,
+}
+
+struct Detector<'a> {
+    voxels: &'a Voxels,
+    is_spectral: bool,
+}
+
+pub(super) fn margin(cube: &Cube) -> Margin {
+    match cube.extent().wavelengths {
+        SPECTRUM.. => {
+            Margin { pixels: [1, 2, 1], wavelengths: (2 * TRACK + 1) as usize, all_channels: false }
+        }
+        count => Margin { pixels: [1, 4, 4], wavelengths: count, all_channels: !cube.has_stokes() },
+    }
+}
+
+impl Hits {
+    /// `None` if there are no other exposures to go by.
+    pub fn survey(reader: Reader, leaves_gaps: bool) -> Result<Option<Self>> {
+        let (cube, extent) = (reader.cube, reader.cube.extent());
+        let is_spectral = extent.wavelengths >= SPECTRUM;
+        if extent.frames == 1 && (!is_spectral || extent.width == 1) {
+            return Ok(None);
+        }
+        let mut sizes = vec![Vec::new(); extent.channels];
+        let [_, wavelengths] = reader.planes_read();
+        let wavelengths = widened(&wavelengths, 1, extent.wavelengths);
+        for place in 0..SURVEYED_PLACES {
+            let share = (place as f64 * 0.618_033_988_749_895 + 0.3).fract();
+            let Pixel { t, y, x } = extent.pixel((share * extent.pixels() as f64) as usize);
+            let near =
+                |at: usize, length| widened(&(at..at + 1), if is_spectral { 1 } else { 4 }, length);
+            let (y, x) = (near(y, extent.height), near(x, extent.width));
+            let voxels =
+                Voxels::read(cube, [t..t + 1, 0..extent.channels, wavelengths.clone(), y, x])?;
+            let detector = Detector { voxels: &voxels, is_spectral };
+            for voxel in within(voxels.held.clone()) {
+                let size = detector.sharpness(voxel).abs();
+                sizes[voxel[CHANNEL] as usize].extend((size > 0.0).then_some(size));
+            }
+        }
+        let floor = |sizes: Vec<f32>| {
+            (OVER_USUAL * quantile(sizes.into_iter(), 0.5)).clamp(0.0, f32::MAX).max(0.0)
+        };
+        let floors = sizes.into_iter().map(floor).collect();
+        Ok(Some(Self { floors, leaves_gaps, has_stokes: cube.has_stokes() }))
+    }
+
+    /// Of these frames. Returns the values that it changed, as they were.
+    pub fn take_out(
+        &self,
+        voxels: &mut Voxels,
+        frames: Range<usize>,
+        extent: Extent,
+    ) -> BTreeMap<Voxel, f32> {
+        let detector = Detector { voxels, is_spectral: extent.wavelengths >= SPECTRUM };
+        let mut changes = BTreeMap::new();
+        self.each_sharp(&detector, frames, |voxel| {
+            let Some(side) = detector.side_of_hit(voxel, !self.has_stokes) else { return };
+            for struck in detector.track(voxel, side) {
+                if detector.is_spectral && !self.leaves_gaps {
+                    let along =
+                        (-TRACK..=TRACK).map(|by| detector.get(moved(struck, WAVELENGTH, by)));
+                    changes.insert(struck, quantile(along, 0.5));
+                    continue;
+                }
+                // Resampling spreads a hit to the pixels round it.
+                for near in detector.around(struck).filter(|&near| !detector.get(near).is_nan()) {
+                    let mended =
+                        if self.leaves_gaps { f32::NAN } else { detector.in_other_frames(near) };
+                    changes.insert(near, mended);
+                }
+            }
+        });
+        changes.iter_mut().for_each(|(&voxel, value)| std::mem::swap(value, voxels.at_mut(voxel)));
+        changes
+    }
+
+    /// A quick pass in the file's order, for the few voxels that may be above their floor.
+    fn each_sharp(&self, detector: &Detector, frames: Range<usize>, mut take: impl FnMut(Voxel)) {
+        let Voxels { held, values, strides, .. } = detector.voxels;
+        let long = [WAVELENGTH, Y, X].into_iter().filter(|&axis| held[axis].len() > 1);
+        let Some(fastest) = long.min_by_key(|&axis| strides[axis].abs()) else { return };
+        let (mut starts, axes) = (held.clone(), detector.axes());
+        (starts[T], starts[fastest].end) = (frames, held[fastest].start + 1);
+        let (length, stride) = (held[fastest].len() as isize, strides[fastest]);
+        for start in within(starts) {
+            let floor = self.floors.get(start[CHANNEL] as usize).copied().unwrap_or(f32::MAX);
+            // A neighbour outside the box counts as missing, which leaves the voxel to the full test.
+            let is_inside = |&axis: &usize| {
+                axis == fastest
+                    || [-1, 1].iter().all(|&by| detector.voxels.holds(moved(start, axis, by)))
+            };
+            let inner = if axes.iter().all(is_inside) {
+                isize::from(axes.contains(&fastest))
+            } else {
+                length
+            };
+            let ([a, b], first) =
+                ([0, axes.len() - 1].map(|at| strides[axes[at]]), detector.voxels.offset(start));
+            for step in 0..length {
+                let at = |by: isize| values[(first + step * stride + by) as usize];
+                let is_smooth = step >= inner
+                    && step < length - inner
+                    && (at(0) - 0.25 * (at(-a) + at(a) + at(-b) + at(b))).abs() < 0.99 * floor;
+                if !is_smooth && !at_least(at(0)).is_nan() {
+                    let voxel = moved(start, fastest, step);
+                    if detector.sharpness(voxel).abs() > floor {
+                        take(voxel);
+                    }
+                }
+            }
+        }
+    }
+}
+
+impl Detector<'_> {
+    fn get(&self, voxel: Voxel) -> f32 {
+        at_least(self.voxels.get(voxel))
+    }
+
+    /// Those along which nothing solar changes in one step. Along a slit, the sampling may be coarser.
+    fn axes(&self) -> &'static [usize] {
+        if self.is_spectral { &[WAVELENGTH] } else { &[Y, X] }
+    }
+
+    /// Three by three on the detector.
+    fn around(&self, voxel: Voxel) -> impl Iterator<Item = Voxel> + use<> {
+        let across = if self.is_spectral { WAVELENGTH } else { X };
+        [0, -1, 1]
+            .into_iter()
+            .flat_map(move |dy| [0, -1, 1].map(|by| moved(moved(voxel, Y, dy), across, by)))
+    }
+
+    /// Above the mean of the values beside it.
+    fn sharpness(&self, voxel: Voxel) -> f32 {
+        let beside =
+            self.axes().iter().flat_map(|&axis| [-1, 1].map(|by| self.get(moved(voxel, axis, by))));
+        self.get(voxel) - known_mean(beside)
+    }
+
+    fn in_other_frames(&self, voxel: Voxel) -> f32 {
+        known_mean([-1, 1].into_iter().map(|by| self.get(moved(voxel, T, by))))
+    }
+
+    /// How far it stands out from the other exposures, as a multiple of their sharpest, up to `enough`.
+    fn stands_out(&self, voxel: Voxel, enough: f32) -> bool {
+        let (own, mut known) = (self.sharpness(voxel).abs(), 0);
+        let exposures = &[T, X][..if self.is_spectral { 2 } else { 1 }];
+        for near in self.around(voxel) {
+            for other in exposures.iter().flat_map(|&axis| [-1, 1].map(|by| moved(near, axis, by)))
+            {
+                let theirs = self.sharpness(other).abs();
+                if enough * theirs >= own {
+                    return false;
+                }
+                known += usize::from(!theirs.is_nan());
+            }
+        }
+        known >= LEAST_NEIGHBOURS && own > 0.0
+    }
+
+    /// The heights of the voxels along an axis, over the level that this one stands on.
+    fn heights(&self, voxel: Voxel, axis: usize, side: f32) -> impl Fn(isize) -> f32 {
+        let value = move |by| {
+            let at = moved(voxel, axis, by);
+            side * (self.get(at) - if self.is_spectral { 0.0 } else { self.in_other_frames(at) })
+        };
+        let level = value(-FOOT).min(value(FOOT));
+        move |by| value(by) - level
+    }
+
+    /// 1 for a hit, and −1 for a value that dropped out.
+    fn side_of_hit(&self, voxel: Voxel, may_be_confirmed: bool) -> Option<f32> {
+        let side = self.sharpness(voxel).signum();
+        let is_narrow = |&axis: &usize| {
+            let height = self.heights(voxel, axis, side);
+            let (own, [a, b]) = (height(0), [-1, 1].map(&height));
+            let ends_a_track =
+                a.min(b) < LOWER_SHOULDER * own && (1.0 - LOWER_SHOULDER) * a.max(b) < own;
+            own > 0.5 * self.sharpness(voxel).abs()
+                && (known_mean([a, b].into_iter()) < SHOULDERS * own || ends_a_track)
+        };
+        // A particle strikes one exposure, so another channel of the same moment doesn't show it.
+        let is_confirmed = || {
+            let mut planes = self.voxels.held.clone();
+            [T, Y, X]
+                .into_iter()
+                .for_each(|axis| planes[axis] = voxel[axis] as usize..voxel[axis] as usize + 1);
+            let shows = |other| {
+                side * self.sharpness(other) > 0.0 && self.stands_out(other, OVER_NEIGHBOURS / 2.0)
+            };
+            within(planes).any(|other| other != voxel && shows(other))
+        };
+        let is_hit = self.stands_out(voxel, OVER_NEIGHBOURS) && self.axes().iter().any(is_narrow);
+        (is_hit && (self.is_spectral || !may_be_confirmed || !is_confirmed())).then_some(side)
+    }
+
+    /// The middle of a track along the wavelengths is not sharp, so it is followed from its ends.
+    fn track(&self, voxel: Voxel, side: f32) -> Vec<Voxel> {
+        let (height, mut track) = (self.heights(voxel, WAVELENGTH, side), vec![voxel]);
+        for way in [-1, 1].into_iter().filter(|_| self.is_spectral) {
+            let steps =
+                (1..=TRACK).map(|step| way * step).take_while(|&by| height(by) > 0.5 * height(0));
+            track.extend(steps.map(|by| moved(voxel, WAVELENGTH, by)));
+        }
+        track
+    }
+}

@@ -1,0 +1,162 @@
+//! Tells the instrument from the Sun. A survey finds an observation's faults, and they are then taken
+//! out of each tile as it is read. The cube itself keeps them.
+
+mod fill;
+mod flags;
+mod gaps;
+mod hits;
+mod limb;
+mod stripes;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::flags::{Flag, Flags};
+pub use self::gaps::{Gaps, is_usable};
+use self::hits::Hits;
+use self::limb::Limb;
+use self::stripes::Stripe;
+use super::voxels::{Voxel, Voxels};
+use super::{Features, Reader};
+use crate::Result;
+use crate::data::{Cube, Extent, Pixel};
+use crate::job::{Memory, Progress};
+use crate::look::{self, counted};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Cleaning {
+    /// Values that mean "missing", although the file doesn't say so.
+    fill: Vec<f32>,
+    limb: Option<Limb>,
+    stripes: Vec<Stripe>,
+    hits: Option<Hits>,
+    /// Whether rows that lack a few values are to be scored.
+    fills_gaps: bool,
+    /// The only part that belongs to a model and not to an observation. It is fitted to a sample.
+    pub gaps: Option<Gaps>,
+}
+
+/// How much more to read than the rows need.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Margin {
+    /// Along t, y and x.
+    pub pixels: [usize; 3],
+    pub wavelengths: usize,
+    pub all_channels: bool,
+}
+
+impl Cleaning {
+    /// It depends on no seed, so a saved model finds the same faults in the same data.
+    pub fn survey(
+        cube: &Cube,
+        features: &Features,
+        memory: Memory,
+        progress: &Progress,
+    ) -> Result<Self> {
+        progress.begin("Looking for faults", 0)?;
+        let planes = features.of_pixel_alone();
+        let (reader, progress) = (Reader::new(cube, &planes, memory), &progress.unwatched());
+        let mut found = Self { fill: fill::find(reader, progress)?, ..Self::default() };
+        found.limb = Limb::find(reader.cleaned(Some(&found)), progress)?;
+        for family in stripes::families(cube.extent()) {
+            let stripes = stripes::find(reader.cleaned(Some(&found)), &family, progress)?;
+            found.stripes.extend(stripes);
+        }
+        let leaves_gaps =
+            features.power.is_none() && features.wavelengths().len() >= hits::SPECTRUM;
+        let hits = Hits::survey(reader, leaves_gaps)?;
+        Ok(Self { hits, fills_gaps: true, ..found })
+    }
+
+    pub fn with_gaps_of(self, earlier: Self) -> Self {
+        Self { gaps: earlier.gaps, ..self }
+    }
+
+    /// One that only mends particle hits, to tell which pixels are rare for no other reason.
+    pub fn of_hits(cube: &Cube, features: &Features) -> Result<Option<Self>> {
+        let hits = Hits::survey(Reader::modest(cube, features), false)?;
+        Ok(hits.map(|hits| Self { hits: Some(hits), ..Self::default() }))
+    }
+
+    /// If not, a row that has no flags is as it was read.
+    pub fn changes_every_value(&self) -> bool {
+        self.limb.is_some()
+    }
+
+    pub(super) fn fills_gaps(&self) -> bool {
+        self.fills_gaps
+    }
+
+    pub(super) fn margin(&self, cube: &Cube) -> Margin {
+        self.hits.as_ref().map_or_else(Margin::default, |_| hits::margin(cube))
+    }
+
+    /// Looks for hits in these frames only. Returns what it took for hits, as that was before.
+    pub(super) fn apply(
+        &self,
+        voxels: &mut Voxels,
+        frames: Range<usize>,
+        extent: Extent,
+    ) -> BTreeMap<Voxel, f32> {
+        for &fill in &self.fill {
+            voxels
+                .values
+                .iter_mut()
+                .for_each(|value| *value = if *value == fill { f32::NAN } else { *value });
+        }
+        self.limb.iter().for_each(|limb| limb.divide_out(voxels));
+        self.stripes.iter().for_each(|stripe| stripe.correct(voxels));
+        self.hits.as_ref().map(|hits| hits.take_out(voxels, frames, extent)).unwrap_or_default()
+    }
+
+    /// Those that may cross a pixel's sample.
+    pub(super) fn stripes_near(&self, pixel: Pixel, features: &Features) -> Vec<&Stripe> {
+        let reach = [features.frame_reach(), features.patch / 2, features.patch / 2];
+        self.stripes.iter().filter(|stripe| stripe.is_near(pixel, reach)).collect()
+    }
+
+    /// Whether it can be used with these features.
+    pub fn fits(&self, features: &Features) -> bool {
+        self.gaps.as_ref().is_some_and(|gaps| gaps.fits(features.count()))
+    }
+
+    /// What it sets aside or corrects, besides hits and gaps, as sentences.
+    pub fn notes(&self) -> Vec<String> {
+        let fill = |&value: &f32| {
+            let value = look::minus(if value.abs() < 1e9 {
+                value.to_string()
+            } else {
+                format!("{value:e}")
+            });
+            format!("The value {value} repeats as only fill does, and is set aside as missing.")
+        };
+        let mut notes: Vec<_> = self.fill.iter().map(fill).collect();
+        notes.extend(self.limb.as_ref().map(Limb::note));
+        let mut by_kind = BTreeMap::<_, Vec<_>>::new();
+        self.stripes.iter().for_each(|it| by_kind.entry(it.kind()).or_default().push(it.place()));
+        for (kind, places) in by_kind {
+            let more = if places.len() > 5 { "; …" } else { "" };
+            let (count, some) =
+                (counted(places.len(), kind), places[..places.len().min(5)].join("; "));
+            notes.push(format!("Corrected as the instrument's: {count} ({some}{more})."));
+        }
+        notes
+    }
+
+    /// What it does, as phrases for a paper.
+    pub fn steps(&self) -> Vec<String> {
+        let steps = [
+            (!self.fill.is_empty()).then(|| "fill values were masked".to_owned()),
+            self.limb.as_ref().map(|_| "limb darkening was divided out".to_owned()),
+            (!self.stripes.is_empty()).then(|| {
+                let count = self.stripes.len();
+                format!("faulty rows, columns or exposures ({count}) were levelled with their neighbours")
+            }),
+            self.hits.as_ref().map(|_| "particle hits were removed".to_owned()),
+            Some("any missing values were replaced by their conditional means".to_owned()),
+        ];
+        steps.into_iter().flatten().collect()
+    }
+}
