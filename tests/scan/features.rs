@@ -27,7 +27,7 @@ fn a_row_holds_its_own_neighbourhood_and_a_border_is_never_shifted() {
     let cube = open(&desk, values.view().into_dyn(), "t,channel,wav,y,x");
     proptest!(seeded(200), |(reach in 0..3usize, lag in 0..3usize, index in 0..7 * 19 * 11usize)| {
         let kind = SampleKind { patch: 2 * reach + 1, window: 2 * lag + 1, power: None };
-        let selection = Selection { kind, ranges: vec!["1..2".parse().unwrap()], ..Default::default() };
+        let selection = Selection { kind: Some(kind), ranges: vec!["1..2".parse().unwrap()], ..Default::default() };
         let features = selection.features(&cube).unwrap();
         let row = features.gather(&cube, &[index], &Default::default()).unwrap();
         let Pixel { t, y, x } = cube.extent().pixel(index);

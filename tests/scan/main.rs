@@ -2,9 +2,11 @@
 #![allow(clippy::unwrap_used)]
 
 mod bad_input;
+mod chance;
 mod compare;
 mod densities;
 mod events;
+mod faults;
 mod features;
 mod gpu;
 mod hinode;
@@ -13,6 +15,7 @@ mod library;
 mod marks;
 mod mishaps;
 mod record;
+mod regions;
 mod runs;
 mod shards;
 mod streaming;
@@ -47,6 +50,17 @@ fn small_cube() -> Array3<f32> {
         let line = |centre: f32| (-0.5 * ((wav as f32 - centre) / 1.3).powi(2)).exp();
         let second = if (y, x) == (ODD.y, ODD.x) { 0.3 * line(11.0) } else { 0.0 };
         brightness * (1.0 - 0.6 * line(6.0 + shift) - second) + 0.5 * noise()
+    })
+}
+
+/// The same line with no event, on a surface that varies smoothly.
+fn line_field(height: usize, width: usize) -> Array3<f32> {
+    let mut noise = noise(8);
+    Array3::from_shape_fn((14, height, width), |(wav, y, x)| {
+        let (y, x) = (y as f32, x as f32);
+        let brightness = 100.0 + 10.0 * (0.31 * x + 0.13 * y).sin() * (0.23 * y).cos();
+        let centre = 6.0 + 0.4 * (0.17 * x - 0.37 * y).sin();
+        brightness * (1.0 - 0.6 * (-0.5 * ((wav as f32 - centre) / 1.3).powi(2)).exp()) + 0.5 * noise()
     })
 }
 
@@ -109,5 +123,14 @@ impl Desk {
 
     fn events(&self) -> Vec<Row> {
         self.rows("run/events.csv")
+    }
+
+    /// The pixels of the events that are beyond chance.
+    fn beyond_chance(&self) -> Vec<Pixel> {
+        let mut events = self.events();
+        events.retain(|event| event["standing"] == "beyond chance");
+        let mut rare = self.rows("run/rare.csv");
+        rare.retain(|row| events.iter().any(|event| event["event"] == row["event"]));
+        rare.iter().map(support::pixel_of).collect()
     }
 }

@@ -84,8 +84,7 @@ fn a_pass_reads_a_file_about_once_in_long_runs_and_within_the_limit() {
         let tiles = reader.tiles(reader.whole());
         assert_eq!(tiles.iter().map(|tile| tile.count()).sum::<usize>(), reader.whole().count());
         let some = Vec::from_iter(tiles.iter().step_by(tiles.count().div_ceil(11)));
-        some.iter()
-            .for_each(|&tile| drop(reader.rows_in(tile, [].into_iter(), |_, _| Ok(())).unwrap()));
+        some.iter().for_each(|&tile| drop(reader.read(tile).unwrap()));
         let reads = watched.take_reads();
         let per_pixel = if kind == "power" { 4 * 320 } else { 4 };
         let needed: usize = some.iter().map(|tile| per_pixel * tile.count()).sum();

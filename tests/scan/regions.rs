@@ -1,0 +1,104 @@
+//! Scanning or learning from a part, and a model that meets other data.
+
+use ndarray::{Array2, Array3, s};
+use sunsift::data::Pixel;
+
+use crate::support::{Desk, assert_has, npy, pixel_of};
+use crate::{ODD, line_field, quiet_series, small_cube};
+
+#[test]
+fn ranges_arrays_and_ds9_regions_choose_the_same_pixels() {
+    let desk = Desk::with_cube();
+    let inside = |(y, x): (usize, usize)| (5..=25).contains(&y) && (10..=40).contains(&x);
+    desk.write("mask.npy", npy(Array2::from_shape_fn((31, 43), inside).view().into_dyn()));
+    desk.write("mask.reg", "# Region file format: DS9\r\nIMAGE\r\nBox(26,16,31,21,0) # text={a}\r\n");
+    let scan = "scan cube.npy --epochs 2 --members 1";
+    assert_has(&desk.run(&format!("{scan} --x 10..40 --y 5..25 --out run")), "Only x 10..40");
+    assert!(desk.map().indexed_iter().all(|(at, it)| it.is_nan() != inside((at[0], at[1]))));
+    assert_eq!(pixel_of(&desk.events()[0]), ODD);
+    for mask in ["mask.npy", "mask.reg"] {
+        desk.run(&format!("{scan} --mask {mask} --out masked"));
+        assert_eq!(desk.read("masked/events.csv"), desk.read("run/events.csv"));
+        std::fs::remove_file(desk.path(mask)).unwrap();
+        assert_has(&desk.run("methods masked"), mask);
+    }
+
+    desk.write_npy("small.npy", Array2::ones((30, 43)).view().into_dyn());
+    desk.write("sky.reg", "fk5\ncircle(10:00:00,+20:00:00,5\")");
+    for (options, cause) in [
+        ("--x 50..60", "holds no pixel"),
+        ("--mask small.npy", "y 30 × x 43"),
+        ("--mask sky.reg", "image coordinates"),
+        ("--train-on 3", "neither a file nor"),
+    ] {
+        desk.refuses(&format!("{scan} {options} --out no"), cause);
+    }
+}
+
+#[test]
+fn some_frames_are_scanned_alone() {
+    let desk = Desk::new();
+    desk.write_npy("cube.npy", quiet_series(12).view().into_dyn());
+    desk.run("scan cube.npy --axes t,channel,y,x --frames 3..5 --epochs 1 --members 1 --out run");
+    assert!(desk.map().indexed_iter().all(|(at, it)| it.is_nan() != (3..=5).contains(&at[0])));
+}
+
+#[test]
+fn what_is_common_elsewhere_is_rare_to_a_model_of_one_part() {
+    let (desk, mut cube) = (Desk::new(), line_field(40, 60));
+    cube.slice_mut(s![10..13, .., 40..]).mapv_inplace(|value| value - 15.0);
+    desk.write_npy("cube.npy", cube.view().into_dyn());
+    let gap = |options: &str| {
+        desk.run(&format!("scan cube.npy --members 1 --out run{options}"));
+        let mean = |columns| desk.map().slice(s![.., columns]).mean().unwrap();
+        mean(0..40) - mean(40..60)
+    };
+    assert!(gap("").abs() < 3.0 && gap(" --train-on 0..39,0..39") > 30.0);
+    assert_has(&desk.run("methods run").replace('\n', " "), "learnt from x 0..39");
+}
+
+#[test]
+fn a_model_is_adapted_to_a_gain_or_a_shift_and_refused_for_another_line() {
+    let desk = Desk::new();
+    desk.run("demo sunspot --out spot.npy");
+    let spot = desk.array("spot.npy").into_dimensionality::<ndarray::Ix3>().unwrap();
+    desk.write_npy("cube.npy", spot.slice(s![2..34, .., ..]).into_dyn());
+    desk.run("scan cube.npy --members 1 --out first");
+    let leading = |run: &str| {
+        let events = desk.rows(&format!("{run}/events.csv"));
+        let found = events.iter().filter(|event| event["standing"] == "beyond chance");
+        Vec::from_iter(found.map(pixel_of))
+    };
+    let scan = "scan other.npy --axes wav,y,x --model first/model.safetensors --overwrite --out run";
+    for (gain, first, note) in [(2.0, 2, "multiplied by 0.5"), (1.0, 0, "shifted by")] {
+        let other = &spot.slice(s![first..first + 32, .., ..]) * gain;
+        desk.write_npy("other.npy", other.view().into_dyn());
+        assert_has(&desk.run(scan), note);
+        let is_near = |a: &Pixel, b: &Pixel| a.x.abs_diff(b.x) + a.y.abs_diff(b.y) <= 2;
+        let (before, after) = (leading("first"), leading("run"));
+        assert!(before.len() >= 7 && after.len() <= before.len() + 2, "{after:?}");
+        assert!(before[..7].iter().all(|a| after.iter().any(|b| is_near(a, b))), "{note}");
+    }
+    desk.write_npy("other.npy", (4e4 - &spot.slice(s![2..34, .., ..])).view().into_dyn());
+    desk.refuses(scan, "no gain or shift");
+}
+
+#[test]
+fn a_model_is_interpolated_to_another_grid_of_wavelengths() {
+    let (desk, cube) = (Desk::with_cube(), small_cube());
+    let finer = Array3::from_shape_fn((28, 31, 43), |(at, y, x)| {
+        let at = (at as f32 / 2.0 - 0.25).clamp(0.0, 13.0);
+        let [below, above] = [at.floor(), at.ceil()].map(|wav| cube[(wav as usize, y, x)]);
+        below + (above - below) * at.fract()
+    });
+    desk.write_npy("finer.npy", finer.view().into_dyn());
+    let list = |count: usize, first: f64, step: f64| {
+        String::from_iter((0..count).map(|at| format!("{}\n", first + step * at as f64)))
+    };
+    desk.write("coarse.txt", list(14, 6301.0, 0.1));
+    desk.write("fine.txt", list(28, 6300.975, 0.05));
+    desk.run("scan cube.npy --wavelengths coarse.txt --members 1 --out first");
+    let scan = "scan finer.npy --wavelengths fine.txt --model first/model.safetensors --out run";
+    assert_has(&desk.run(scan), "interpolated to its wavelengths");
+    assert_eq!(pixel_of(&desk.events()[0]), ODD);
+}
