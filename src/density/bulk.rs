@@ -1,7 +1,6 @@
 //! Gaussians of the bulk of the samples, for finding families that are too large to be rare to a flow.
 //! A flow learns whatever it is shown; a Gaussian that leaves out its worst samples can't.
 
-use faer::linalg::solvers::DenseSolveCore;
 use faer::{Mat, Side};
 use ndarray::{Array2, ArrayView2, Axis, s};
 use rayon::prelude::*;
@@ -128,9 +127,11 @@ impl Class {
             Mat::from_fn(size, used.len(), |at, row| f64::from(points[(used[row], at)]) - mean[at]);
         let covariance = &offsets * offsets.transpose() / count
             + LEAST_VARIANCE * Mat::<f64>::identity(size, size);
-        let precision = covariance.llt(Side::Lower).ok()?.inverse().llt(Side::Lower).ok()?;
-        let matrix =
-            (0..size * size).map(|index| precision.L()[(index % size, index / size)] as f32);
+        let mut turn = Mat::<f64>::identity(size, size);
+        covariance.llt(Side::Lower).ok()?.L().solve_lower_triangular_in_place(turn.as_mut());
+        // A class is a narrow slice of the brightness, which is to count by the spread of all.
+        turn[(0, 0)] = 1.0;
+        let matrix = (0..size * size).map(|index| turn[(index / size, index % size)] as f32);
         Some(Self {
             mean: mean.into_iter().map(|mean| mean as f32).collect(),
             matrix: matrix.collect(),

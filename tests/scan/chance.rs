@@ -80,7 +80,8 @@ fn flashes_of_one_pixel_in_a_dim_series_are_all_found() {
         let rate = 6.0 * ((y as f32 / 5.0).sin() * (x as f32 / 7.0).cos()).exp();
         rate + rate.sqrt() * noise()
     });
-    let flashes = Vec::from_iter((0..10).map(|n| Pixel { t: 7 + n, y: 5 + 5 * n, x: 7 + 23 * n % 50 }));
+    let flashes =
+        Vec::from_iter((0..10).map(|n| Pixel { t: 7 + n, y: 5 + 5 * n, x: 7 + 23 * n % 50 }));
     for &Pixel { t, y, x } in &flashes {
         let mut curve = series.slice_mut(s![t - 1..t + 2, y, x]);
         curve += &ndarray::arr1(&[40.0, 100.0, 40.0]);

@@ -60,7 +60,8 @@ fn line_field(height: usize, width: usize) -> Array3<f32> {
         let (y, x) = (y as f32, x as f32);
         let brightness = 100.0 + 10.0 * (0.31 * x + 0.13 * y).sin() * (0.23 * y).cos();
         let centre = 6.0 + 0.4 * (0.17 * x - 0.37 * y).sin();
-        brightness * (1.0 - 0.6 * (-0.5 * ((wav as f32 - centre) / 1.3).powi(2)).exp()) + 0.5 * noise()
+        brightness * (1.0 - 0.6 * (-0.5 * ((wav as f32 - centre) / 1.3).powi(2)).exp())
+            + 0.5 * noise()
     })
 }
 

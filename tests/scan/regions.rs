@@ -11,7 +11,10 @@ fn ranges_arrays_and_ds9_regions_choose_the_same_pixels() {
     let desk = Desk::with_cube();
     let inside = |(y, x): (usize, usize)| (5..=25).contains(&y) && (10..=40).contains(&x);
     desk.write("mask.npy", npy(Array2::from_shape_fn((31, 43), inside).view().into_dyn()));
-    desk.write("mask.reg", "# Region file format: DS9\r\nIMAGE\r\nBox(26,16,31,21,0) # text={a}\r\n");
+    desk.write(
+        "mask.reg",
+        "# Region file format: DS9\r\nIMAGE\r\nBox(26,16,31,21,0) # text={a}\r\n",
+    );
     let scan = "scan cube.npy --epochs 2 --members 1";
     assert_has(&desk.run(&format!("{scan} --x 10..40 --y 5..25 --out run")), "Only x 10..40");
     assert!(desk.map().indexed_iter().all(|(at, it)| it.is_nan() != inside((at[0], at[1]))));
@@ -69,7 +72,8 @@ fn a_model_is_adapted_to_a_gain_or_a_shift_and_refused_for_another_line() {
         let found = events.iter().filter(|event| event["standing"] == "beyond chance");
         Vec::from_iter(found.map(pixel_of))
     };
-    let scan = "scan other.npy --axes wav,y,x --model first/model.safetensors --overwrite --out run";
+    let scan =
+        "scan other.npy --axes wav,y,x --model first/model.safetensors --overwrite --out run";
     for (gain, first, note) in [(2.0, 2, "multiplied by 0.5"), (1.0, 0, "shifted by")] {
         let other = &spot.slice(s![first..first + 32, .., ..]) * gain;
         desk.write_npy("other.npy", other.view().into_dyn());

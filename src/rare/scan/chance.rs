@@ -1,7 +1,8 @@
 //! How many events at least so rare an observation would hold with nothing in it.
 //!
-//! The bulk of a view's scores sets their scale, since no event can move it. Beyond the rarest tenth,
-//! the scores of an empty observation are taken to follow a generalised Pareto distribution.
+//! A score's depth is its distance below its view's median, in units that put the rarest tenth beyond 1.
+//! No event can move those. The depths of ordinary pixels have a lognormal tail, as steep as the rarest
+//! thousandth says. But events may fill that thousandth, so the tail is held below a power law.
 
 use serde::{Deserialize, Serialize};
 
@@ -9,62 +10,99 @@ use super::SearchView;
 
 /// An event with less chance than this is beyond chance.
 pub const BEYOND_CHANCE: f64 = 0.05;
-/// The share of the pixels that lie beyond one unit.
-const TENTH: f64 = 0.1;
-/// An exponential tail that has the median at 0 and the tenth at 1 falls by e in 0.62 units, and a
-/// Gaussian one in 0.44.
-const WIDTH: f64 = 0.53;
-/// A flow's scores fall steeply where it has seen nothing, so its tail is the heavier.
-const FLOW_SHAPE: f64 = 0.35;
-const BULK_SHAPE: f64 = 0.1;
-/// So many smoothed pixels make one that is independent of the others.
-const PIXELS_PER_SMOOTHED: f64 = 6.0;
+/// The shares of the scores below those of a [`Scale`].
+const SHARES: [f64; 3] = [0.5, 0.1, 0.001];
+/// The depth of the rarest thousandth of pure noise. A small field may fall short of it by luck.
+const LEAST_THOUSANDTH: f64 = 3.3;
+/// So many smoothed pixels count as one.
+const PIXELS_PER_SMOOTHED: f64 = 5.0;
 
 /// Of one view's scores.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Scale {
-    pub median: f32,
-    /// The score that a tenth are below.
-    pub tenth: f32,
+    median: f32,
+    tenth: f32,
+    thousandth: f32,
 }
 
 /// For one view of one scan.
 #[derive(Clone, Copy)]
 pub struct Odds {
     scale: Scale,
-    shape: f64,
-    /// How many independent samples lie beyond one unit, in all views together.
+    /// Of the logarithm of the depth.
+    spread: f64,
+    /// The power law's depth at a tenth, and its exponent.
+    heaviest: (f64, f64),
+    /// Independent samples, in all views together.
     trials: f64,
 }
 
 impl Scale {
+    pub fn of(quantile: impl Fn(f64) -> f32) -> Self {
+        let [median, tenth, thousandth] = SHARES.map(|share| quantile(share).max(f32::MIN));
+        Self { median, tenth, thousandth }
+    }
+
+    pub fn median(self) -> f32 {
+        self.median
+    }
+
     fn unit(self) -> f64 {
         let least = f32::EPSILON * self.median.abs().max(1.0);
         f64::from((self.median - self.tenth).max(least))
     }
 
-    /// How many units a score lies below the median.
     pub fn depth(self, score: f32) -> f64 {
         (f64::from(self.median) - f64::from(score)) / self.unit()
     }
 }
 
+/// How far out a Gaussian has fallen to this share of its height.
+fn sigmas(share: f64) -> f64 {
+    (-2.0 * share.ln()).sqrt()
+}
+
 impl Odds {
     pub fn new(view: SearchView, scale: Scale, pixels: usize, views: usize) -> Self {
-        let is_flow = matches!(view, SearchView::Pixel | SearchView::Smoothed);
+        // From fields that vary smoothly and hold no event. One Gaussian fits single pixels worst.
+        let heaviest = match view {
+            SearchView::Pixel => (1.0, 3.3),
+            SearchView::Smoothed => (1.0, 2.2),
+            SearchView::Bulk => (6.0, 2.8),
+            SearchView::SmoothedBulk => (1.0, 2.8),
+        };
+        let thousandth = scale.depth(scale.thousandth).max(LEAST_THOUSANDTH);
+        let spread = thousandth.ln() / (sigmas(SHARES[2]) - sigmas(SHARES[1]));
         let per_sample = if view.unsmoothed().is_some() { PIXELS_PER_SMOOTHED } else { 1.0 };
-        let trials = TENTH * views as f64 * pixels as f64 / per_sample;
-        Self { scale, shape: if is_flow { FLOW_SHAPE } else { BULK_SHAPE }, trials }
+        Self { scale, spread, heaviest, trials: (views * pixels) as f64 / per_sample }
     }
 
     pub fn chance(self, score: f32) -> f64 {
-        let beyond = (self.scale.depth(score) - 1.0).max(0.0) / WIDTH;
-        self.trials * (1.0 + self.shape * beyond).powf(-1.0 / self.shape)
+        let (depth, (start, power)) = (self.scale.depth(score).max(1.0), self.heaviest);
+        let lognormal = (-0.5 * (sigmas(SHARES[1]) + depth.ln() / self.spread).powi(2)).exp();
+        self.trials * lognormal.min(SHARES[1] * (start / depth).powf(power))
     }
 
     /// The score that has this chance, and at most that of the rarest tenth.
     pub fn score_at(self, chance: f64) -> f32 {
-        let beyond = ((self.trials / chance).max(1.0).powf(self.shape) - 1.0) / self.shape;
-        (f64::from(self.scale.median) - self.scale.unit() * (1.0 + WIDTH * beyond)) as f32
+        let (share, (start, power)) = ((chance / self.trials).min(SHARES[1]), self.heaviest);
+        let lognormal = (self.spread * (sigmas(share) - sigmas(SHARES[1]))).exp();
+        let depth = lognormal.min(start * (SHARES[1] / share).powf(power.recip()));
+        (f64::from(self.scale.median) - self.scale.unit() * depth) as f32
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_chance_and_its_score_give_each_other() {
+        for (view, thousandth) in SearchView::ALL.into_iter().zip([-4.0, -90.0, -9.0, -3000.0]) {
+            let odds = Odds::new(view, Scale { median: 1.0, tenth: 0.0, thousandth }, 100_000, 4);
+            for chance in [1e-6, 0.05, 1.0, 300.0] {
+                assert!((odds.chance(odds.score_at(chance)) / chance - 1.0).abs() < 1e-4);
+            }
+        }
     }
 }

@@ -107,7 +107,7 @@ impl Scan {
 
     /// That of the log p map.
     pub(super) fn scale(&self) -> Scale {
-        Scale { median: self.map.quantile(0.5), tenth: self.map.quantile(0.1) }
+        Scale::of(|share| self.map.quantile(share))
     }
 }
 

@@ -59,7 +59,10 @@ impl<'a> Pass<'a> {
             }
         }
         for pixels in values.hit_pixels(tile).chunks(reader.batch_rows()) {
-            take(List::Hits, pixels, log_p(model, &values.rows_with_hits(pixels)))?;
+            // Too little may be left of a sample without its hits, and then it is not on the map.
+            let scored = complete_rows(&values.rows(pixels)).into_iter().map(|row| pixels[row]);
+            let pixels = Vec::from_iter(scored);
+            take(List::Hits, &pixels, log_p(model, &values.rows_with_hits(&pixels)))?;
         }
         Ok(())
     }

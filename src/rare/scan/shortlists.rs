@@ -161,13 +161,8 @@ impl Collector {
             let Growing { lowest, bar, mut sample, .. } = growing;
             sample.sort_unstable_by_key(|&(_, number)| number);
             sample.dedup_by_key(|&mut (_, number)| number);
-            let [median, tenth] =
-                [0.5, 0.1].map(|share| quantile(sample.iter().map(|it| it.0), share).max(f32::MIN));
-            Shortlist {
-                lowest,
-                whole_below: bar.map_or(f32::MAX, |bar| bar.0),
-                scale: Scale { median, tenth },
-            }
+            let scale = Scale::of(|share| quantile(sample.iter().map(|it| it.0), share as f32));
+            Shortlist { lowest, whole_below: bar.map_or(f32::MAX, |bar| bar.0), scale }
         };
         Ok(LISTS.into_iter().zip(self.lists.map(finish)).collect())
     }

@@ -174,7 +174,7 @@ impl Picker<'_> {
             }
         }
         let threshold = ranked.last().map_or(map.quantile(0.0), |last| last.0.next_up());
-        Ok(self.with(threshold, ranked, Some(&|_, scale: Scale| (scale.median, wanted))))
+        Ok(self.with(threshold, ranked, Some(&|_, scale: Scale| (scale.median(), wanted))))
     }
 
     /// `below` are the map's pixels under the threshold. Without `limits`, no other view is cut.
