@@ -14,6 +14,7 @@ mod inputs;
 mod library;
 mod marks;
 mod mishaps;
+mod observations;
 mod record;
 mod regions;
 mod runs;

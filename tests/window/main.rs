@@ -10,6 +10,7 @@ mod export;
 mod keeping;
 mod plots;
 mod reading;
+mod regions;
 mod review;
 mod shader;
 mod streaming;

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Margin;
 use crate::Result;
-use crate::data::saturation::at_least;
+use crate::data::saturation::{at_least, lower_bound};
 use crate::data::{Cube, Extent, Pixel};
 use crate::features::voxels::{
     CHANNEL, T, Voxel, Voxels, WAVELENGTH, X, Y, moved, widened, within,
@@ -18,10 +18,13 @@ use crate::features::{Reader, known_mean, quantile};
 
 /// With this many wavelengths, the detector's axes are wavelength and slit. With fewer, they are y and x.
 pub const SPECTRUM: usize = 9;
-/// A hit is this many times as sharp as the sharpest of its neighbours in other exposures, of which
-/// so many must be known, and as the usual value.
-const OVER_NEIGHBOURS: f32 = 4.0;
+/// A hit is this many times as sharp as its place in the other exposures, and as the values round that
+/// place but for the sharpest few, which may be another hit's.
+const OVER_SAME_PLACE: f32 = 4.0;
+const OVER_NEIGHBOURS: f32 = 5.0;
+const ANOTHER_HIT: usize = 3;
 const LEAST_NEIGHBOURS: usize = 6;
+/// And this many times as sharp as is usual.
 const OVER_USUAL: f32 = 8.0;
 /// A Gaussian of σ = 1 pixel has more than these shares of its height on both sides, and on either.
 const SHOULDERS: f32 = 0.55;
@@ -35,6 +38,8 @@ const SURVEYED_PLACES: usize = 48;
 pub struct Hits {
     /// The least sharpness of one, for each channel.
     floors: Vec<f32>,
+    /// Each channel's median spectrum, whose own lines are no hits.
+    usual: Vec<Vec<f32>>,
     /// Whether the rest of a spectrum is to fill the place. If not, the neighbours do.
     leaves_gaps: bool,
     /// Another Stokes parameter is made of the same exposures, and confirms nothing.
@@ -44,14 +49,15 @@ pub struct Hits {
 struct Detector<'a> {
     voxels: &'a Voxels,
     is_spectral: bool,
+    usual: &'a [Vec<f32>],
 }
 
 pub(super) fn margin(cube: &Cube) -> Margin {
     match cube.extent().wavelengths {
         SPECTRUM.. => {
-            Margin { pixels: [1, 2, 1], wavelengths: (2 * TRACK + 1) as usize, all_channels: false }
+            Margin { pixels: [1, 2, 1], wavelengths: (2 * TRACK + 2) as usize, all_channels: false }
         }
-        count => Margin { pixels: [1, 4, 4], wavelengths: count, all_channels: !cube.has_stokes() },
+        count => Margin { pixels: [1, 6, 6], wavelengths: count, all_channels: !cube.has_stokes() },
     }
 }
 
@@ -63,18 +69,23 @@ impl Hits {
         if extent.frames == 1 && (!is_spectral || extent.width == 1) {
             return Ok(None);
         }
-        let mut sizes = vec![Vec::new(); extent.channels];
         let [_, wavelengths] = reader.planes_read();
-        let wavelengths = widened(&wavelengths, 1, extent.wavelengths);
-        for place in 0..SURVEYED_PLACES {
+        let wavelengths = widened(&wavelengths, margin(cube).wavelengths, extent.wavelengths);
+        let read = |place: usize| {
             let share = (place as f64 * 0.618_033_988_749_895 + 0.3).fract();
             let Pixel { t, y, x } = extent.pixel((share * extent.pixels() as f64) as usize);
             let near =
                 |at: usize, length| widened(&(at..at + 1), if is_spectral { 1 } else { 4 }, length);
             let (y, x) = (near(y, extent.height), near(x, extent.width));
-            let voxels =
-                Voxels::read(cube, [t..t + 1, 0..extent.channels, wavelengths.clone(), y, x])?;
-            let detector = Detector { voxels: &voxels, is_spectral };
+            Voxels::read(cube, [t..t + 1, 0..extent.channels, wavelengths.clone(), y, x])
+        };
+        let places = (0..SURVEYED_PLACES).map(read).collect::<Result<Vec<_>>>()?;
+        let usual = Vec::from_iter((0..extent.channels).filter(|_| is_spectral).map(|channel| {
+            Vec::from_iter((0..wavelengths.end).map(|at| median_at(&places, channel, at)))
+        }));
+        let mut sizes = vec![Vec::new(); extent.channels];
+        for voxels in &places {
+            let detector = Detector { voxels, is_spectral, usual: &usual };
             for voxel in within(voxels.held.clone()) {
                 let size = detector.sharpness(voxel).abs();
                 sizes[voxel[CHANNEL] as usize].extend((size > 0.0).then_some(size));
@@ -84,7 +95,7 @@ impl Hits {
             (OVER_USUAL * quantile(sizes.into_iter(), 0.5)).clamp(0.0, f32::MAX).max(0.0)
         };
         let floors = sizes.into_iter().map(floor).collect();
-        Ok(Some(Self { floors, leaves_gaps, has_stokes: cube.has_stokes() }))
+        Ok(Some(Self { floors, usual, leaves_gaps, has_stokes: cube.has_stokes() }))
     }
 
     /// Of these frames. Returns the values that it changed, as they were.
@@ -94,7 +105,8 @@ impl Hits {
         frames: Range<usize>,
         extent: Extent,
     ) -> BTreeMap<Voxel, f32> {
-        let detector = Detector { voxels, is_spectral: extent.wavelengths >= SPECTRUM };
+        let is_spectral = extent.wavelengths >= SPECTRUM;
+        let detector = Detector { voxels, is_spectral, usual: &self.usual };
         let mut changes = BTreeMap::new();
         self.each_sharp(&detector, frames, |voxel| {
             let Some(side) = detector.side_of_hit(voxel, !self.has_stokes) else { return };
@@ -102,11 +114,10 @@ impl Hits {
                 if detector.is_spectral && !self.leaves_gaps {
                     let along =
                         (-TRACK..=TRACK).map(|by| detector.get(moved(struck, WAVELENGTH, by)));
-                    changes.insert(struck, quantile(along, 0.5));
+                    changes.insert(struck, quantile(along, 0.5) + detector.usual_at(struck));
                     continue;
                 }
-                // Resampling spreads a hit to the pixels round it.
-                for near in detector.around(struck).filter(|&near| !detector.get(near).is_nan()) {
+                for near in detector.spread(struck).filter(|&near| !detector.get(near).is_nan()) {
                     let mended =
                         if self.leaves_gaps { f32::NAN } else { detector.in_other_frames(near) };
                     changes.insert(near, mended);
@@ -125,7 +136,13 @@ impl Hits {
         let (mut starts, axes) = (held.clone(), detector.axes());
         (starts[T], starts[fastest].end) = (frames, held[fastest].start + 1);
         let (length, stride) = (held[fastest].len() as isize, strides[fastest]);
+        let bends_of = |usual: &Vec<f32>| {
+            let bends = usual.array_windows().map(|[a, own, b]| own - 0.5 * (a + b));
+            Vec::from_iter([0.0].into_iter().chain(bends))
+        };
+        let bends = Vec::from_iter(self.usual.iter().map(bends_of));
         for start in within(starts) {
+            let bends = bends.get(start[CHANNEL] as usize).map_or(&[][..], Vec::as_slice);
             let floor = self.floors.get(start[CHANNEL] as usize).copied().unwrap_or(f32::MAX);
             // A neighbour outside the box counts as missing, which leaves the voxel to the full test.
             let is_inside = |&axis: &usize| {
@@ -141,9 +158,12 @@ impl Hits {
                 ([0, axes.len() - 1].map(|at| strides[axes[at]]), detector.voxels.offset(start));
             for step in 0..length {
                 let at = |by: isize| values[(first + step * stride + by) as usize];
+                let sharpness = || at(0) - 0.25 * (at(-a) + at(a) + at(-b) + at(b));
+                let wavelength = start[WAVELENGTH] + if fastest == WAVELENGTH { step } else { 0 };
+                let bend = bends.get(wavelength as usize).copied().unwrap_or_default();
                 let is_smooth = step >= inner
                     && step < length - inner
-                    && (at(0) - 0.25 * (at(-a) + at(a) + at(-b) + at(b))).abs() < 0.99 * floor;
+                    && (sharpness() - bend).abs() < 0.99 * floor;
                 if !is_smooth && !at_least(at(0)).is_nan() {
                     let voxel = moved(start, fastest, step);
                     if detector.sharpness(voxel).abs() > floor {
@@ -155,9 +175,28 @@ impl Hits {
     }
 }
 
+/// Of one plane; 0 if nothing is known of it.
+fn median_at(places: &[Voxels], channel: usize, wavelength: usize) -> f32 {
+    let plane = [
+        0..usize::MAX,
+        channel..channel + 1,
+        wavelength..wavelength + 1,
+        0..usize::MAX,
+        0..usize::MAX,
+    ];
+    let of_place =
+        |place| within(Voxels::clipped(place, plane.clone())).map(move |at| place.get(at));
+    Some(quantile(places.iter().flat_map(of_place), 0.5)).filter(|it| it.is_finite()).unwrap_or(0.0)
+}
+
 impl Detector<'_> {
+    fn usual_at(&self, voxel: Voxel) -> f32 {
+        let spectrum = self.usual.get(voxel[CHANNEL] as usize);
+        spectrum.and_then(|it| it.get(voxel[WAVELENGTH] as usize)).copied().unwrap_or_default()
+    }
+
     fn get(&self, voxel: Voxel) -> f32 {
-        at_least(self.voxels.get(voxel))
+        at_least(self.voxels.get(voxel)) - self.usual_at(voxel)
     }
 
     /// Those along which nothing solar changes in one step. Along a slit, the sampling may be coarser.
@@ -173,6 +212,12 @@ impl Detector<'_> {
             .flat_map(move |dy| [0, -1, 1].map(|by| moved(moved(voxel, Y, dy), across, by)))
     }
 
+    /// Resampling spreads a hit to the pixels round it, and in an image it rings one further.
+    fn spread(&self, voxel: Voxel) -> impl Iterator<Item = Voxel> + use<> {
+        let further = [(Y, -2), (Y, 2), (X, -2), (X, 2)].map(|(axis, by)| moved(voxel, axis, by));
+        self.around(voxel).chain(further.into_iter().take(if self.is_spectral { 0 } else { 4 }))
+    }
+
     /// Above the mean of the values beside it.
     fn sharpness(&self, voxel: Voxel) -> f32 {
         let beside =
@@ -184,28 +229,52 @@ impl Detector<'_> {
         known_mean([-1, 1].into_iter().map(|by| self.get(moved(voxel, T, by))))
     }
 
-    /// How far it stands out from the other exposures, as a multiple of their sharpest, up to `enough`.
-    fn stands_out(&self, voxel: Voxel, enough: f32) -> bool {
-        let (own, mut known) = (self.sharpness(voxel).abs(), 0);
+    /// Whether it is far sharper than the other exposures are, or `share` of that. `None` if they
+    /// don't show its place.
+    fn stands_out(&self, voxel: Voxel, share: f32) -> Option<bool> {
         let exposures = &[T, X][..if self.is_spectral { 2 } else { 1 }];
-        for near in self.around(voxel) {
-            for other in exposures.iter().flat_map(|&axis| [-1, 1].map(|by| moved(near, axis, by)))
-            {
-                let theirs = self.sharpness(other).abs();
-                if enough * theirs >= own {
-                    return false;
-                }
-                known += usize::from(!theirs.is_nan());
+        let others =
+            |at| exposures.iter().flat_map(move |&axis| [-1, 1].map(|by| moved(at, axis, by)));
+        let own = self.sharpness(voxel) / share;
+        if others(voxel).any(|other| OVER_SAME_PLACE * self.sharpness(other) / own >= 1.0) {
+            return Some(false);
+        }
+        let (mut known, mut sharp) = (0, 0);
+        for other in self.around(voxel).flat_map(others) {
+            let theirs = self.sharpness(other).abs();
+            (known, sharp) = (
+                known + usize::from(!theirs.is_nan()),
+                sharp + usize::from(OVER_NEIGHBOURS * theirs >= own.abs()),
+            );
+            // Saturation hides whatever was there.
+            if sharp > ANOTHER_HIT || lower_bound(self.voxels.get(other)).is_some() {
+                return Some(false);
             }
         }
-        known >= LEAST_NEIGHBOURS && own > 0.0
+        (known >= LEAST_NEIGHBOURS).then_some(6 * sharp <= known)
+    }
+
+    /// A short exposure is noisier than those beside it, and a bright spectrum is rougher. So it is
+    /// held against its own exposure too.
+    fn stands_out_of_its_own(&self, voxel: Voxel) -> bool {
+        let ring = match self.is_spectral {
+            true => [-TRACK, -FOOT, FOOT, TRACK].map(|by| moved(voxel, WAVELENGTH, by)),
+            false => [[-1, -1], [-1, 1], [1, -1], [1, 1]]
+                .map(|[dy, dx]| moved(moved(voxel, Y, dy * FOOT), X, dx * FOOT)),
+        };
+        let round = quantile(ring.into_iter().map(|at| self.sharpness(at).abs()), 0.5);
+        // A narrow line that has grown is as sharp as a hit.
+        let usual = |by| self.usual_at(moved(voxel, WAVELENGTH, by));
+        let (own, line) = (self.sharpness(voxel), usual(0) - 0.5 * (usual(-1) + usual(1)));
+        own.abs() > OVER_USUAL * round && OVER_SAME_PLACE * line / own < 1.0
     }
 
     /// The heights of the voxels along an axis, over the level that this one stands on.
     fn heights(&self, voxel: Voxel, axis: usize, side: f32) -> impl Fn(isize) -> f32 {
         let value = move |by| {
             let at = moved(voxel, axis, by);
-            side * (self.get(at) - if self.is_spectral { 0.0 } else { self.in_other_frames(at) })
+            let scene = if self.is_spectral { f32::NAN } else { self.in_other_frames(at) };
+            side * (self.get(at) - if scene.is_nan() { 0.0 } else { scene })
         };
         let level = value(-FOOT).min(value(FOOT));
         move |by| value(by) - level
@@ -229,12 +298,16 @@ impl Detector<'_> {
                 .into_iter()
                 .for_each(|axis| planes[axis] = voxel[axis] as usize..voxel[axis] as usize + 1);
             let shows = |other| {
-                side * self.sharpness(other) > 0.0 && self.stands_out(other, OVER_NEIGHBOURS / 2.0)
+                side * self.sharpness(other) > 0.0 && self.stands_out(other, 0.5) == Some(true)
             };
             within(planes).any(|other| other != voxel && shows(other))
         };
-        let is_hit = self.stands_out(voxel, OVER_NEIGHBOURS) && self.axes().iter().any(is_narrow);
-        (is_hit && (self.is_spectral || !may_be_confirmed || !is_confirmed())).then_some(side)
+        let is_hit = match self.stands_out(voxel, 1.0) {
+            Some(stands_out) => stands_out && self.axes().iter().any(is_narrow),
+            None => !self.is_spectral && self.axes().iter().all(is_narrow),
+        };
+        let is_lone = || self.is_spectral || !may_be_confirmed || !is_confirmed();
+        (is_hit && self.stands_out_of_its_own(voxel) && is_lone()).then_some(side)
     }
 
     /// The middle of a track along the wavelengths is not sharp, so it is followed from its ends.

@@ -1,10 +1,10 @@
-//! The limb darkening of a lone image of the whole disk.
+//! The limb darkening of a lone image of the whole disk, and the dust on it.
 
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::data::Pixel;
-use crate::features::voxels::{Voxels, X, Y};
+use crate::features::voxels::{Voxel, Voxels, X, Y, moved, widened, within};
 use crate::features::{Reader, quantile};
 use crate::job::Progress;
 
@@ -18,12 +18,19 @@ const LIMB_PIXELS: f32 = 3.0;
 const DISK_LEVEL: f32 = 0.25;
 const LEAST_ROUNDNESS: f32 = 0.97;
 const LEAST_RADIUS: f32 = 30.0;
+/// Only dust goes from the one share of the disk's brightness to the other in a pixel: a spot has a penumbra.
+const CLEAR: f32 = 0.9;
+const DUSTY: f32 = 0.4;
+/// How far from a pixel must be read to tell whether it is beside dust.
+pub const DUST_REACH: usize = 2;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Limb {
     /// As (x, y).
     centre: [f32; 2],
     radius: f32,
+    /// The median of the centre.
+    level: f32,
     /// The median of each ring, over that of the centre.
     brightness: Vec<f32>,
 }
@@ -47,7 +54,7 @@ impl Limb {
         let area = bright.len() as f32 / numbers.len() as f32 * extent.frame_pixels() as f32;
         let (centre, radius) =
             ([0, 1].map(|axis| mean(axis) as f32), (area / std::f32::consts::PI).sqrt());
-        let mut limb = Self { centre, radius, brightness: Vec::new() };
+        let mut limb = Self { centre, radius, level: 0.0, brightness: Vec::new() };
         let inside = bright.iter().filter(|&&at| limb.distance(at) <= radius).count();
         if radius < LEAST_RADIUS || (inside as f32) < LEAST_ROUNDNESS * bright.len() as f32 {
             return Ok(None);
@@ -62,6 +69,7 @@ impl Limb {
         let outermost = medians.iter().copied().find(|median| !median.is_nan()).unwrap_or(f32::NAN);
         let relative =
             |&median: &f32| if median.is_nan() { outermost } else { median } / medians[RINGS - 1];
+        limb.level = medians[RINGS - 1];
         limb.brightness = medians.iter().map(relative).collect();
         Ok(Some(limb).filter(|limb| limb.brightness.iter().all(|&it| it > 0.0 && it.is_finite())))
     }
@@ -75,6 +83,19 @@ impl Limb {
         let distance = self.distance(place);
         let mu = (1.0 - (distance / self.radius).powi(2)).sqrt();
         (mu >= LEAST_MU && distance + LIMB_PIXELS <= self.radius).then_some(mu)
+    }
+
+    /// Once the darkening is divided out.
+    pub fn set_dust_aside(&self, voxels: &mut Voxels) {
+        let beside = |at| [(Y, -1), (Y, 1), (X, -1), (X, 1)].map(|(axis, by)| moved(at, axis, by));
+        let is_dust = |&at: &Voxel| {
+            voxels.get(at) < DUSTY * self.level
+                && beside(at).iter().any(|&near| voxels.get(near) > CLEAR * self.level)
+        };
+        for [.., y, x] in Vec::from_iter(within(voxels.held.clone()).filter(is_dust)) {
+            let [y, x] = [y, x].map(|at| widened(&(at as usize..at as usize + 1), 1, usize::MAX));
+            voxels.change([0..1, 0..1, 0..1, y, x], |_, _| f32::NAN);
+        }
     }
 
     pub fn divide_out(&self, voxels: &mut Voxels) {
@@ -93,7 +114,7 @@ impl Limb {
         let Self { centre: [x, y], radius, .. } = self;
         format!(
             "Limb darkening is divided out of the disk at x = {x:.0}, y = {y:.0}, of radius {radius:.0}. \
-             The limb itself and the sky are not scored."
+             Specks of dust, the limb itself and the sky are not scored."
         )
     }
 }

@@ -1,6 +1,7 @@
 //! Tells the instrument from the Sun. A survey finds an observation's faults, and they are then taken
 //! out of each tile as it is read. The cube itself keeps them.
 
+mod bounds;
 mod fill;
 mod flags;
 mod gaps;
@@ -90,7 +91,9 @@ impl Cleaning {
     }
 
     pub(super) fn margin(&self, cube: &Cube) -> Margin {
-        self.hits.as_ref().map_or_else(Margin::default, |_| hits::margin(cube))
+        let reach = if self.limb.is_some() { limb::DUST_REACH } else { 0 };
+        let without_hits = Margin { pixels: [0, reach, reach], ..Margin::default() };
+        self.hits.as_ref().map_or(without_hits, |_| hits::margin(cube))
     }
 
     /// Looks for hits in these frames only. Returns what it took for hits, as that was before.
@@ -106,9 +109,17 @@ impl Cleaning {
                 .iter_mut()
                 .for_each(|value| *value = if *value == fill { f32::NAN } else { *value });
         }
-        self.limb.iter().for_each(|limb| limb.divide_out(voxels));
+        if let Some(limb) = &self.limb {
+            limb.divide_out(voxels);
+            limb.set_dust_aside(voxels);
+        }
         self.stripes.iter().for_each(|stripe| stripe.correct(voxels));
-        self.hits.as_ref().map(|hits| hits.take_out(voxels, frames, extent)).unwrap_or_default()
+        let Some(hits) = &self.hits else { return BTreeMap::new() };
+        // Both go by the frames before and after as they were read, whatever the tile.
+        let raised = bounds::raised(voxels, frames.clone());
+        let struck = hits.take_out(voxels, frames, extent);
+        raised.into_iter().for_each(|(voxel, value)| *voxels.at_mut(voxel) = value);
+        struck
     }
 
     /// Those that may cross a pixel's sample.
@@ -140,7 +151,7 @@ impl Cleaning {
             let more = if places.len() > 5 { "; …" } else { "" };
             let (count, some) =
                 (counted(places.len(), kind), places[..places.len().min(5)].join("; "));
-            notes.push(format!("Corrected as the instrument's: {count} ({some}{more})."));
+            notes.push(format!("Put down to the instrument: {count} ({some}{more})."));
         }
         notes
     }
@@ -152,7 +163,7 @@ impl Cleaning {
             self.limb.as_ref().map(|_| "limb darkening was divided out".to_owned()),
             (!self.stripes.is_empty()).then(|| {
                 let count = self.stripes.len();
-                format!("faulty rows, columns or exposures ({count}) were levelled with their neighbours")
+                format!("faulty rows, columns or exposures ({count}) were levelled or masked")
             }),
             self.hits.as_ref().map(|_| "particle hits were removed".to_owned()),
             Some("any missing values were replaced by their conditional means".to_owned()),

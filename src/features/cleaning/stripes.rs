@@ -34,7 +34,8 @@ const OVER_NEIGHBOURS: f32 = 4.0;
 pub struct Stripe {
     /// The t, y and x that it has; along the others it runs.
     at: [Option<usize>; 3],
-    /// A plane's values are multiplied by the first number, and the second is added.
+    /// A plane's values are multiplied by the first number, and the second is added. A factor of 0
+    /// sets them aside.
     corrections: Vec<(Plane, [f32; 2])>,
 }
 
@@ -168,7 +169,7 @@ fn step(from: &[f32], to: &[f32]) -> Step {
     let mut rises: Vec<_> =
         from.iter().zip(to).map(|(a, b)| b - a).filter(|it| !it.is_nan()).collect();
     let (count, quarter) = (rises.len(), rises.len() / 4);
-    if count < LEAST_PLACES {
+    if count < LEAST_PLACES / 2 {
         return Step { rise: f32::NAN, error: f32::NAN };
     }
     let low = value_at(&mut rises, quarter).unwrap_or_default();
@@ -195,8 +196,15 @@ fn stripes(
         };
         let singles = Vec::from_iter(out.iter().filter(is_single).copied());
         let is_broad = 4 * out.len() > planes.len() || out.len() > singles.len() + 2;
+        // Half the light lost, or as much again added, leaves a noise that no correction mends.
+        let is_far = |&&plane: &&usize| {
+            let Offset { excess, level, .. } = offsets[plane];
+            !(0.5..2.0).contains(&(level / (level - excess)))
+        };
+        let is_spoilt = 2 * out.iter().filter(is_far).count() > planes.len();
         let broad =
             |(&plane, &Offset { excess, level, .. }): (&Plane, &Offset)| match level - excess {
+                _ if is_spoilt => Some((plane, [0.0; 2])),
                 _ if excess.is_nan() => None,
                 usual if usual > 0.0 && level > 0.0 && excess < usual => {
                     Some((plane, [usual / level, 0.0]))
@@ -233,8 +241,10 @@ impl Stripe {
         for &(Plane { channel, wavelength }, [gain, offset]) in &self.corrections {
             let [channel, wavelength] = [channel, wavelength].map(|at| at..at.saturating_add(1));
             let ranges = [t.clone(), channel, wavelength, y.clone(), x.clone()];
-            voxels.change(ranges, |_, value| {
-                if value.is_nan() { scaled(value, gain) } else { value * gain + offset }
+            voxels.change(ranges, |_, value| match value {
+                _ if gain == 0.0 => f32::NAN,
+                _ if value.is_nan() => scaled(value, gain),
+                _ => value * gain + offset,
             });
         }
     }

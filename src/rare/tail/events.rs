@@ -133,9 +133,11 @@ pub(super) fn placement(map: &LogPMap, window: usize, members: &[RarePixel]) -> 
             }
         }
         // Where the edge moves, it shows as frames in which the place is not seen.
-        let unseen = [pixel.t + 1].into_iter().filter(|t| *t < last && !frames.contains(t));
-        if unseen.map(|t| map.extremes()[t][0]).any(|lowest| !lowest.is_nan()) {
-            return Ok(flags.into_iter().chain([Flag::Edge]).collect());
+        for t in [pixel.t.wrapping_sub(1), pixel.t + 1] {
+            let has_scores = map.extremes().get(t).is_some_and(|[lowest, _]| !lowest.is_nan());
+            if has_scores && map.at(Pixel { t, ..pixel })?.is_nan() {
+                return Ok(flags.into_iter().chain([Flag::Edge]).collect());
+            }
         }
     }
     Ok(flags.into_iter().collect())

@@ -24,9 +24,9 @@ pub struct Group {
 
 /// Least chance first. A group that overlaps a better one becomes part of it.
 pub fn groups(scan: &Scan, views: &[Picked], spikes: &[Ranked]) -> Result<Vec<Group>> {
-    let spikes = Picked { view: SearchView::Pixel, scale: scan.scale(), ranked: spikes.to_vec() };
+    let spikes = Picked::of_map(scan, spikes.to_vec());
     let mut found = Vec::new();
-    for &Picked { view, scale, ref ranked } in views.iter().chain([&spikes]) {
+    for &Picked { view, scale, ref ranked, .. } in views.iter().chain([&spikes]) {
         let sharper = views.iter().find(|other| Some(other.view) == view.unsmoothed());
         let depths = sharper
             .iter()

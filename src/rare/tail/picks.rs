@@ -7,7 +7,7 @@ use super::joining::{self, Group};
 use super::rarest::Rarest;
 use crate::Result;
 use crate::rare::scan::chance::Scale;
-use crate::rare::scan::ranking::Ranked;
+use crate::rare::scan::ranking::{Ranked, by_rank};
 use crate::rare::scan::shortlists::{DEPTH, List, Shortlist};
 use crate::rare::scan::{LogPMap, Scan, SearchView};
 
@@ -21,6 +21,7 @@ pub const LEAST_EVENTS: usize = 20;
 const MOST_SHARE: usize = 16;
 const MOST_PIXELS: usize = 1 << 14;
 const MOST_VALUES: usize = 1 << 21;
+/// An event takes in what it touches of this share too, or a large one would fall into its peaks.
 const PAPER_SHARE: usize = 1000;
 /// Spikes alone could fill a tail, so it grows by them, up to one in this many of all pixels.
 const SPIKE_ROOM: usize = 5;
@@ -42,6 +43,8 @@ pub struct Picked {
     pub scale: Scale,
     /// Lowest first.
     pub ranked: Vec<Ranked>,
+    /// How far its list was read.
+    pub depth: usize,
 }
 
 /// What must be read before a cut can be made.
@@ -87,6 +90,23 @@ struct Picker<'a> {
     most: usize,
 }
 
+impl Picked {
+    pub fn of_map(scan: &Scan, ranked: Vec<Ranked>) -> Self {
+        Self { view: SearchView::Pixel, scale: scan.scale(), depth: ranked.len(), ranked }
+    }
+
+    /// Takes in those of a longer list that its pixels are joined to.
+    fn grow(&mut self, map: &LogPMap, longer: &[Ranked]) -> Result<()> {
+        let Some(&(last, _)) = self.ranked.last().filter(|_| longer.len() > self.depth) else {
+            return Ok(());
+        };
+        let sets = joining::touching(map, longer)?.into_iter().filter(|set| set[0].0 <= last);
+        (self.ranked, self.depth) = (sets.flatten().collect(), longer.len());
+        self.ranked.sort_by(by_rank);
+        Ok(())
+    }
+}
+
 impl Picks {
     pub fn of(cut: Cut, scan: &Scan, known: &Rarest) -> Attempt<Self> {
         let (scored, features) = (scan.map.scored(), scan.model.features.count());
@@ -104,8 +124,7 @@ impl Picks {
 
     pub fn of_map(scan: &Scan, spikes: Vec<Ranked>, ranked: Vec<Ranked>) -> Self {
         let threshold = ranked.last().map_or(f32::MIN, |last| last.0.next_up());
-        let views = vec![Picked { view: SearchView::Pixel, scale: scan.scale(), ranked }];
-        Self { threshold, views, spikes, hits: 0 }
+        Self { threshold, views: vec![Picked::of_map(scan, ranked)], spikes, hits: 0 }
     }
 
     /// Of all their pixels, ascending.
@@ -116,7 +135,7 @@ impl Picks {
 
     pub fn depth_in(&self, list: List) -> usize {
         let of_view = self.views.iter().find(|picked| List::View(picked.view) == list);
-        if list == List::Hits { self.hits } else { of_view.map_or(0, |picked| picked.ranked.len()) }
+        if list == List::Hits { self.hits } else { of_view.map_or(0, |picked| picked.depth) }
     }
 
     /// The events, best first.
@@ -142,14 +161,24 @@ impl Picker<'_> {
         let (scan, mut chance) = (self.scan, FIRST_CHANCE);
         let lowest = scan.map.rarest(self.most + 1)?;
         let bar = lowest.get(self.most).map_or(f32::MAX, |next| next.0);
+        let reach = (scan.map.scored() / PAPER_SHARE).min(self.most);
         loop {
             let limits = |view, scale| (scan.odds(view, scale).score_at(chance), self.most);
             let threshold = limits(SearchView::Pixel, scan.scale()).0.min(bar);
             let below = lowest.iter().copied().take_while(|&(log_p, _)| log_p < threshold);
-            let picks = match self.with(threshold, below.collect(), Some(&limits)) {
+            let mut picks = match self.with(threshold, below.collect(), Some(&limits)) {
                 Ok(picks) => picks,
                 lack => return Ok(lack),
             };
+            for picked in &mut picks.views {
+                let list = self.known.lists.get(&List::View(picked.view));
+                let longer = list.map_or(&lowest, |list| &list.lowest).iter().take(reach).copied();
+                let longer = Vec::from_iter(longer.filter(|it| !self.is_spike(it.1)));
+                picked.grow(&scan.map, &longer)?;
+            }
+            let taken =
+                BTreeSet::from_iter(picks.views.iter().flat_map(|it| &it.ranked).map(|it| it.1));
+            picks.spikes.retain(|spike| !taken.contains(&spike.1));
             // Spikes that are not known yet count as events, and are then found out.
             if picks.groups(scan, false)?.len() >= LEAST_EVENTS || chance > scan.map.scored() as f64
             {
@@ -186,7 +215,7 @@ impl Picker<'_> {
     ) -> Result<Picks, Lack> {
         let Self { scan, known, most } = *self;
         let (mut spikes, real): (Vec<_>, _) = below.into_iter().partition(|it| self.is_spike(it.1));
-        let mut views = vec![Picked { view: SearchView::Pixel, scale: scan.scale(), ranked: real }];
+        let mut views = vec![Picked::of_map(scan, real)];
         views.retain(|_| limits.is_none() || scan.settings.views.contains(&SearchView::Pixel));
         let list = |list| known.lists.get(&list);
         for (&view, limits) in
@@ -196,11 +225,8 @@ impl Picker<'_> {
                 let scale = list(List::View(view)).map(|list| list.scale).unwrap_or_default();
                 let (level, count) = limits(view, scale);
                 let ranked = list(List::View(view)).and_then(|list| list.cut(level, count));
-                views.push(Picked {
-                    view,
-                    scale,
-                    ranked: ranked.ok_or(Lack::Depth(count.max(most)))?.to_vec(),
-                });
+                let ranked = ranked.ok_or(Lack::Depth(count.max(most)))?.to_vec();
+                views.push(Picked { view, scale, depth: ranked.len(), ranked });
             }
         }
         let mut picks = Picks { threshold, views, spikes: Vec::new(), hits: 0 };
