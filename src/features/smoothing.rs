@@ -63,7 +63,7 @@ impl Block {
             first..first + block.shape[axis]
         };
         let is_scored = sums.slice(s![.., inside(1), inside(2), count]).mapv(|weight| weight > 0.0);
-        for axis in 1..3 {
+        for axis in [1, 2] {
             sums = blurred(&sums, axis, inside(axis), reach[axis]);
         }
         let mut smoothed = Vec::with_capacity(pixels.len() * count);

@@ -73,7 +73,9 @@ fn a_warm_row_and_a_bad_exposure_are_corrected_and_an_event_on_them_is_flagged()
     cube.slice_mut(s![10..13, 20, 30..32]).mapv_inplace(|value| value - 20.0);
     desk.write_npy("cube.npy", cube.view().into_dyn());
     let summary = desk.run("scan cube.npy --members 1 --out run");
-    ["1 row (y 20)", "1 column (x 60)", "1 event beyond"].map(|part| assert_has(&summary, part));
+    ["1 row (y 20)", "1 column (x 60)", "1 event beyond"]
+        .iter()
+        .for_each(|part| assert_has(&summary, part));
     let first = &desk.events()[0];
     assert!(pixel_of(first).y == 20 && first["flags"] == "detector", "{first:?}");
 }
@@ -101,7 +103,7 @@ fn a_lone_image_of_the_disk_loses_its_limb_darkening() {
     });
     desk.write_npy("disk.npy", image.view().into_dyn());
     let summary = desk.run("scan disk.npy --members 1 --out run");
-    ["imb darkening", "1 event beyond chance"].map(|part| assert_has(&summary, part));
+    ["imb darkening", "1 event beyond chance"].iter().for_each(|part| assert_has(&summary, part));
     let Pixel { y, x, .. } = pixel_of(&desk.events()[0]);
     assert!(y.abs_diff(100) <= 2 && x.abs_diff(60) <= 2);
 }

@@ -27,7 +27,8 @@ fn an_event_that_saturates_a_line_is_first_and_flagged() {
     // The Si IV window, of 64 steps × 77 × 204 floats.
     let window = bytes[4_083_840..].as_chunks_mut().0;
     let within = |range: RangeInclusive<usize>, stride: usize| range.map(move |at| at * stride);
-    for spectrum in within(39..=41, 77 * 204).flat_map(|x| within(29..=31, 204).map(move |y| x + y)) {
+    for spectrum in within(39..=41, 77 * 204).flat_map(|x| within(29..=31, 204).map(move |y| x + y))
+    {
         window[spectrum + 100..][..3].fill(16_183.75f32.to_be_bytes());
     }
     let desk = Desk::new();
@@ -57,10 +58,9 @@ fn every_eis_spectrum_is_scored_despite_its_bad_pixels() {
 
 #[test]
 fn iris_s_particle_hits_are_spikes() {
-    let raster = [[0, 68, 2], [0, 66, 2]];
     for (input, hits) in [
-        ("20170502_si_iv --variable 1394", &raster[..]),
-        ("20170502_si_iv --variable 2796", &[[0, 57, 5], [0, 69, 1]]),
+        ("20170502_si_iv --variable 1394", &[[0, 68, 2], [0, 66, 2], [0, 51, 4]][..]),
+        ("20170502_si_iv --variable 2796", &[[0, 57, 5], [0, 69, 1], [0, 6, 29]]),
         ("20210905_sit_and_stare --variable 1394", &[[31, 31, 0], [57, 19, 0], [81, 25, 0]]),
     ] {
         let Some(desk) = scanned(&format!("iris/{input}")) else { return };

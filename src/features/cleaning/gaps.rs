@@ -106,6 +106,27 @@ impl Gaps {
             }
         }
     }
+
+    /// Fills anew the two values of each whole row that the others explain worst. They are not
+    /// neighbours, so most of anything as wide as a spectral line is left.
+    pub fn refill_oddest(&self, features: &Features, rows: &mut Array2<f32>) {
+        let (size, per_plane) = (self.centre.len(), features.per_plane());
+        let mut solver = Solver::new(&self.loadings, self.loadings.len() / size);
+        for mut row in rows.outer_iter_mut() {
+            let scaled = |at: usize| f64::from((row[at] - self.centre[at]) / self.noise[at]);
+            let (mut values, mut odd) = (Vec::from_iter((0..size).map(scaled)), Vec::new());
+            for _ in 0..2 {
+                let Some(factors) = solver.factors(&mut values, &odd) else { break };
+                let misfit = |&at: &usize| (values[at] - solver.value(at, &factors)).abs();
+                let is_apart = |at: &usize| odd.iter().all(|&it| at.abs_diff(it) > per_plane);
+                let worst =
+                    (0..size).filter(is_apart).max_by(|a, b| misfit(a).total_cmp(&misfit(b)));
+                odd.extend(worst);
+            }
+            odd.into_iter().for_each(|at| row[at] = f32::NAN);
+        }
+        self.fill(features, rows);
+    }
 }
 
 /// At least half of it is known, and something of its own pixel and frame.
@@ -173,14 +194,27 @@ impl<'a> Solver<'a> {
         Self { loadings, information, last: None }
     }
 
-    /// `values` are in units of their noise.
+    fn loadings_of(&self, feature: usize) -> impl Iterator<Item = f64> + use<'a> {
+        let count = self.information.nrows();
+        self.loadings[feature * count..][..count].iter().map(|&it| f64::from(it))
+    }
+
+    fn value(&self, feature: usize, factors: &[f64]) -> f64 {
+        self.loadings_of(feature).zip(factors).map(|(a, b)| a * b).sum()
+    }
+
     fn fill(&mut self, values: &mut [f64], missing: &[usize]) {
-        let (count, loadings) = (self.information.nrows(), self.loadings);
-        let of =
-            |feature: usize| loadings[feature * count..][..count].iter().map(|&it| f64::from(it));
+        if let Some(factors) = self.factors(values, missing) {
+            missing.iter().for_each(|&at| values[at] = self.value(at, &factors));
+        }
+    }
+
+    /// `values` are in units of their noise. The missing ones become 0.
+    fn factors(&mut self, values: &mut [f64], missing: &[usize]) -> Option<Vec<f64>> {
+        let count = self.information.nrows();
         missing.iter().for_each(|&at| values[at] = 0.0);
         if self.last.as_ref().is_none_or(|(last, _)| last != missing) {
-            let mut left = self.information.clone();
+            let (mut left, of) = (self.information.clone(), |at| self.loadings_of(at));
             for (at, (column, weight)) in
                 missing.iter().flat_map(|&at| of(at).enumerate().map(move |it| (at, it)))
             {
@@ -191,13 +225,16 @@ impl<'a> Solver<'a> {
             }
             self.last = left.llt(Side::Lower).ok().map(|solution| (missing.to_vec(), solution));
         }
-        let Some((_, solution)) = &self.last else { return };
+        let (_, solution) = self.last.as_ref()?;
         let mut factors = vec![0.0; count];
         for (at, value) in values.iter().enumerate() {
-            factors.iter_mut().zip(of(at)).for_each(|(sum, weight)| *sum += weight * value);
+            factors
+                .iter_mut()
+                .zip(self.loadings_of(at))
+                .for_each(|(sum, weight)| *sum += weight * value);
         }
         solution.solve_in_place(MatMut::from_column_major_slice_mut(&mut factors, count, 1));
-        missing.iter().for_each(|&at| values[at] = of(at).zip(&factors).map(|(a, b)| a * b).sum());
+        Some(factors)
     }
 }
 

@@ -41,7 +41,7 @@ pub struct Hits {
     /// Each channel's median spectrum, whose own lines are no hits.
     usual: Vec<Vec<f32>>,
     /// Whether the rest of a spectrum is to fill the place. If not, the neighbours do.
-    leaves_gaps: bool,
+    pub leaves_gaps: bool,
     /// Another Stokes parameter is made of the same exposures, and confirms nothing.
     has_stokes: bool,
 }
@@ -262,11 +262,12 @@ impl Detector<'_> {
             false => [[-1, -1], [-1, 1], [1, -1], [1, 1]]
                 .map(|[dy, dx]| moved(moved(voxel, Y, dy * FOOT), X, dx * FOOT)),
         };
-        let round = quantile(ring.into_iter().map(|at| self.sharpness(at).abs()), 0.5);
-        // A narrow line that has grown is as sharp as a hit.
+        let round = quantile(ring.into_iter().map(|at| self.sharpness(at).abs()), 0.3);
+        // A narrow emission line that has grown is as sharp as a hit.
         let usual = |by| self.usual_at(moved(voxel, WAVELENGTH, by));
         let (own, line) = (self.sharpness(voxel), usual(0) - 0.5 * (usual(-1) + usual(1)));
-        own.abs() > OVER_USUAL * round && OVER_SAME_PLACE * line / own < 1.0
+        let is_line = usual(0) > 2.0 * usual(-FOOT).max(usual(FOOT));
+        own.abs() > OVER_USUAL * round && !(is_line && OVER_SAME_PLACE * line >= own.abs())
     }
 
     /// The heights of the voxels along an axis, over the level that this one stands on.

@@ -12,6 +12,7 @@ mod stripes;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 pub use self::flags::{Flag, Flags};
@@ -20,7 +21,7 @@ use self::hits::Hits;
 use self::limb::Limb;
 use self::stripes::Stripe;
 use super::voxels::{Voxel, Voxels};
-use super::{Features, Reader};
+use super::{Features, Normalisation, Reader};
 use crate::Result;
 use crate::data::{Cube, Extent, Pixel};
 use crate::job::{Memory, Progress};
@@ -79,6 +80,17 @@ impl Cleaning {
     pub fn of_hits(cube: &Cube, features: &Features) -> Result<Option<Self>> {
         let hits = Hits::survey(Reader::modest(cube, features), false)?;
         Ok(hits.map(|hits| Self { hits: Some(hits), ..Self::default() }))
+    }
+
+    /// Whole spectra without their oddest single values, which may be hits that the detector doesn't
+    /// give away. `None` for other samples.
+    pub fn without_oddest(&self, features: &Features, rows: &Array2<f32>) -> Option<Array2<f32>> {
+        let are_spectra = self.hits.as_ref()?.leaves_gaps && features.is_spectrum();
+        let is_raw = features.normalisation == Normalisation::Raw;
+        let (gaps, mut rows) =
+            (self.gaps.as_ref().filter(|_| are_spectra && is_raw)?, rows.clone());
+        gaps.refill_oddest(features, &mut rows);
+        Some(rows)
     }
 
     /// If not, a row that has no flags is as it was read.

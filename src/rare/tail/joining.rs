@@ -1,6 +1,6 @@
 //! Joins each view's rare pixels where they touch, and merges the views' groups into one list.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use super::picks::Picked;
 use crate::Result;
@@ -10,6 +10,8 @@ use crate::rare::scan::{LogPMap, Scan, SearchView};
 
 /// An event is followed across at most this many frames in which its place wasn't seen.
 const LONGEST_UNSEEN: usize = 32;
+/// Noise may move the peak of a smoothed spike, but not beyond so many of the rarest pixels.
+const PEAK_PIXELS: usize = 3;
 
 /// The pixels of an event.
 pub struct Group {
@@ -22,19 +24,30 @@ pub struct Group {
     pub views: Vec<SearchView>,
 }
 
-/// Least chance first. A group that overlaps a better one becomes part of it.
-pub fn groups(scan: &Scan, views: &[Picked], spikes: &[Ranked]) -> Result<Vec<Group>> {
-    let spikes = Picked::of_map(scan, spikes.to_vec());
+/// Least chance first. A group that overlaps a better one becomes part of it. `left_in` are
+/// spikes that the views may have picked; only those that are `shown` make groups.
+pub fn groups(
+    scan: &Scan,
+    views: &[Picked],
+    left_in: &BTreeSet<usize>,
+    shown: &[Ranked],
+) -> Result<Vec<Group>> {
+    let spikes = Picked::of_map(scan, shown.to_vec());
     let mut found = Vec::new();
-    for &Picked { view, scale, ref ranked, .. } in views.iter().chain([&spikes]) {
+    let lists = views.iter().map(|picked| (picked, Some(left_in))).chain([(&spikes, None)]);
+    for (&Picked { view, scale, ref ranked, .. }, left_in) in lists {
+        let is_spike = |(_, at): &Ranked| left_in.is_some_and(|spikes| spikes.contains(at));
         let sharper = views.iter().find(|other| Some(other.view) == view.unsmoothed());
         let depths = sharper
             .iter()
             .flat_map(|it| it.ranked.iter().map(|&(score, at)| (at, it.scale.depth(score))));
         let depths: HashMap<_, _> = depths.collect();
-        for members in touching(&scan.map, ranked)? {
+        for mut members in touching(&scan.map, ranked)? {
+            let is_of_spike =
+                view.unsmoothed().is_some() && members.iter().take(PEAK_PIXELS).any(is_spike);
+            members.retain(|member| !is_spike(member));
+            let Some(&(score, _)) = members.first().filter(|_| !is_of_spike) else { continue };
             // If one of its pixels stands out more before smoothing, the others are only that one's blur.
-            let score = members[0].0;
             let is_blur = members
                 .iter()
                 .any(|(_, at)| depths.get(at).is_some_and(|&it| it > scale.depth(score)));

@@ -334,7 +334,7 @@ impl Tail {
         self.spikes
     }
 
-    /// A model that takes hits out leaves none.
+    /// A model that takes hits out leaves too few to count.
     pub fn spikes_in_map(&self, scan: &Scan) -> usize {
         if scan.model.cleaning.is_some() { 0 } else { self.spikes }
     }

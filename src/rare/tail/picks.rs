@@ -34,6 +34,8 @@ pub struct Picks {
     pub views: Vec<Picked>,
     /// Pixels that only a particle hit puts below the threshold, with the log p that it gives them.
     pub spikes: Vec<Ranked>,
+    /// All the spikes that are known to be left in the scores.
+    left_in: BTreeSet<usize>,
     /// How far the list of hits was read.
     hits: usize,
 }
@@ -124,7 +126,13 @@ impl Picks {
 
     pub fn of_map(scan: &Scan, spikes: Vec<Ranked>, ranked: Vec<Ranked>) -> Self {
         let threshold = ranked.last().map_or(f32::MIN, |last| last.0.next_up());
-        Self { threshold, views: vec![Picked::of_map(scan, ranked)], spikes, hits: 0 }
+        Self {
+            threshold,
+            views: vec![Picked::of_map(scan, ranked)],
+            spikes,
+            left_in: BTreeSet::new(),
+            hits: 0,
+        }
     }
 
     /// Of all their pixels, ascending.
@@ -140,7 +148,12 @@ impl Picks {
 
     /// The events, best first.
     pub fn groups(&self, scan: &Scan, with_spikes: bool) -> Result<Vec<Group>> {
-        joining::groups(scan, &self.views, if with_spikes { &self.spikes } else { &[] })
+        joining::groups(
+            scan,
+            &self.views,
+            &self.left_in,
+            if with_spikes { &self.spikes } else { &[] },
+        )
     }
 }
 
@@ -178,7 +191,7 @@ impl Picker<'_> {
             }
             let taken =
                 BTreeSet::from_iter(picks.views.iter().flat_map(|it| &it.ranked).map(|it| it.1));
-            picks.spikes.retain(|spike| !taken.contains(&spike.1));
+            picks.spikes.retain(|spike| self.is_spike(spike.1) || !taken.contains(&spike.1));
             // Spikes that are not known yet count as events, and are then found out.
             if picks.groups(scan, false)?.len() >= LEAST_EVENTS || chance > scan.map.scored() as f64
             {
@@ -229,12 +242,20 @@ impl Picker<'_> {
                 views.push(Picked { view, scale, depth: ranked.len(), ranked });
             }
         }
-        let mut picks = Picks { threshold, views, spikes: Vec::new(), hits: 0 };
+        let mut picks = Picks {
+            threshold,
+            views,
+            spikes: Vec::new(),
+            left_in: known.spikes().collect(),
+            hits: 0,
+        };
         if scan.model.cleaning.is_some() {
             let hits = list(List::Hits).and_then(|hits| Shortlist::cut(hits, threshold, most));
             let (hits, taken) = (hits.ok_or(Lack::Depth(most))?, picks.numbers());
             picks.hits = hits.len();
-            spikes.extend(hits.iter().filter(|hit| taken.binary_search(&hit.1).is_err()));
+            let is_new =
+                |hit: &&Ranked| !self.is_spike(hit.1) && taken.binary_search(&hit.1).is_err();
+            spikes.extend(hits.iter().filter(is_new));
         }
         Ok(Picks { spikes, ..picks })
     }

@@ -1,6 +1,6 @@
 //! What is known of the rarest pixels: each view's list of them, and their samples.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use ndarray::{Array2, ArrayView1, Axis};
@@ -8,12 +8,12 @@ use parking_lot::Mutex;
 
 use super::Cut;
 use super::picks::{Lack, Picks, percentage};
-use crate::data::Cube;
+use crate::data::{Cube, Pixel};
 use crate::features::{Cleaning, Features, Flag, Flags, select_rows};
 use crate::job::{Memory, Progress};
-use crate::rare::scan::Scan;
 use crate::rare::scan::pass::{self, Pass};
 use crate::rare::scan::shortlists::Shortlists;
+use crate::rare::scan::{Model, Scan};
 use crate::{Error, Result};
 
 /// What a rare pixel takes at most: this many copies of its sample, its whole spectra, and its entries
@@ -24,13 +24,16 @@ const BYTES_BESIDE_A_SAMPLE: usize = 400;
 const BYTES_PER_IMAGE_PIXEL: usize = 16;
 /// A pixel is a spike if taking its hits away brings its log p this share of the way to the median.
 const SPIKE_RECOVERY: f32 = 0.75;
+/// Other exposures share a pixel's rarity if they have this share of its depth, and more than noise has.
+const SHARED_DEPTH: f64 = 0.1;
+const NOISE_DEPTH: f64 = 2.5;
 
 #[derive(Clone)]
 pub struct Rarest {
     pub lists: Arc<Shortlists>,
     /// The number of each row's pixel.
     pub numbers: Vec<usize>,
-    /// Only a model that leaves hits in has any.
+    /// Whether a hit that is left in is all that makes it rare.
     pub are_spikes: Vec<bool>,
     pub flags: Vec<Flags>,
     pub samples: Array2<f32>,
@@ -60,6 +63,21 @@ fn check_room_for(pixels: usize, cube: &Cube, features: &Features, memory: Memor
     memory.check(pixels * each, &format!("a tail of {pixels} pixels"), &instead)
 }
 
+/// Whether it is rare, and the exposures beside it are not.
+fn is_lone(scan: &Scan, pixel @ Pixel { t, y, x }: Pixel) -> Result<bool> {
+    let (scale, near) = (scan.scale(), |at: usize| [at.wrapping_sub(1), at + 1]);
+    let own = scale.depth(scan.map.at(pixel)?);
+    let exposures = near(t).map(|t| [t, x]).into_iter().chain(near(x).map(|x| [t, x]));
+    for [t, x] in exposures {
+        for y in near(y).into_iter().chain([y]) {
+            if scale.depth(scan.map.at(Pixel { t, y, x })?) > NOISE_DEPTH.max(SHARED_DEPTH * own) {
+                return Ok(false);
+            }
+        }
+    }
+    Ok(own > NOISE_DEPTH)
+}
+
 impl Rarest {
     pub fn new(
         lists: Arc<Shortlists>,
@@ -79,6 +97,10 @@ impl Rarest {
 
     pub fn row_of(&self, number: usize) -> Option<usize> {
         self.rows.get(&number).copied()
+    }
+
+    pub fn spikes(&self) -> impl Iterator<Item = usize> {
+        self.numbers.iter().zip(&self.are_spikes).filter_map(|(&number, &is)| is.then_some(number))
     }
 
     pub fn sample(&self, number: usize) -> Option<ArrayView1<'_, f32>> {
@@ -112,8 +134,8 @@ impl Rarest {
 
     /// With no more than these picks need.
     pub fn only(&self, picks: &Picks) -> Self {
-        let rows =
-            Vec::from_iter(picks.numbers().into_iter().filter_map(|number| self.row_of(number)));
+        let numbers = BTreeSet::from_iter(picks.numbers().into_iter().chain(self.spikes()));
+        let rows = Vec::from_iter(numbers.into_iter().filter_map(|number| self.row_of(number)));
         let lists =
             self.lists.iter().map(|(&list, all)| (list, all.shortened(picks.depth_in(list))));
         Self::new(
@@ -134,9 +156,10 @@ impl Rarest {
     ) -> Result<()> {
         progress.begin("Sorting the tail", numbers.len())?;
         // A model that leaves hits in is shown each sample without them as well.
-        let mending = match scan.model.cleaning {
+        let Model { cleaning, features, .. } = &scan.model;
+        let mending = match cleaning {
             Some(_) => None,
-            None => Cleaning::of_hits(cube, &scan.model.features)?,
+            None => Cleaning::of_hits(cube, features)?,
         };
         let reader = scan.reader(cube);
         let reader = if mending.is_some() { reader.cleaned(mending.as_ref()) } else { reader };
@@ -148,6 +171,10 @@ impl Rarest {
             let rows = values.rows(pixels);
             let is_mended = mending.is_some() && flags.iter().any(|flags| flags.has(Flag::Hit));
             if is_mended {
+                without_hits = pass::log_p(&scan.model, &rows);
+            } else if let Some(rows) =
+                cleaning.as_ref().and_then(|it| it.without_oddest(features, &rows))
+            {
                 without_hits = pass::log_p(&scan.model, &rows);
             }
             let mut found = found.lock();
@@ -163,9 +190,10 @@ impl Rarest {
         }
         let median = scan.map.quantile(0.5);
         for (&number, (flags, without)) in numbers.iter().zip(found.into_inner()) {
-            let is_spike = |with: f32| without - with > SPIKE_RECOVERY * (median - with).max(1.0);
-            let is_spike =
-                !without.is_nan() && is_spike(scan.map.at(scan.map.extent.pixel(number))?);
+            let pixel = scan.map.extent.pixel(number);
+            let with = scan.map.at(pixel)?;
+            let is_spike = without - with > SPIKE_RECOVERY * (median - with).max(1.0)
+                && (mending.is_some() || is_lone(scan, pixel)?);
             self.rows.insert(number, self.numbers.len());
             self.numbers.push(number);
             self.are_spikes.push(is_spike);
