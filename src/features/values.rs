@@ -65,7 +65,7 @@ impl<'a> Values<'a> {
         let Reader { features, cleaning, .. } = self.reader;
         let (mut rows, gaps) = (self.inputs(pixels), cleaning.and_then(|it| it.gaps.as_ref()));
         if let Some(power) = &features.power {
-            if cleaning.is_some_and(super::Cleaning::fills_gaps) {
+            if cleaning.is_some_and(|it| it.fills_gaps) {
                 rows.mapv_inplace(crate::data::saturation::at_least);
             }
             rows = power.amplitudes(&rows);

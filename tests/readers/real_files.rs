@@ -23,7 +23,7 @@ fn the_aia_flare() {
     }
     assert_near(counts[[250, 185]], 694.0, 1e-3);
     assert_eq!(utc(&cube, 25, 0), "2012-07-19T07:45:12Z");
-    assert_notes(&cube, "Saturated pixels of 193 Å are set aside in 17 of 26 frames");
+    assert_notes(&cube, "Saturated pixels of 193 Å are only lower bounds in 17 of 26 frames");
 }
 
 #[test]

@@ -34,14 +34,15 @@ fn missing_wavelengths_are_dropped_before_pixels_are() {
     let desk = desk_with(|cube| {
         cube.slice_mut(s![..2, .., ..]).fill(f32::NAN);
         cube.slice_mut(s![2, 3.., ..]).fill(f32::NAN);
-        (cube[(5, 0, 1)], cube[(6, 0, 2)], cube[(7, 0, 3)]) =
-            (f32::NAN, f32::INFINITY, f32::NEG_INFINITY);
+        for (x, value) in [(1, f32::NAN), (2, f32::INFINITY), (3, f32::NEG_INFINITY)] {
+            cube.slice_mut(s![5..12, 0, x]).fill(value);
+        }
     });
     let summary = desk.run("scan cube.npy --axes wav,y,x --out run");
     for count in [
         "2 wavelengths are missing everywhere",
         "1 wavelength is missing in most",
-        "3 pixels have missing",
+        "3 pixels have too many missing",
     ] {
         assert_has(&summary, count);
     }

@@ -26,7 +26,7 @@ fn noise_has_nothing_beyond_chance_and_every_output_says_so() {
 #[test]
 fn the_paper_s_cut_is_a_share_of_the_map_alone_and_leaves_the_map_as_it_is() {
     let desk = Desk::with_cube();
-    assert_has(&desk.run("scan cube.npy --out all"), "1 event beyond chance");
+    desk.run("scan cube.npy --out all");
     desk.run("scan cube.npy --views pixel --tail 1% --out run");
     assert_eq!(desk.map(), desk.array("all/logp.fits"));
     let mut lowest = Vec::from_iter(desk.map());

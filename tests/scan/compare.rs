@@ -25,7 +25,8 @@ fn the_numbers_are_those_of_the_runs_own_files() {
         desk.rows(&format!("{run}/rare.csv")).iter().map(pixel_of).collect::<HashSet<_>>()
     });
     let (both, size) = (first.intersection(&second).count(), first.len());
-    let wanted = json!({"both": both, "only_first": size - both, "only_second": size - both});
+    let wanted =
+        json!({"both": both, "only_first": size - both, "only_second": second.len() - both});
     assert_eq!(against[0]["rare_pixels"], wanted);
     let map = desk.array("seed/logp.fits");
     for (index, event) in against[0]["events"].as_array().unwrap().iter().enumerate() {

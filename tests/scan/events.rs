@@ -47,7 +47,7 @@ fn spikes_do_not_crowd_the_events_out_of_the_tail() {
         cube[(2 + hit, 3 + 4 * hit, 5)] += [400.0, -400.0][hit % 2];
     }
     desk.write_npy("cube.npy", cube.view().into_dyn());
-    desk.run("scan cube.npy --axes wav,y,x --out run");
+    desk.run("scan cube.npy --axes wav,y,x --views pixel --tail 0.1% --out run");
     let flags: String = desk.rows("run/rare.csv").iter().map(|row| &row["spike"][..]).collect();
     assert_eq!((flags.matches('0').count(), pixel_of(&desk.events()[0])), (2, ODD), "{flags}");
 }

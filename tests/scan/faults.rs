@@ -4,7 +4,11 @@ use ndarray::{Array2, Axis, s};
 use sunsift::data::Pixel;
 
 use crate::support::{Desk, assert_has, pixel_of};
-use crate::{ODD, line_field, quiet_series, small_cube};
+use crate::{ODD, WAVELENGTHS, line_field, quiet_series, small_cube, with_odd_pixel};
+
+fn one_odd_pixel() -> ndarray::Array3<f32> {
+    with_odd_pixel(&WAVELENGTHS, line_field(31, 43))
+}
 
 /// The first event is the planted one, and no other is beyond chance.
 #[track_caller]
@@ -14,10 +18,10 @@ fn finds_only_the_odd_pixel(desk: &Desk) {
 
 #[test]
 fn a_few_missing_values_neither_cost_a_score_nor_make_a_pixel_rare() {
-    let (desk, mut cube) = (Desk::new(), small_cube());
+    let (desk, mut cube) = (Desk::new(), one_odd_pixel());
     cube.iter_mut().step_by(17).for_each(|value| *value = f32::NAN);
     cube[(2, ODD.y, ODD.x)] = f32::NAN;
-    cube[(11, ODD.y, ODD.x)] = small_cube()[(11, ODD.y, ODD.x)];
+    cube[(11, ODD.y, ODD.x)] = one_odd_pixel()[(11, ODD.y, ODD.x)];
     cube.slice_mut(s![..9, 3, 3]).fill(f32::NAN);
     desk.write_npy("cube.npy", cube.view().into_dyn());
     assert_has(&desk.run("scan cube.npy --out run"), "1 pixel has too many missing values");
@@ -38,7 +42,7 @@ fn fill_that_is_not_declared_is_set_aside_and_named() {
         assert_has(&summary, name);
         assert_has(&summary, "Nothing beyond chance");
     }
-    let mut cube = small_cube();
+    let mut cube = one_odd_pixel();
     cube.slice_mut(s![3..6, 20, 7..9]).fill(-1.5);
     desk.write_npy("cube.npy", cube.view().into_dyn());
     desk.run("scan cube.npy --fill -1.5 --overwrite --out run");
@@ -94,13 +98,14 @@ fn windows_are_scored_though_every_tenth_frame_is_missing() {
 }
 
 #[test]
-fn a_lone_image_of_the_disk_loses_its_limb_darkening() {
+fn a_lone_image_of_the_disk_loses_its_limb_darkening_and_its_dust() {
     let (desk, mut noise) = (Desk::new(), crate::noise(4));
-    let image = Array2::from_shape_fn((160, 160), |(y, x)| {
+    let mut image = Array2::from_shape_fn((160, 160), |(y, x)| {
         let mu = (1.0 - ((y as f32 - 80.0).hypot(x as f32 - 78.0) / 70.0).powi(2)).sqrt();
         let spot = 1.0 - 0.15 * (-((y as f32 - 100.0).hypot(x as f32 - 60.0) / 2.0).powi(2)).exp();
         (1000.0 * (0.4 + 0.6 * mu) * spot).max(10.0) + 5.0 * noise()
     });
+    image.slice_mut(s![50..52, 90..93]).fill(60.0);
     desk.write_npy("disk.npy", image.view().into_dyn());
     let summary = desk.run("scan disk.npy --members 1 --out run");
     ["imb darkening", "1 event beyond chance"].iter().for_each(|part| assert_has(&summary, part));

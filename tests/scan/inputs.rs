@@ -138,7 +138,8 @@ fn without_its_input_a_run_takes_a_tighter_threshold_and_its_own_again() {
     assert!(matches!(cut(3.0), Err(sunsift::Error::NoInput { .. })));
     cut(2.0).unwrap();
     assert_eq!(desk.read("run/rare.csv"), rare);
-    assert_has(&desk.run("compare run tighter"), "Overlap  100 %");
+    assert_has(&desk.run("compare tighter run"), "Overlap  100 %");
+    assert_has(&desk.run("compare run tighter"), "yes, rank 1");
 }
 
 #[test]

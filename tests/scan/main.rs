@@ -36,6 +36,8 @@ use self::support::{Desk, Row};
 /// The pixel of [`small_cube`] that has a second line.
 const ODD: Pixel = Pixel { t: 0, y: 11, x: 23 };
 
+const WAVELENGTHS: [f32; 14] = [0., 1., 2., 3., 4., 5., 6., 7., 8., 9., 10., 11., 12., 13.];
+
 fn noise(seed: u64) -> impl FnMut() -> f32 {
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
     move || rng.sample(StandardNormal)
@@ -56,14 +58,25 @@ fn small_cube() -> Array3<f32> {
 
 /// The same line with no event, on a surface that varies smoothly.
 fn line_field(height: usize, width: usize) -> Array3<f32> {
+    line_field_at(&WAVELENGTHS, height, width)
+}
+
+fn line_field_at(wavelengths: &[f32], height: usize, width: usize) -> Array3<f32> {
     let mut noise = noise(8);
-    Array3::from_shape_fn((14, height, width), |(wav, y, x)| {
-        let (y, x) = (y as f32, x as f32);
+    Array3::from_shape_fn((wavelengths.len(), height, width), |(wav, y, x)| {
+        let (wav, y, x) = (wavelengths[wav], y as f32, x as f32);
         let brightness = 100.0 + 10.0 * (0.31 * x + 0.13 * y).sin() * (0.23 * y).cos();
         let centre = 6.0 + 0.4 * (0.17 * x - 0.37 * y).sin();
-        brightness * (1.0 - 0.6 * (-0.5 * ((wav as f32 - centre) / 1.3).powi(2)).exp())
-            + 0.5 * noise()
+        brightness * (1.0 - 0.6 * (-0.5 * ((wav - centre) / 1.3).powi(2)).exp()) + 0.5 * noise()
     })
+}
+
+/// With a second line at [`ODD`].
+fn with_odd_pixel(wavelengths: &[f32], mut cube: Array3<f32>) -> Array3<f32> {
+    for (at, wav) in wavelengths.iter().enumerate() {
+        cube[(at, ODD.y, ODD.x)] -= 30.0 * (-0.5 * ((wav - 11.0) / 1.3).powi(2)).exp();
+    }
+    cube
 }
 
 /// Noise about a level of 100, as (t, channel, y, x).

@@ -12,9 +12,9 @@ fn marked(desk: &Desk) -> Vec<Row> {
         .collect()
 }
 
-/// `scan` has two marked events that `--tail 1%` joins.
+/// At `--tail 0.1%`, `scan` has two events that `--tail 1%` joins.
 fn outlast_a_merge(desk: &Desk, scan: &str, [first, second]: [usize; 2]) {
-    desk.run(scan);
+    desk.run(&format!("{scan} --tail 0.1%"));
     desk.run(&format!("mark run {first} interesting --note good"));
     desk.run(&format!("mark run {second} artefact --note bad"));
     let apart = marked(desk);
@@ -33,7 +33,7 @@ fn outlast_a_merge(desk: &Desk, scan: &str, [first, second]: [usize; 2]) {
         assert_has(&desk.run(&format!("mark run {event} artefact --note new")), "several marks");
     }
     assert_eq!(marked(desk)[0]["note"], "good | bad | new");
-    desk.run(scan);
+    desk.run(&format!("{scan} --tail 0.1%"));
     let notes: String =
         marked(desk).iter().map(|row| format!("{} {};", row["mark"], row["note"])).collect();
     ["interesting good", "artefact bad", "new"].iter().for_each(|part| assert_has(&notes, part));

@@ -30,7 +30,7 @@ fn a_write_that_fails_leaves_the_earlier_run_whole() {
     let scan = format!("{SCAN} --axes t,channel,y,x");
     desk.run(&scan);
     let before = files_in(&desk, "run");
-    let again = format!("{scan} --seed 1 --tail 25% --families 1");
+    let again = format!("{scan} --seed 1 --views pixel --tail 25% --families 1");
     // A limit on a file's size, in blocks of 512 bytes, stops the model, the map and rare.csv.
     for blocks in [0, 600, 800] {
         let script = format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" {again}");

@@ -47,7 +47,7 @@ fn a_flare_is_a_few_events_that_last_and_hold_its_core() {
     assert!(events[0]["frames"].parse::<usize>().unwrap() >= 20, "{:?}", events[0]);
     assert_has(&events[0]["flags"], "saturated");
     // The core saturates in every other frame.
-    assert!((10..20).all(|t| flare.contains(&Pixel { t, y: 290, x: 323 })));
+    assert!((10..20).all(|t| flare.contains(&Pixel { t, y: 279, x: 324 })));
 }
 
 #[test]
@@ -58,14 +58,18 @@ fn every_eis_spectrum_is_scored_despite_its_bad_pixels() {
 
 #[test]
 fn iris_s_particle_hits_are_spikes() {
+    // As t, y, x. The last of the sit-and-stare's is on the line.
     for (input, hits) in [
-        ("20170502_si_iv --variable 1394", &[[0, 68, 2], [0, 66, 2], [0, 51, 4]][..]),
-        ("20170502_si_iv --variable 2796", &[[0, 57, 5], [0, 69, 1], [0, 6, 29]]),
-        ("20210905_sit_and_stare --variable 1394", &[[31, 31, 0], [57, 19, 0], [81, 25, 0]]),
+        ("20170502_si_iv --variable 1394", [[0, 42, 54], [0, 6, 5], [0, 68, 2], [0, 51, 4]]),
+        ("20170502_si_iv --variable 2796", [[0, 2, 9], [0, 45, 10], [0, 57, 5], [0, 6, 29]]),
+        (
+            "20210905_sit_and_stare --variable 1394",
+            [[113, 18, 0], [51, 9, 0], [90, 4, 0], [79, 27, 0]],
+        ),
     ] {
         let Some(desk) = scanned(&format!("iris/{input}")) else { return };
         let rare = desk.rows("run/rare.csv");
-        for &[t, y, x] in hits {
+        for [t, y, x] in hits {
             let row = rare.iter().find(|row| pixel_of(row) == Pixel { t, y, x });
             assert!(row.is_some_and(|row| row["spike"] == "1"), "{input}: {x}, {y}, {t}: {row:?}");
         }

@@ -104,10 +104,16 @@ fn pixels_of_one_score_are_all_rare_or_none() {
             level((100 * y + x) * 7919 % 10_000)
         });
         desk.write_npy("image.npy", image.view().into_dyn());
-        assert_eq!(one_count_everywhere(&desk, "scan image.npy --overwrite"), rare);
+        assert_eq!(
+            one_count_everywhere(
+                &desk,
+                "scan image.npy --features spectrum --views pixel --tail 0.1% --overwrite"
+            ),
+            rare
+        );
     }
     if test_data().is_some() {
-        let scan = "scan $DATA/data/hinode/hinode_data.npz --range 6301..6301.04 --overwrite";
+        let scan = "scan $DATA/data/hinode/hinode_data.npz --range 6301..6301.04 --views pixel --tail 0.1% --overwrite";
         assert!(one_count_everywhere(&desk, scan) > 87);
     }
 }

@@ -1,10 +1,10 @@
 //! Scanning or learning from a part, and a model that meets other data.
 
-use ndarray::{Array2, Array3, s};
+use ndarray::{Array2, s};
 use sunsift::data::Pixel;
 
 use crate::support::{Desk, assert_has, npy, pixel_of};
-use crate::{ODD, line_field, quiet_series, small_cube};
+use crate::{ODD, line_field, line_field_at, quiet_series, with_odd_pixel};
 
 #[test]
 fn ranges_arrays_and_ds9_regions_choose_the_same_pixels() {
@@ -25,6 +25,11 @@ fn ranges_arrays_and_ds9_regions_choose_the_same_pixels() {
         std::fs::remove_file(desk.path(mask)).unwrap();
         assert_has(&desk.run("methods masked"), mask);
     }
+
+    desk.run("export run --mask --out rare.npz");
+    desk.run("scan cube.npy --model run/model.safetensors --mask rare.npz --out again");
+    let scored = desk.array("again/logp.fits").into_iter().filter(|it| !it.is_nan());
+    assert_eq!(scored.count(), desk.rows("run/rare.csv").len());
 
     desk.write_npy("small.npy", Array2::ones((30, 43)).view().into_dyn());
     desk.write("sky.reg", "fk5\ncircle(10:00:00,+20:00:00,5\")");
@@ -89,13 +94,13 @@ fn a_model_is_adapted_to_a_gain_or_a_shift_and_refused_for_another_line() {
 
 #[test]
 fn a_model_is_interpolated_to_another_grid_of_wavelengths() {
-    let (desk, cube) = (Desk::with_cube(), small_cube());
-    let finer = Array3::from_shape_fn((28, 31, 43), |(at, y, x)| {
-        let at = (at as f32 / 2.0 - 0.25).clamp(0.0, 13.0);
-        let [below, above] = [at.floor(), at.ceil()].map(|wav| cube[(wav as usize, y, x)]);
-        below + (above - below) * at.fract()
-    });
-    desk.write_npy("finer.npy", finer.view().into_dyn());
+    let (desk, finer) =
+        (Desk::new(), Vec::from_iter((0..28u8).map(|at| f32::from(at) / 2.0 - 0.25)));
+    desk.write_npy("cube.npy", line_field(31, 43).view().into_dyn());
+    desk.write_npy(
+        "finer.npy",
+        with_odd_pixel(&finer, line_field_at(&finer, 31, 43)).view().into_dyn(),
+    );
     let list = |count: usize, first: f64, step: f64| {
         String::from_iter((0..count).map(|at| format!("{}\n", first + step * at as f64)))
     };

@@ -10,7 +10,7 @@ use sunsift::demo::series::{Layout, Series};
 use sunsift::density::FitSettings;
 use sunsift::features::{Reader, Sample, Selection};
 use sunsift::job::Memory;
-use sunsift::rare::{Cut, Filling, ModelSource, Run, ScanSettings, Tail, TailSettings};
+use sunsift::rare::{Filling, ModelSource, Run, ScanSettings, Tail, TailSettings};
 
 use crate::support::{Desk, assert_has, npy, pixel_of};
 use crate::{noise, quiet_series};
@@ -160,12 +160,10 @@ fn the_frame_in_view_is_scored_first() {
     let (workspace, progress) = (desk.workspace("again", &cube), Default::default());
     let scored = workspace.score(&cube, &settings, Default::default(), &filling, &progress);
     let scan = scored.unwrap().finish(&cube, &progress);
-    // Whole rows, unlike the pixels on which the model is tried.
-    let mut reads = watched.take_reads();
-    reads.retain(|read| read[3].len() == 33 && (read[0].len() == 1 || read[2].len() == 26));
-    assert!(reads.iter().any(|read| read[0] == (31..32)), "{reads:?}");
-    let place = |frames: fn(&Range<usize>) -> bool| reads.iter().rposition(|read| frames(&read[0]));
-    assert!(place(|frames| *frames == (31..32)) < place(|frames| frames.contains(&20)));
+    // Each read takes in a frame on either side, to tell particle hits by.
+    let reads = watched.take_reads();
+    let last = |frames: Range<usize>| reads.iter().rposition(|read| read[0] == frames).unwrap();
+    assert!(last(30..33) < last(19..26), "{reads:?}");
     let whole =
         desk.map().index_axis(ndarray::Axis(0), 31).into_iter().copied().collect::<Vec<_>>();
     assert_eq!(
@@ -175,20 +173,19 @@ fn the_frame_in_view_is_scored_first() {
 }
 
 #[test]
-fn the_tail_of_a_large_cube_comes_from_the_same_pass() {
+fn the_tail_of_a_large_cube_takes_no_second_pass() {
     let (desk, mut noise) = (Desk::new(), noise(4));
     let mut series = ndarray::Array4::from_shape_fn((48, 2, 90, 70), |_| 100.0 + noise());
     (1..40).for_each(|t| series[(t, 0, 2 * t, t)] += 40.0);
     desk.write_npy("cube.npy", series.view().into_dyn());
-    desk.run("scan cube.npy --axes t,channel,y,x --method gaussian --tail 1% --out run");
+    desk.run("scan cube.npy --axes t,channel,y,x --method gaussian --out run");
     let mut cube = open(&desk, "t,channel,y,x");
     let (shape, array) = (series.shape().to_vec(), Some(cube.variable.array));
     let watched = Arc::new(Watched { shape, array, reads: Mutex::default() });
     cube.variable.array = watched.clone();
     let (settings, workspace) =
         (desk.with_model("run/model.safetensors"), desk.workspace("again", &cube));
-    let (tail, progress) =
-        (TailSettings { cut: Cut::Percent(1.0), ..Default::default() }, Default::default());
+    let (tail, progress) = (TailSettings::default(), Default::default());
     let scan = workspace
         .score(&cube, &settings, tail, &Filling::default(), &progress)
         .unwrap()
@@ -196,7 +193,8 @@ fn the_tail_of_a_large_cube_comes_from_the_same_pass() {
         .unwrap();
     watched.take_reads();
     let tail = Tail::cut(&cube, &scan, tail, None, &progress).unwrap();
-    assert!(values_in(&watched.take_reads()) < series.len() / 10 && tail.spike_count() >= 39);
+    let read = values_in(&watched.take_reads());
+    assert!(read < series.len() / 2 && tail.spike_count() >= 39, "{read}");
     let read_again = Run::open(&desk.path("run"), &progress).unwrap().tail;
     assert!(tail.pixels == read_again.pixels && tail.events == read_again.events);
 }

@@ -77,7 +77,7 @@ pub fn npz_variables(path: &Path) -> Result<Vec<Variable>> {
     let file = File::open(path).at(path)?;
     let file_bytes = file.metadata().at(path)?.len();
     let (whole, mut archive) = (bytes_from(|| Ok(file)), open_archive(path)?);
-    let mut variables = Vec::new();
+    let (mut variables, mut masks) = (Vec::new(), Vec::new());
     for number in 0..archive.len() {
         let mut member = archive.by_index(number).map_err(|e| damaged(path, e))?;
         let name = member.name().map_err(|e| damaged(path, e))?.into_owned();
@@ -95,7 +95,12 @@ pub fn npz_variables(path: &Path) -> Result<Vec<Variable>> {
                 (unpacked_member(path, number, layout.end), 0)
             }
         };
-        variables.push(layout.into_variable(path, name, number, bytes, start));
+        let list = if layout.is_boolean { &mut masks } else { &mut variables };
+        list.push(layout.into_variable(path, name, number, bytes, start));
+    }
+    // Beside an observation, a mask would only be one more array to choose from.
+    if variables.iter().all(|variable| variable.array.shape().len() < 2) {
+        variables.append(&mut masks);
     }
     Ok(variables)
 }
@@ -128,6 +133,7 @@ struct Layout {
     encoding: Encoding,
     shape: Vec<usize>,
     fortran_order: bool,
+    is_boolean: bool,
 }
 
 impl Layout {
@@ -165,7 +171,8 @@ fn read_layout(path: &Path, npy: impl Read, size: u64) -> Result<Option<Layout>>
     let header_bytes = header.len() as u64;
     let end = end_within(path, header_bytes, encoding.byte_count(&shape), size)?;
     let fortran_order = parsed.order() == Order::Fortran;
-    Ok(Some(Layout { end, header_bytes, encoding, shape, fortran_order }))
+    let is_boolean = matches!(parsed.dtype(), DType::Plain(it) if it.type_char() == TypeChar::Bool);
+    Ok(Some(Layout { end, header_bytes, encoding, shape, fortran_order, is_boolean }))
 }
 
 /// Checks the header's stated length before anything is allocated for it.
@@ -187,7 +194,7 @@ fn read_header_bytes(mut npy: impl Read) -> io::Result<Vec<u8>> {
 fn encoding(dtype: &DType) -> Option<Encoding> {
     let DType::Plain(scalar) = dtype else { return None };
     let element = match (scalar.type_char(), scalar.size_field()) {
-        (TypeChar::Uint, 1) => Element::U8,
+        (TypeChar::Uint | TypeChar::Bool, 1) => Element::U8,
         (TypeChar::Uint, 2) => Element::U16,
         (TypeChar::Uint, 4) => Element::U32,
         (TypeChar::Uint, 8) => Element::U64,

@@ -129,7 +129,7 @@ impl Planted {
 
     fn change(&self, surface: &Surface, velocity: f32) -> f32 {
         if self.kind == EventKind::Heating {
-            return 0.35
+            return 0.45
                 * surface.continuum
                 * (-((velocity - surface.velocity) / 1.8).powi(2)).exp();
         }

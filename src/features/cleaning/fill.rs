@@ -1,20 +1,13 @@
 //! Finds values that stand for "missing" in a file that doesn't declare them.
 
-use crate::Result;
-use crate::features::{Reader, quantile};
-use crate::job::Progress;
+use crate::features::{known_mean, quantile};
 
-const SURVEYED_VALUES: usize = 2 << 20;
 const LEAST_REPEATS: usize = 5;
 /// Besides these, people fill with 0, with a negative whole number, or with something enormous.
 const CUSTOMARY: [f32; 6] = [999.0, 9999.0, 99_999.0, 999_999.0, 32_767.0, 65_535.0];
 const ENORMOUS: f32 = 1e20;
 
-/// `reader` gives plain spectra.
-pub fn find(reader: Reader, progress: &Progress) -> Result<Vec<f32>> {
-    let count = SURVEYED_VALUES / reader.features.count();
-    let (reader, pixels) = reader.reading_at_most(4 * SURVEYED_VALUES).spread(count, 0);
-    let (mut values, _) = reader.gather(&pixels, progress)?.into_raw_vec_and_offset();
+pub fn find(mut values: Vec<f32>) -> Vec<f32> {
     values.retain(|value| !value.is_nan());
     let mut found = Vec::new();
     loop {
@@ -23,7 +16,7 @@ pub fn find(reader: Reader, progress: &Progress) -> Result<Vec<f32>> {
         let high = high.filter(|high| CUSTOMARY.contains(high) || *high >= ENORMOUS);
         let mut suspects = [low, high, Some(0.0)].into_iter().flatten();
         let Some(fill) = suspects.find(|&suspect| is_fill(suspect, &values)) else {
-            return Ok(found);
+            return found;
         };
         values.retain(|&value| value != fill);
         found.push(fill);
@@ -52,9 +45,18 @@ fn is_fill(suspect: f32, values: &[f32]) -> bool {
         [None, gap] => (1.0, gap.unwrap_or_default()),
     };
     let some = || distances(side).step_by((others / 10_000) | 1);
-    let (spread, close) = (quantile(some(), 0.75) - quantile(some(), 0.25), close(side, gap));
-    let is_far = spread > 0.0 && gap > 20.0 * spread;
-    is_far || gap > 0.05 * spread && close < repeats && 200 * close < others
+    let spread = quantile(some(), 0.75) - quantile(some(), 0.25);
+    // Counts are at 1 and 2 steps from none, and few between. A flat field blurs the steps, and then
+    // there must be as many of none as Poisson would have.
+    let at_steps = |steps: std::ops::Range<f32>| {
+        distances(side).filter(|it| steps.contains(&(it / gap))).count()
+    };
+    let (ones, mean_steps) = (close(side, gap), known_mean(some()) / gap);
+    let is_blurred = at_steps(1.001..1.25) > 0;
+    let are_counts = 10 * at_steps(1.4..1.8) < ones
+        && at_steps(1.8..2.6) > 0
+        && (!is_blurred || 10.0 * repeats as f32 * mean_steps >= ones as f32);
+    spread > 0.0 && gap > 0.05 * spread && !are_counts
 }
 
 #[cfg(test)]
@@ -83,7 +85,10 @@ mod tests {
         assert!(!is_fill(0.0, &draw(&|rng| rng.sample(normal(50.0f32, 100.0)).max(0.0))));
         assert!(!is_fill(0.0, &draw(&|rng| rng.sample(normal(50.0f32, 100.0)).max(0.0).round())));
         assert!(!is_fill(0.0, &draw(&|rng| rng.sample(normal(0.0f32, 3.0)).trunc())));
-        for (fill, mean) in [(0.0, 150.0), (0.0, 3.0), (-32_768.0, 3.0), (65_535.0, 150.0)] {
+        assert!(!is_fill(-2.0, &draw(&|rng| rng.sample(normal(0.0f32, 0.5)).round().max(-2.0))));
+        for (fill, mean) in
+            [(0.0, 150.0), (0.0, 1000.0), (0.0, 3.0), (-32_768.0, 3.0), (65_535.0, 150.0)]
+        {
             let mut values = draw(&|rng| rng.sample(normal(mean, 20.0)));
             values[..20].fill(fill);
             assert!(is_fill(fill, &values), "{fill} among {mean}");

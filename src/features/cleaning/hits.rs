@@ -14,7 +14,7 @@ use crate::data::{Cube, Extent, Pixel};
 use crate::features::voxels::{
     CHANNEL, T, Voxel, Voxels, WAVELENGTH, X, Y, moved, widened, within,
 };
-use crate::features::{Reader, known_mean, quantile};
+use crate::features::{known_mean, quantile};
 
 /// With this many wavelengths, the detector's axes are wavelength and slit. With fewer, they are y and x.
 pub const SPECTRUM: usize = 9;
@@ -63,13 +63,16 @@ pub(super) fn margin(cube: &Cube) -> Margin {
 
 impl Hits {
     /// `None` if there are no other exposures to go by.
-    pub fn survey(reader: Reader, leaves_gaps: bool) -> Result<Option<Self>> {
-        let (cube, extent) = (reader.cube, reader.cube.extent());
+    pub fn survey(
+        cube: &Cube,
+        wavelengths: Range<usize>,
+        leaves_gaps: bool,
+    ) -> Result<Option<Self>> {
+        let extent = cube.extent();
         let is_spectral = extent.wavelengths >= SPECTRUM;
         if extent.frames == 1 && (!is_spectral || extent.width == 1) {
             return Ok(None);
         }
-        let [_, wavelengths] = reader.planes_read();
         let wavelengths = widened(&wavelengths, margin(cube).wavelengths, extent.wavelengths);
         let read = |place: usize| {
             let share = (place as f64 * 0.618_033_988_749_895 + 0.3).fract();

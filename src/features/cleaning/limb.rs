@@ -2,13 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Result;
-use crate::data::Pixel;
+use crate::data::{Extent, Pixel};
+use crate::features::quantile;
 use crate::features::voxels::{Voxel, Voxels, X, Y, moved, widened, within};
-use crate::features::{Reader, quantile};
-use crate::job::Progress;
 
-const SURVEYED_PIXELS: usize = 1 << 19;
 /// Rings of equal steps in μ.
 const RINGS: usize = 40;
 /// Nearer the limb than this μ, or these pixels, the slightest error in its place would show.
@@ -36,16 +33,11 @@ pub struct Limb {
 }
 
 impl Limb {
-    /// `None` unless the cube is one image of a bright disk on a dark or missing sky.
-    pub fn find(reader: Reader, progress: &Progress) -> Result<Option<Self>> {
-        let extent = reader.cube.extent();
-        if extent.values() != extent.frame_pixels() {
-            return Ok(None);
-        }
-        let (reader, numbers) = reader.spread(SURVEYED_PIXELS, 0);
-        let values = reader.gather(&numbers, progress)?;
+    /// From the values of these pixels of an image. `None` unless it is of a bright disk on a dark or
+    /// missing sky.
+    pub fn find(extent: Extent, numbers: &[usize], values: &[f32]) -> Option<Self> {
         let place = |Pixel { y, x, .. }| [x as f32, y as f32];
-        let points = || numbers.iter().map(|&number| place(extent.pixel(number))).zip(&values);
+        let points = || numbers.iter().map(|&number| place(extent.pixel(number))).zip(values);
         let level = DISK_LEVEL * quantile(values.iter().copied(), 0.9);
         let bright: Vec<_> = points().filter(|(_, value)| **value > level).map(|it| it.0).collect();
         let mean = |axis: usize| {
@@ -57,7 +49,7 @@ impl Limb {
         let mut limb = Self { centre, radius, level: 0.0, brightness: Vec::new() };
         let inside = bright.iter().filter(|&&at| limb.distance(at) <= radius).count();
         if radius < LEAST_RADIUS || (inside as f32) < LEAST_ROUNDNESS * bright.len() as f32 {
-            return Ok(None);
+            return None;
         }
         let mut rings = vec![Vec::new(); RINGS];
         for (mu, &value) in points().filter_map(|(at, value)| Some((limb.mu(at)?, value))) {
@@ -71,7 +63,7 @@ impl Limb {
             |&median: &f32| if median.is_nan() { outermost } else { median } / medians[RINGS - 1];
         limb.level = medians[RINGS - 1];
         limb.brightness = medians.iter().map(relative).collect();
-        Ok(Some(limb).filter(|limb| limb.brightness.iter().all(|&it| it > 0.0 && it.is_finite())))
+        Some(limb).filter(|limb| limb.brightness.iter().all(|&it| it > 0.0 && it.is_finite()))
     }
 
     fn distance(&self, [x, y]: [f32; 2]) -> f32 {

@@ -1,13 +1,13 @@
-//! Tells the instrument from the Sun. A survey finds an observation's faults, and they are then taken
-//! out of each tile as it is read. The cube itself keeps them.
+//! Tells the instrument from the Sun. The faults that a survey found are taken out of each tile as
+//! it is read. The cube itself keeps them.
 
 mod bounds;
-mod fill;
+pub(super) mod fill;
 mod flags;
 mod gaps;
-mod hits;
-mod limb;
-mod stripes;
+pub(super) mod hits;
+pub(super) mod limb;
+pub(super) mod stripes;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -21,21 +21,19 @@ use self::hits::Hits;
 use self::limb::Limb;
 use self::stripes::Stripe;
 use super::voxels::{Voxel, Voxels};
-use super::{Features, Normalisation, Reader};
-use crate::Result;
+use super::{Features, Normalisation};
 use crate::data::{Cube, Extent, Pixel};
-use crate::job::{Memory, Progress};
 use crate::look::{self, counted};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Cleaning {
     /// Values that mean "missing", although the file doesn't say so.
-    fill: Vec<f32>,
-    limb: Option<Limb>,
-    stripes: Vec<Stripe>,
-    hits: Option<Hits>,
+    pub(super) fill: Vec<f32>,
+    pub(super) limb: Option<Limb>,
+    pub(super) stripes: Vec<Stripe>,
+    pub(super) hits: Option<Hits>,
     /// Whether rows that lack a few values are to be scored.
-    fills_gaps: bool,
+    pub(super) fills_gaps: bool,
     /// The only part that belongs to a model and not to an observation. It is fitted to a sample.
     pub gaps: Option<Gaps>,
 }
@@ -50,36 +48,8 @@ pub(super) struct Margin {
 }
 
 impl Cleaning {
-    /// It depends on no seed, so a saved model finds the same faults in the same data.
-    pub fn survey(
-        cube: &Cube,
-        features: &Features,
-        memory: Memory,
-        progress: &Progress,
-    ) -> Result<Self> {
-        progress.begin("Looking for faults", 0)?;
-        let planes = features.of_pixel_alone();
-        let (reader, progress) = (Reader::new(cube, &planes, memory), &progress.unwatched());
-        let mut found = Self { fill: fill::find(reader, progress)?, ..Self::default() };
-        found.limb = Limb::find(reader.cleaned(Some(&found)), progress)?;
-        for family in stripes::families(cube.extent()) {
-            let stripes = stripes::find(reader.cleaned(Some(&found)), &family, progress)?;
-            found.stripes.extend(stripes);
-        }
-        let leaves_gaps =
-            features.power.is_none() && features.wavelengths().len() >= hits::SPECTRUM;
-        let hits = Hits::survey(reader, leaves_gaps)?;
-        Ok(Self { hits, fills_gaps: true, ..found })
-    }
-
     pub fn with_gaps_of(self, earlier: Self) -> Self {
         Self { gaps: earlier.gaps, ..self }
-    }
-
-    /// One that only mends particle hits, to tell which pixels are rare for no other reason.
-    pub fn of_hits(cube: &Cube, features: &Features) -> Result<Option<Self>> {
-        let hits = Hits::survey(Reader::modest(cube, features), false)?;
-        Ok(hits.map(|hits| Self { hits: Some(hits), ..Self::default() }))
     }
 
     /// Whole spectra without their oddest single values, which may be hits that the detector doesn't
@@ -96,10 +66,6 @@ impl Cleaning {
     /// If not, a row that has no flags is as it was read.
     pub fn changes_every_value(&self) -> bool {
         self.limb.is_some()
-    }
-
-    pub(super) fn fills_gaps(&self) -> bool {
-        self.fills_gaps
     }
 
     pub(super) fn margin(&self, cube: &Cube) -> Margin {

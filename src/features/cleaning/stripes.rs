@@ -12,8 +12,7 @@ use crate::Result;
 use crate::data::saturation::scaled;
 use crate::data::{Extent, Pixel};
 use crate::features::voxels::{Voxel, Voxels};
-use crate::features::{Features, Plane, Reader, known_mean, quantile};
-use crate::job::Progress;
+use crate::features::{Plane, Tile, known_mean, quantile};
 use crate::rank::value_at;
 
 /// Lines are compared at this many places, in a few bands, and with fewer are not judged.
@@ -70,10 +69,14 @@ pub fn families(extent: Extent) -> Vec<Family> {
     [all(0), all(1)].into_iter().chain(columns).collect()
 }
 
-/// `reader` gives plain spectra.
-pub fn find(reader: Reader, family: &Family, progress: &Progress) -> Result<Vec<Stripe>> {
-    let (extent, planes) = (reader.cube.extent(), &reader.features.planes);
-    let area = reader.whole().with_range(0, family.frames.clone());
+/// `gather` gives the values of some of the planes at the pixels with these numbers.
+pub fn find(
+    extent: Extent,
+    planes: &[Plane],
+    family: &Family,
+    gather: impl Fn(&[Plane], &[usize]) -> Result<Array2<f32>>,
+) -> Result<Vec<Stripe>> {
+    let area = Tile::whole(extent).with_range(0, family.frames.clone());
     let lines = area.shape[family.axis];
     let wanted = (COMPARED_VALUES / (lines * planes.len())).clamp(PLACES[0], PLACES[1]);
     let others = [0, 1, 2].into_iter().filter(|&axis| axis != family.axis).collect::<Vec<_>>();
@@ -89,13 +92,12 @@ pub fn find(reader: Reader, family: &Family, progress: &Progress) -> Result<Vec<
     };
     let mut offsets = Vec::new();
     for group in planes.chunks(HELD_VALUES / (lines * places)) {
-        let features = Features { planes: group.to_vec(), ..reader.features.clone() };
         let (mut table, mut first) = (Array2::zeros((group.len(), lines * places)), 0);
         // Band by band, so that nothing between them is read.
         for band in &bands {
             let numbers =
                 (0..lines).flat_map(|line| band.iter().map(move |&place| number(line, place)));
-            let rows = reader.of(&features).gather(&Vec::from_iter(numbers), progress)?;
+            let rows = gather(group, &Vec::from_iter(numbers))?;
             for (line, rows) in rows.axis_chunks_iter(Axis(0), band.len()).enumerate() {
                 let at = line * places + first;
                 table.slice_mut(s![.., at..at + band.len()]).assign(&rows.t());

@@ -68,7 +68,7 @@ impl Odds {
         let heaviest = match view {
             SearchView::Pixel => (1.0, 3.3),
             SearchView::Smoothed => (1.0, 2.2),
-            SearchView::Bulk => (6.0, 2.8),
+            SearchView::Bulk => (10.0, 4.5),
             SearchView::SmoothedBulk => (1.0, 2.8),
         };
         let thousandth = scale.depth(scale.thousandth).max(LEAST_THOUSANDTH);

@@ -10,7 +10,7 @@ use super::{Model, ScanSettings, SearchView};
 use crate::data::Cube;
 use crate::density::spline::SplineDensity;
 use crate::density::{Bulk, Density, FitSettings, MAX_FEATURES, Method, Preset};
-use crate::features::{Cleaning, Features, Reader, Sample, Selection, quantile};
+use crate::features::{Cleaning, Features, Reader, Sample, Selection, quantile, survey};
 use crate::job::Progress;
 use crate::{Error, Remedy, Result};
 
@@ -49,7 +49,7 @@ pub fn train(
     let rows = if is_as_in_paper(fit) { PAPER_SAMPLE_ROWS } else { DEFAULT_SAMPLE_ROWS };
     let (wanted, mut cleaning) = (features_to_fit(cube, settings, rows)?, None);
     if !is_as_in_paper(fit) {
-        cleaning = Some(Cleaning::survey(cube, &wanted, settings.memory, progress)?);
+        cleaning = Some(survey(cube, &wanted, settings.memory, progress)?);
     }
     let mut sample =
         draw(reader(cube, &wanted, cleaning.as_ref(), settings), rows, fit.seed, progress)?;

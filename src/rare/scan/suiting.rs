@@ -8,7 +8,7 @@ use super::fitting::Fitted;
 use super::{Model, ScanSettings, pass};
 use crate::data::Cube;
 use crate::features::{
-    Adaptation, Cleaning, Features, Normalisation, Reader, Selection, known_mean, quantile,
+    Adaptation, Cleaning, Features, Normalisation, Reader, Selection, known_mean, quantile, survey,
 };
 use crate::job::Progress;
 use crate::{Error, Result, look};
@@ -43,7 +43,7 @@ pub fn load(
     let mut notes = Vec::new();
     if !model.is_of(cube)? {
         if let Some(old) = model.cleaning.take() {
-            let new = Cleaning::survey(cube, &model.features, settings.memory, progress)?;
+            let new = survey(cube, &model.features, settings.memory, progress)?;
             model.cleaning = Some(Cleaning::with_gaps_of(new, old));
         }
         progress.begin("Trying the model", 0)?;

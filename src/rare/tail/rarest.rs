@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use super::Cut;
 use super::picks::{Lack, Picks, percentage};
 use crate::data::{Cube, Pixel};
-use crate::features::{Cleaning, Features, Flag, Flags, select_rows};
+use crate::features::{Features, Flag, Flags, select_rows, survey_hits};
 use crate::job::{Memory, Progress};
 use crate::rare::scan::pass::{self, Pass};
 use crate::rare::scan::shortlists::Shortlists;
@@ -159,7 +159,7 @@ impl Rarest {
         let Model { cleaning, features, .. } = &scan.model;
         let mending = match cleaning {
             Some(_) => None,
-            None => Cleaning::of_hits(cube, features)?,
+            None => survey_hits(cube, features)?,
         };
         let reader = scan.reader(cube);
         let reader = if mending.is_some() { reader.cleaned(mending.as_ref()) } else { reader };

@@ -3,34 +3,13 @@
 use eframe::egui::containers::menu::MenuButton;
 use eframe::egui::{Atom, Button, CollapsingHeader, Grid, Label, RichText, Ui, vec2};
 
-use super::{offers, scan_form};
-use crate::app::explore::document::{
-    Against, CheckAction, Checks, Purpose, Results, ScanAction, Scanner,
-};
+use super::{Ask, offers, scan_form};
+use crate::app::explore::document::{Against, CheckAction, Checks, Results, ScanAction, Scanner};
 use crate::app::kit::{Emit, plot, widgets};
 use crate::data::{Cube, Doubt, Times};
 use crate::job::LossPoint;
 use crate::plot::{Legend, Scene, Source, charts};
 use crate::rare::{Input, Scan, Seconds};
-
-/// What takes a dialog, or the window's help.
-#[derive(Clone, Copy)]
-pub enum Ask {
-    Header,
-    Reading,
-    SaveRun,
-    Locate,
-    OtherRun,
-    Figure,
-    Data,
-    MethodsText,
-    Sensitivity,
-    /// A saved one, to score with.
-    Model,
-    Mask(Purpose),
-    /// Of the input as it reads today.
-    NewScan,
-}
 
 pub fn data(
     ui: &mut Ui,

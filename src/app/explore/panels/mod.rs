@@ -16,10 +16,31 @@ mod sliders;
 mod status;
 
 pub use compare::{compare, view_tabs};
-pub use data::{Ask, data, next_steps};
+pub use data::{data, next_steps};
 pub use lists::lists;
 pub use map_plot::map_plot;
 pub use maps::Maps;
 pub use pixel_plot::pixel_plot;
 pub use sliders::Sliders;
 pub use status::status;
+
+use super::document::Purpose;
+
+/// What takes a dialog, or the window's help.
+#[derive(Clone, Copy)]
+pub enum Ask {
+    Header,
+    Reading,
+    SaveRun,
+    Locate,
+    OtherRun,
+    Figure,
+    Data,
+    MethodsText,
+    Sensitivity,
+    /// A saved one, to score with.
+    Model,
+    Mask(Purpose),
+    /// Of the input as it reads today.
+    NewScan,
+}
