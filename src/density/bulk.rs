@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::whitening::{Whitened, Whitening};
 use super::{Density, FEW_FEATURES, Tensor, Tensors, outside_tail};
+use crate::rank::quantile;
 use crate::simd::{Arch, Buffer, Left, Product, Rows, RowsMut, Start, TILE};
 use crate::{Error, Result};
 
@@ -14,9 +15,11 @@ use crate::{Error, Result};
 const MAX_CLASSES: usize = 6;
 const ROWS_PER_DIRECTION: usize = 100;
 const FITTED_ROWS: usize = 36_000;
-/// Each is fitted again this often, without this share of its samples.
-const ROUNDS: usize = 8;
-const LEFT_OUT: f32 = 0.05;
+/// Each is fitted without these shares of its samples in turn. The first are large, since all of a
+/// family may be in one class.
+const LEFT_OUT: [f32; 8] = [0.25, 0.25, 0.25, 0.05, 0.05, 0.05, 0.05, 0.05];
+/// And never with those whose squared distance is this many times the median's.
+const FAR: f32 = 20.0;
 const LEAST_VARIANCE: f64 = 1e-6;
 
 /// It works on the whitening of the flows that it goes with.
@@ -110,9 +113,12 @@ impl Class {
         let near = Vec::from_iter(
             points.outer_iter().map(|point| -point.slice(s![1..]).dot(&point.slice(s![1..]))),
         );
-        let mut class = Self::of(points, &outside_tail(&near, LEFT_OUT))?;
-        for _ in 0..ROUNDS {
-            class = Self::of(points, &outside_tail(&class.scores(points, &all), LEFT_OUT))?;
+        let mut class = Self::of(points, &outside_tail(&near, LEFT_OUT[0]))?;
+        for share in LEFT_OUT {
+            let scores = class.scores(points, &all);
+            let far = FAR * quantile(scores.iter().copied(), 0.5);
+            let are_used = outside_tail(&scores, share).into_iter().zip(&scores);
+            class = Self::of(points, &Vec::from_iter(are_used.map(|(is, &it)| is && it >= far)))?;
         }
         Some(class)
     }

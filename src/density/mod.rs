@@ -137,6 +137,10 @@ pub struct FitSettings {
 }
 
 impl FitSettings {
+    pub fn is_as_in_paper(&self) -> bool {
+        self.method.is_flow() && self.preset == Preset::Paper
+    }
+
     /// Fits `rows` (samples × features, all finite), and records the loss in `progress`.
     pub fn fit(&self, rows: ArrayView2<f32>, progress: &Progress) -> Result<Box<dyn Density>> {
         let (samples, features) = rows.dim();

@@ -103,7 +103,8 @@ fn marked_events_keep_their_notes_as_text() {
         "Inspectorch",
         "seed 0",
         "1 event as interesting",
-        &format!("the {} (0.1 %)", desk.rows("run/rare.csv").len()),
+        &format!("the {} (", desk.rows("run/rare.csv").len()),
+        "events beyond chance",
     ] {
         assert_has(&methods, part);
     }

@@ -17,14 +17,14 @@ impl Desk {
     fn with_sunspot() -> Self {
         let desk = Self::new();
         desk.run("demo sunspot --out cube.fits");
-        desk.run("scan cube.fits --epochs 1 --out run");
+        desk.run("scan cube.fits --epochs 1 --members 1 --out run");
         desk
     }
 
     fn with_series(features: &str) -> Self {
         let desk = Self::new();
         desk.run("demo series --out cube.fits");
-        desk.run(&format!("scan cube.fits --features {features} --epochs 1 --out run"));
+        desk.run(&format!("scan cube.fits --features {features} --epochs 1 --members 1 --out run"));
         desk
     }
 

@@ -157,6 +157,7 @@ fn the_table_holds_the_cubes_numbers_where_the_map_shows_them() {
     }
     assert_has(&rows[0]["provenance"], "\"seed\":0");
 
+    desk.run("scan cube.fits --model run/model.safetensors --views pixel --tail 0.1% --out run");
     desk.run("figure run --kind histogram --out a.svg --csv a.csv");
     let count = |rare| {
         desk.rows("a.csv")

@@ -47,7 +47,7 @@ fn a_flare_is_a_few_events_that_last_and_hold_its_core() {
     assert!(events[0]["frames"].parse::<usize>().unwrap() >= 20, "{:?}", events[0]);
     assert_has(&events[0]["flags"], "saturated");
     // The core saturates in every other frame.
-    assert!((10..20).all(|t| flare.contains(&Pixel { t, y: 279, x: 324 })));
+    assert!((0..26).filter(|&t| flare.contains(&Pixel { t, y: 279, x: 324 })).count() >= 18);
 }
 
 #[test]

@@ -82,7 +82,7 @@ fn explore_as_the_command_does(desk: &Desk, file: &str) {
 pub fn desk_with_run() -> Desk {
     let desk = Desk::new();
     desk.run("demo sunspot --out spot.fits");
-    desk.run("scan spot.fits --out run");
+    desk.run("scan spot.fits --members 1 --views pixel --tail 0.1% --out run");
     desk
 }
 
@@ -107,7 +107,7 @@ fn the_start_page_leads_to_the_planted_events() {
     window.click("Try a simulated sunspot");
     window.shows("Simulated by Sunsift");
     window.click("Find rare events");
-    window.shows("72 rare pixels in");
+    window.shows("events beyond chance");
     window.shows("227, 58");
 }
 
@@ -136,6 +136,8 @@ fn dragging_the_threshold_changes_the_tail_and_the_run_folder() {
     let count = text.lines().find_map(|line| line.split_once(" rare pixels in")).unwrap().0;
     assert!(count.parse::<usize>().unwrap() > 72, "{count}");
     assert_eq!(desk.rows("run/rare.csv").len().to_string(), count);
+    window.click("Auto");
+    assert_eq!(desk.json("run/run.json")["settings"]["tail"], "chance");
 }
 
 #[test]
@@ -163,7 +165,7 @@ fn an_unsaved_scan_is_not_closed_unasked() {
     let mut window = Window::open(&desk, &[desk.path("spot.fits")], None);
     window.click("Find rare events");
     for (answer, outcome) in
-        [("Cancel", "72 rare pixels"), ("Discard it", "Try a simulated sunspot")]
+        [("Cancel", " rare pixels in"), ("Discard it", "Try a simulated sunspot")]
     {
         window.0.key_press_modifiers(Modifiers::COMMAND, Key::W);
         window.settle();

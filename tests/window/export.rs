@@ -48,7 +48,7 @@ fn the_command_draws_the_window_s_figure_again() {
 fn pixels_export_as_by_command_and_no_file_is_replaced_unasked() {
     let desk = Desk::new();
     desk.run("demo sunspot --out spot.fits");
-    desk.run("scan spot.fits --out run");
+    desk.run("scan spot.fits --epochs 1 --members 1 --out run");
     desk.run("export run --family 2 --out by-command.npz");
     desk.write("by-window.npz", "mine");
     let mut window = Window::open(&desk, &[desk.path("run")], None);

@@ -193,7 +193,7 @@ fn a_scan_and_its_marks_outlast_a_crash_until_they_are_discarded() {
     Window::open(&desk, &[], None).shows("spot-unsaved-");
 
     let mut window = Window::on(&desk, "spot.fits");
-    ["72 rare pixels", "before the crash", "Not saved"].iter().for_each(|part| window.shows(part));
+    [" rare pixels in", "before the crash", "Not saved"].iter().for_each(|part| window.shows(part));
     window.close();
     window.click("Discard it");
     assert_eq!(drafts(&desk), 0);

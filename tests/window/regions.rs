@@ -52,6 +52,6 @@ fn the_list_says_what_is_beyond_chance_and_what_would_have_been_missed() {
     window.click("Simulated events…");
     window.fill("Path", desk.path("by-window.svg").to_str().unwrap());
     window.click("Export");
-    desk.run("sensitivity run --out again.svg");
+    desk.run("figure run --kind sensitivity --out again.svg");
     assert!(desk.read("again.svg") == desk.read("by-window.svg"));
 }

@@ -143,8 +143,8 @@ impl Cleaning {
                 let count = self.stripes.len();
                 format!("faulty rows, columns or exposures ({count}) were levelled or masked")
             }),
-            self.hits.as_ref().map(|_| "particle hits were removed".to_owned()),
-            Some("any missing values were replaced by their conditional means".to_owned()),
+            self.hits.as_ref().map(|_| "any particle hits were removed".to_owned()),
+            Some("missing values were replaced by their conditional means".to_owned()),
         ];
         steps.into_iter().flatten().collect()
     }

@@ -120,6 +120,10 @@ pub fn cut_to_match(first: &Run, second: &Run, progress: &Progress) -> Result<Ru
             first.tail.settings.cut
         }
         _ if ours == theirs => second.tail.settings.cut,
+        // A share would cut each of its views to that size.
+        _ if second.scan.settings.views.len() > 1 => {
+            Cut::Below(second.scan.map.rarest(ours)?.last().map_or(f32::MIN, |it| it.0.next_up()))
+        }
         _ => Cut::Percent((100.0 * ours as f64 / second.scan.map.scored() as f64).min(100.0)),
     };
     let show_spikes = first.tail.settings.show_spikes;

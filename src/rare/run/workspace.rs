@@ -353,6 +353,7 @@ fn recipe(cube: &Cube, settings: &ScanSettings) -> Result<String> {
         (cube.path.file_name().map(|name| name.to_string_lossy()), cube.resolved_options());
     // Files have their stamp.
     let values = cube.files.is_empty().then(|| fingerprint(cube)).transpose()?;
+    let settings = settings.clone().with_usual_kind(cube);
     let search = (&settings.selection, &settings.views, &settings.area, &settings.train_on);
     let parts = (crate::VERSION, values, reading, &cube.wavelengths.values, search, model);
     let text = serde_json::to_vec(&parts).map_err(|cause| Error::Bug(cause.to_string()))?;

@@ -15,7 +15,9 @@ const SHARES: [f64; 3] = [0.5, 0.1, 0.001];
 /// The depth of the rarest thousandth of pure noise. A small field may fall short of it by luck.
 const LEAST_THOUSANDTH: f64 = 3.3;
 /// So many smoothed pixels count as one.
-const PIXELS_PER_SMOOTHED: f64 = 5.0;
+const PIXELS_PER_SMOOTHED: f64 = 4.5;
+/// A Gaussian takes much ordinary variation for odd, so its candidates are to follow the flows'.
+const BULK_CAUTION: f64 = 5.0;
 
 /// Of one view's scores.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -68,13 +70,16 @@ impl Odds {
         let heaviest = match view {
             SearchView::Pixel => (1.0, 3.3),
             SearchView::Smoothed => (1.0, 2.2),
-            SearchView::Bulk => (10.0, 4.5),
-            SearchView::SmoothedBulk => (1.0, 2.8),
+            SearchView::Bulk => (30.0, 8.5),
+            SearchView::SmoothedBulk => (3.0, 5.0),
         };
         let thousandth = scale.depth(scale.thousandth).max(LEAST_THOUSANDTH);
         let spread = thousandth.ln() / (sigmas(SHARES[2]) - sigmas(SHARES[1]));
         let per_sample = if view.unsmoothed().is_some() { PIXELS_PER_SMOOTHED } else { 1.0 };
-        Self { scale, spread, heaviest, trials: (views * pixels) as f64 / per_sample }
+        let is_bulk = matches!(view, SearchView::Bulk | SearchView::SmoothedBulk);
+        let trials =
+            (views * pixels) as f64 / per_sample * if is_bulk { BULK_CAUTION } else { 1.0 };
+        Self { scale, spread, heaviest, trials }
     }
 
     pub fn chance(self, score: f32) -> f64 {

@@ -30,11 +30,6 @@ pub struct Fitted {
     pub train_seconds: f64,
 }
 
-/// Whether it is to be as the paper has it, with no cleaning.
-pub fn is_as_in_paper(fit: &FitSettings) -> bool {
-    fit.method.is_flow() && fit.preset == Preset::Paper
-}
-
 /// Only the default preset's flows have the whitening that the other views need.
 pub fn has_other_views(fit: &FitSettings) -> bool {
     fit.method.is_flow() && fit.preset == Preset::Default
@@ -46,9 +41,9 @@ pub fn train(
     fit: &FitSettings,
     progress: &Progress,
 ) -> Result<Fitted> {
-    let rows = if is_as_in_paper(fit) { PAPER_SAMPLE_ROWS } else { DEFAULT_SAMPLE_ROWS };
+    let rows = if fit.is_as_in_paper() { PAPER_SAMPLE_ROWS } else { DEFAULT_SAMPLE_ROWS };
     let (wanted, mut cleaning) = (features_to_fit(cube, settings, rows)?, None);
-    if !is_as_in_paper(fit) {
+    if !fit.is_as_in_paper() {
         cleaning = Some(survey(cube, &wanted, settings.memory, progress)?);
     }
     let mut sample =

@@ -117,12 +117,9 @@ impl Scan<()> {
         // The disk is idle while a model trains.
         let files = cube.files.clone();
         let stamping = Job::spawn(move |progress| Stamp::take(&files, progress));
-        let (started, mut settings) = (Instant::now(), settings.clone());
+        let (started, settings) = (Instant::now(), settings.clone().with_usual_kind(cube));
         let Fitted { model, notes, train_seconds: train } = match settings.model.clone() {
             ModelSource::Train(fit) => {
-                if !fitting::is_as_in_paper(&fit) {
-                    settings.selection = settings.selection.with_usual_kind(cube);
-                }
                 if !fitting::has_other_views(&fit) {
                     check_views(&settings.views, &[SearchView::Pixel])?;
                 }

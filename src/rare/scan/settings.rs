@@ -36,6 +36,18 @@ pub enum ModelSource {
 }
 
 impl ScanSettings {
+    /// Says what kind of sample a model is trained on, where that was left open.
+    pub(crate) fn with_usual_kind(mut self, cube: &Cube) -> Self {
+        match &self.model {
+            ModelSource::Train(fit) if fit.is_as_in_paper() => {
+                self.selection.kind = Some(self.selection.kind())
+            }
+            ModelSource::Train(_) => self.selection = self.selection.with_usual_kind(cube),
+            ModelSource::Load { .. } => {}
+        }
+        self
+    }
+
     /// Fails if a part that is named doesn't suit the map.
     pub(super) fn check_areas(&self, cube: &Cube, features: &Features) -> Result<()> {
         for (area, purpose) in [(Some(&self.area), "scan"), (self.train_on.as_ref(), "learn from")]
