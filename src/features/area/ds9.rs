@@ -32,9 +32,9 @@ pub fn read(path: &Path, [height, width]: [usize; 2]) -> Result<Vec<bool>> {
         return Err(Error::file(path, "a file of regions may have up to 64 MiB."));
     }
     let bytes = std::fs::read(path).at(path)?;
-    let text = encoding_rs::UTF_8.decode(&bytes).0.to_lowercase();
+    let text = encoding_rs::UTF_8.decode(&bytes).0.to_lowercase().replace("\r\n", "\n");
     let mut shapes = Vec::new();
-    for (line, number) in text.lines().zip(1..) {
+    for (line, number) in text.split(['\n', '\r']).zip(1..) {
         for part in line.split('#').next().unwrap_or_default().split(';') {
             let named = |cause| Error::file(path, format!("line {number}: {cause}"));
             shapes.extend(parse(part.trim()).map_err(named)?);

@@ -12,7 +12,7 @@ use crate::figure::{Kind, Maps};
 use crate::look::{self, MapLook, Rgb};
 use crate::plot::maps::{self, Levels, LogP, MapLayer, ScaleKind};
 use crate::plot::{Axis, Grid, Layer, Legend, Panel, Pick, Point, Shape, Source};
-use crate::rare::{ImageAt, Run};
+use crate::rare::{ImageAt, RarePixel, Run};
 
 const TAIL: Rgb = Rgb::hex(0x00c2de);
 const BRIGHT: Rgb = Rgb::hex(0xf5b800);
@@ -125,7 +125,9 @@ fn tail_outline(Choices { run, settings, .. }: &Choices, field: &Field, t: usize
             Some(last) if last.log_p >= run.tail.threshold => "Rare pixels".to_owned(),
             _ => format!("{} < {}", run.scan.score_name(), look::log_p(run.tail.threshold)),
         };
-        return field.outline(name, TAIL, |x, y| rare_at(x, y).is_some());
+        // A hit that was taken out is not on the map.
+        let is_shown = |rare: &RarePixel| rare.event.is_some() || run.scan.model.cleaning.is_none();
+        return field.outline(name, TAIL, |x, y| rare_at(x, y).is_some_and(is_shown));
     };
     let is_member = |x, y| rare_at(x, y).is_some_and(|rare| rare.family == Some(family));
     field.outline(format!("Family {}", family + 1), look::family(family), is_member)

@@ -79,18 +79,19 @@ impl Caption {
     }
 }
 
+/// A count has the last colour from here on, so that 1 is plain to see.
+const FULL_COUNT: f32 = 5.0;
+
 impl Levels {
     /// `values` are one frame's. A finished map of log p has one scale for all its frames.
     pub fn of(kind: ScaleKind, source: &Source, values: &[f32]) -> Self {
         let run = source.run.as_ref().filter(|_| kind == ScaleKind::Rarity);
+        let values = if kind == ScaleKind::Count { &[0.0, FULL_COUNT] } else { values };
         let values = run.map_or_else(|| look::levels(values), |run| run.tail.levels(&run.scan));
         let default = match kind {
             ScaleKind::Brightness => Display::for_intensity(&values),
             ScaleKind::Signed => Display::new([0.5, 99.5], ColourMap::ZeroCentred),
-            ScaleKind::Count => Display {
-                typed_limits: Some([0.0, 3.0]),
-                ..Display::new([0.0, 100.0], ColourMap::Inferno)
-            },
+            ScaleKind::Count => Display::new([0.0, 100.0], ColourMap::Inferno),
             ScaleKind::Rarity => {
                 // Clipped at the threshold, or a few extreme pixels would leave all others one colour.
                 let rare = run.map_or(0.0, |run| {
