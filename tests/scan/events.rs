@@ -14,7 +14,9 @@ fn a_hit_in_one_frame_is_a_spike_and_one_that_lasts_is_not() {
     series.slice_mut(s![9, .., 20, 25]).mapv_inplace(|value| value + 80.0);
     desk.write_npy("cube.npy", series.view().into_dyn());
     for features in ["spectrum --below -100", "window:5 --below -100", "patch:3 --below -100"] {
-        let scan = format!("scan cube.npy --axes t,channel,y,x --out run --features {features}");
+        let scan = format!(
+            "scan cube.npy --axes t,channel,y,x --members 1 --out run --features {features}"
+        );
         desk.run(&scan);
         let rarest = &desk.rows("run/rare.csv")[0];
         assert!(

@@ -58,6 +58,7 @@ fn a_hit_on_the_line_is_a_spike_and_what_its_neighbours_share_is_not() {
     desk.write_npy("cube.npy", cube.view().into_dyn());
     assert_has(&desk.run("scan cube.npy --out run"), "1 event beyond chance");
     assert_eq!(pixel_of(&desk.events()[0]), Pixel { t: 0, y: 30, x: 30 });
+    desk.run("scan cube.npy --model run/model.safetensors --tail 0.2% --out run");
     let rare = desk.rows("run/rare.csv");
     let spikes = Vec::from_iter(rare.iter().filter(|row| row["spike"] == "1").map(pixel_of));
     assert!([10, 11].iter().all(|&y| spikes.contains(&Pixel { t: 0, y, x: 10 })), "{spikes:?}");

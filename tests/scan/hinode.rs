@@ -69,7 +69,10 @@ fn one_wavelength_two_wavelengths_and_patches_scan() {
         ("--range 6301..6301.04 --range 6301.47..6301.51", "2 features", 0),
         ("--features patch:5", "25", 342 * 254 - 338 * 250),
     ] {
-        crate::support::assert_has(&desk.run(&format!("scan {CUBE} --out run {options}")), model);
+        crate::support::assert_has(
+            &desk.run(&format!("scan {CUBE} --members 1 --out run {options}")),
+            model,
+        );
         assert_eq!(desk.map().iter().filter(|log_p| !log_p.is_finite()).count(), unscored);
     }
 }

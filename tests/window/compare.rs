@@ -53,7 +53,7 @@ fn a_saved_run_must_be_on_the_same_grid_and_points_lead_to_their_pixels() {
     desk.run("demo sunspot --out spot.fits");
     desk.run("demo series --out series.fits");
     desk.run("scan spot.fits --epochs 1 --members 1 --out run");
-    desk.run("scan series.fits --epochs 1 --members 1 --out other");
+    desk.run("scan series.fits --method gaussian --out other");
     let mut window = Window::open(&desk, &[desk.path("run")], None);
     for folder in ["other", "run"] {
         window.click("Check against…");

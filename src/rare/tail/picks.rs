@@ -11,9 +11,9 @@ use crate::rare::scan::ranking::{Ranked, by_rank};
 use crate::rare::scan::shortlists::{DEPTH, List, Shortlist};
 use crate::rare::scan::{LogPMap, Scan, SearchView};
 
-/// By chance, pixels are taken as far as one would be expected, and further until there are enough
+/// By chance, pixels are taken as far as a few would be expected, and further until there are enough
 /// events.
-const FIRST_CHANCE: f64 = 1.0;
+const FIRST_CHANCE: f64 = 3.0;
 const WIDENING: f64 = 1.5;
 pub const LEAST_EVENTS: usize = 20;
 /// But a view gives no more than this share of all pixels, and no more than this many pixels or values
@@ -121,7 +121,20 @@ impl Picks {
                 picker.with(log_p, scan.map.rarest(scan.map.count_exactly_below(log_p)?)?, None)
             }
         };
-        Ok(picks.and_then(|picks| picker.check_samples(picks.numbers()).map(|()| picks)))
+        match picks.and_then(|picks| picker.check_samples(picks.numbers()).map(|()| picks)) {
+            Ok(picks) => picks.without_spikes_in_events(scan).map(Ok),
+            lack => Ok(lack),
+        }
+    }
+
+    /// A pixel that is rare without its hit too is no spike.
+    fn without_spikes_in_events(mut self, scan: &Scan) -> Result<Self> {
+        if self.hits > 0 {
+            let groups = self.groups(scan, false)?;
+            let taken = BTreeSet::from_iter(groups.into_iter().flat_map(|group| group.members));
+            self.spikes.retain(|spike| !taken.contains(&spike.1));
+        }
+        Ok(self)
     }
 
     pub fn of_map(scan: &Scan, spikes: Vec<Ranked>, ranked: Vec<Ranked>) -> Self {
@@ -189,9 +202,6 @@ impl Picker<'_> {
                 let longer = Vec::from_iter(longer.filter(|it| !self.is_spike(it.1)));
                 picked.grow(&scan.map, &longer)?;
             }
-            let taken =
-                BTreeSet::from_iter(picks.views.iter().flat_map(|it| &it.ranked).map(|it| it.1));
-            picks.spikes.retain(|spike| self.is_spike(spike.1) || !taken.contains(&spike.1));
             // Spikes that are not known yet count as events, and are then found out.
             if picks.groups(scan, false)?.len() >= LEAST_EVENTS || chance > scan.map.scored() as f64
             {
@@ -251,11 +261,9 @@ impl Picker<'_> {
         };
         if scan.model.cleaning.is_some() {
             let hits = list(List::Hits).and_then(|hits| Shortlist::cut(hits, threshold, most));
-            let (hits, taken) = (hits.ok_or(Lack::Depth(most))?, picks.numbers());
+            let hits = hits.ok_or(Lack::Depth(most))?;
             picks.hits = hits.len();
-            let is_new =
-                |hit: &&Ranked| !self.is_spike(hit.1) && taken.binary_search(&hit.1).is_err();
-            spikes.extend(hits.iter().filter(is_new));
+            spikes.extend(hits.iter().filter(|hit| !self.is_spike(hit.1)));
         }
         Ok(Picks { spikes, ..picks })
     }
