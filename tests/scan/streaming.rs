@@ -10,7 +10,7 @@ use sunsift::demo::series::{Layout, Series};
 use sunsift::density::FitSettings;
 use sunsift::features::{Reader, Sample, Selection};
 use sunsift::job::Memory;
-use sunsift::rare::{Filling, ModelSource, Run, ScanSettings, Tail, TailSettings};
+use sunsift::rare::{Cut, Filling, ModelSource, Run, ScanSettings, Tail, TailSettings};
 
 use crate::support::{Desk, assert_has, npy, pixel_of};
 use crate::{noise, quiet_series};
@@ -173,19 +173,20 @@ fn the_frame_in_view_is_scored_first() {
 }
 
 #[test]
-fn the_tail_of_a_large_cube_takes_no_second_pass() {
+fn a_tail_is_read_only_round_its_pixels() {
     let (desk, mut noise) = (Desk::new(), noise(4));
     let mut series = ndarray::Array4::from_shape_fn((48, 2, 90, 70), |_| 100.0 + noise());
-    (1..40).for_each(|t| series[(t, 0, 2 * t, t)] += 40.0);
+    (1..40).for_each(|t| series[(20 + t % 3, 0, 2 * t, t)] += 40.0);
     desk.write_npy("cube.npy", series.view().into_dyn());
-    desk.run("scan cube.npy --axes t,channel,y,x --method gaussian --out run");
+    desk.run("scan cube.npy --axes t,channel,y,x --method gaussian --below -100 --out run");
     let mut cube = open(&desk, "t,channel,y,x");
     let (shape, array) = (series.shape().to_vec(), Some(cube.variable.array));
     let watched = Arc::new(Watched { shape, array, reads: Mutex::default() });
     cube.variable.array = watched.clone();
     let (settings, workspace) =
         (desk.with_model("run/model.safetensors"), desk.workspace("again", &cube));
-    let (tail, progress) = (TailSettings::default(), Default::default());
+    let (tail, progress) =
+        (TailSettings { cut: Cut::Below(-100.0), ..Default::default() }, Default::default());
     let scan = workspace
         .score(&cube, &settings, tail, &Filling::default(), &progress)
         .unwrap()
@@ -194,7 +195,7 @@ fn the_tail_of_a_large_cube_takes_no_second_pass() {
     watched.take_reads();
     let tail = Tail::cut(&cube, &scan, tail, None, &progress).unwrap();
     let read = values_in(&watched.take_reads());
-    assert!(read < series.len() / 2 && tail.spike_count() >= 39, "{read}");
+    assert!(read < series.len() / 8 && tail.spike_count() == 39, "{read}");
     let read_again = Run::open(&desk.path("run"), &progress).unwrap().tail;
     assert!(tail.pixels == read_again.pixels && tail.events == read_again.events);
 }

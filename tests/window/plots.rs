@@ -169,9 +169,9 @@ fn the_plots_of_pixels_are_those_of_the_figure() {
     let desk = desk_with_spectral_series("--normalise shape ");
     let mut window = Window::open(&desk, &[desk.path("run")], None);
     window.click("Families");
-    window.click("Family 1");
     let cards = window.figure_of_run(&desk, Kind::Families);
-    window.paints_layers(window.rect("Mean of family 1"), last_panel(&cards));
+    window.paints_layers(window.rect("Mean of family 4"), last_panel(&cards));
+    window.click("Family 1");
     window.press(Key::M);
     window.click("Why rare");
     let why_rare = window.figure_of_run(&desk, Kind::Spectra);
