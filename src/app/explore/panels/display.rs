@@ -29,7 +29,7 @@ pub fn image_title(
             for (index, layer) in layers.iter().enumerate() {
                 let row = ui.selectable_label(
                     layer.name() == shown.name(),
-                    widgets::sentence(layer.name()),
+                    widgets::sentence(&layer.name().replace('-', " ")),
                 );
                 if row.on_hover_text(layer.caption(source, at).label()).clicked() {
                     chosen =
