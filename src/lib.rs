@@ -8,20 +8,22 @@
 //! ```
 //! use sunsift::{Cube, Pixel, Progress, ScanRequest};
 //!
-//! // A simulated line of varying depth, with one pixel in emission.
-//! let mut values = ndarray::Array3::from_shape_fn((9, 40, 50), |(step, y, x)| {
+//! // A simulated line of varying depth, with a small patch in emission.
+//! let values = ndarray::Array3::from_shape_fn((9, 40, 50), |(step, y, x)| {
 //!     let noise = ((step * 7919 + y * 104_729 + x * 1_299_709) as f32).sin();
-//!     let depth = 50.0 + 5.0 * (x as f32 / 3.0).sin();
+//!     let is_odd = y.abs_diff(12) <= 1 && x.abs_diff(34) <= 1;
+//!     let depth = if is_odd { -30.0 } else { 50.0 + 5.0 * (x as f32 / 3.0).sin() };
 //!     100.0 - depth * (-(step as f32 - 4.0).powi(2) / 3.0).exp() + noise
 //! });
-//! values.slice_mut(ndarray::s![3..6, 12, 34]).fill(150.0);
 //! let wavelengths = (0..9).map(|step| 6301.3 + 0.05 * f64::from(step)).collect();
 //! let cube = Cube::from_array(values.into_dyn(), "wav,y,x".parse()?, Some(wavelengths))?;
 //!
 //! # let folder = tempfile::tempdir()?;
 //! # let out = folder.path().join("run");
 //! let run = sunsift::scan(cube, &ScanRequest::to(out), &Progress::default())?;
-//! assert_eq!(run.tail.pixels[0].pixel, Pixel { t: 0, y: 12, x: 34 });
+//! let first = &run.tail.events[0];
+//! let Pixel { y, x, .. } = first.peak.pixel;
+//! assert!(first.is_beyond_chance() && y.abs_diff(12) <= 1 && x.abs_diff(34) <= 1);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
