@@ -7,7 +7,8 @@ use eframe::egui::{Context, Grid, Ui};
 use super::command::{self, Command, Commands};
 use super::explore::{Against, CheckAction, Purpose, SaveAction, ScanAction};
 use super::forms::{
-    DataForm, FigureForm, HeaderForm, OpenForm, SaveAnswer, SaveForm, ScreenAnswer, ScreenForm,
+    DataForm, FigureForm, HeaderForm, ObservationsForm, OpenForm, SaveAnswer, SaveForm,
+    ScreenAnswer, ScreenForm,
 };
 use super::kit::{Emit, PathField, widgets};
 use super::opening::Opening;
@@ -22,6 +23,7 @@ pub enum Dialog {
     Figure(Box<FigureForm>),
     Data(Box<DataForm>),
     Header(HeaderForm),
+    Observations(ObservationsForm),
     Reading(Box<OpenForm>),
     /// With any command that would lose the work. It goes on by itself once the run is saved.
     SaveRun(SaveForm, Option<Box<Command>>),
@@ -54,6 +56,7 @@ impl Dialog {
             Self::Figure(_) => ("Export a figure", 920.0),
             Self::Data(_) => ("Export pixels", 500.0),
             Self::Header(_) => ("File header", 680.0),
+            Self::Observations(_) => ("Choose an observation", 600.0),
             Self::Reading(form) => (form.title(), 450.0),
             Self::SaveRun(form, then) => (form.title(then.is_some()), 480.0),
             Self::OtherRun(_) => ("Check against a saved run", 480.0),
@@ -96,6 +99,7 @@ impl Dialog {
             }
             Self::Data(form) => out.push(Command::Tell(Some(form.show(ui)?))),
             Self::Header(form) => form.show(ui)?,
+            Self::Observations(form) => out.emit(Opening::Data(form.show(ui)?)),
             Self::Reading(form) => out.emit(form.show(ui).map(|(at, how)| Opening::Cube(at, how))?),
             Self::SaveRun(form, then) => match form.show(ui, then.is_some())? {
                 SaveAnswer::Into(folder, replace) => {

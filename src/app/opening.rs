@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::dialogs::Dialog;
 use super::explore::{Document, Explore};
-use super::forms::{OpenForm, ScreenForm};
+use super::forms::{ObservationsForm, OpenForm, ScreenForm};
 use super::review::Review;
 use crate::Result;
 use crate::data::{self, Cube, OpenOptions};
@@ -138,7 +138,11 @@ fn open_cube(
     drafts: &Path,
     progress: &Progress,
 ) -> Result<Opened> {
-    let form = OpenForm::new(paths, options);
+    let choices = data::choices(paths).unwrap_or_default();
+    if !choices.observations.is_empty() {
+        return Ok(Opened::Question(Dialog::Observations(ObservationsForm(choices.observations))));
+    }
+    let form = OpenForm::new(paths, choices, options);
     let cube = match data::open(paths, options) {
         Ok(cube) => cube,
         Err(error) if !form.has_choices() => return Err(error),
@@ -153,8 +157,8 @@ fn open_cube(
 }
 
 fn open_run(run: Run, drafts: &Path, progress: &Progress) -> Result<Opened> {
-    let (folder, form) =
-        (run.folder().to_owned(), OpenForm::new(&run.cube.files, &run.cube.options));
+    let (folder, files) = (run.folder().to_owned(), &run.cube.files);
+    let form = OpenForm::new(files, data::choices(files).unwrap_or_default(), &run.cube.options);
     let draft = match run.input {
         _ if folder.starts_with(drafts) => Draft::at(&folder)?,
         Input::Same => claim_draft(drafts, &run.cube, progress)?.0,

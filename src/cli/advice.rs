@@ -39,10 +39,13 @@ fn sentence(remedy: &Remedy) -> String {
                 "Choose with --variable (join several with +) or with --range: {windows}."
             );
         }
+        Remedy::ChooseObservation(all) => {
+            return format!("Give the files of one, or its number with --observation:{all}");
+        }
         Remedy::UseMethod(method) => return format!("Add --method {method}."),
         Remedy::CorrectAxes => "If the axes are wrong, correct them with --axes.",
         Remedy::LeaveOutAxes => "Leave out --axes.",
-        Remedy::ChooseOneChannel => "Give one channel's files, or choose one with --variable.",
+        Remedy::ChooseChannels => "Choose channels with --variable.",
         Remedy::ChooseRange => "Choose wavelengths with --range.",
         Remedy::GiveWavelengths => {
             "To state the wavelengths, give --wavelengths a list with the unit in its heading."

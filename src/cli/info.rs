@@ -5,7 +5,7 @@ use serde_json::json;
 use super::advice;
 use super::input::Input;
 use super::terminal;
-use crate::data::{Axis, Cube, Pixel, WavelengthRange};
+use crate::data::{Axis, Cube, Extent, Sky, System, Times, WavelengthRange};
 use crate::features::{Features, Reader, Sample};
 use crate::job::Progress;
 
@@ -49,10 +49,8 @@ fn as_text(cube: &Cube, sample: &Sample, span: Option<(f32, f32)>) -> Vec<String
         ("Channels", Some(cube.channel_names.join(", ")).filter(|names| !names.is_empty())),
         ("Wavelengths", cube.channel_names.is_empty().then(|| cube.wavelengths.to_string())),
         ("Time", time_text(cube)),
-        (
-            "Pixel size",
-            Some(cube.sky.map_or("not known".into(), |sky| format!("{}″", sky.pixel_size()))),
-        ),
+        ("Pixel size", Some(cube.sky.as_ref().map_or("not known".into(), Sky::pixel_text))),
+        ("Centre", Some(centre_text(cube))),
         ("Values", span.map(|(low, high)| format!("{low} to {high}"))),
         ("Unit", cube.unit.clone()),
         (
@@ -64,19 +62,38 @@ fn as_text(cube: &Cube, sample: &Sample, span: Option<(f32, f32)>) -> Vec<String
     facts.chain(advice::reading_notes(cube)).chain(sample.notes()).collect()
 }
 
+/// The sky, if it says where on the Sun the first frame is, with the place of that frame's centre.
+fn centre(cube: &Cube) -> Option<(System, [f64; 2])> {
+    let (sky, Extent { width, height, .. }) = (cube.sky.as_ref()?, cube.extent());
+    let centre = sky.place_between(0, [width, height].map(|length| (length as f64 - 1.0) / 2.0));
+    (sky.grid.system != System::Field).then_some((sky.grid.system, centre))
+}
+
+fn centre_text(cube: &Cube) -> String {
+    centre(cube).map_or("not known".to_owned(), |(system, place)| system.text(place))
+}
+
 fn time_text(cube: &Cube) -> Option<String> {
-    let seconds = &cube.times.as_ref()?.frame_seconds;
+    let Some(Times { frame_seconds: seconds, .. }) = &cube.times else {
+        return Some("not known".to_owned());
+    };
     let steps = seconds.windows(2).map(|pair| pair[1] - pair[0]);
     let cadence = steps.clone().reduce(f64::min).zip(steps.reduce(f64::max)).map(|(low, high)| {
         let [low, high] = [low, high].map(|step| format!("{step:.1}"));
         if low == high { format!("every {low} s") } else { format!("every {low} to {high} s") }
     });
-    let start = cube.utc(Pixel::default()).map(|time| format!("{time:.0}"));
+    let start = cube.frame_utc(0).map(|time| format!("{time:.0}"));
     Some(start.into_iter().chain(cadence).collect::<Vec<_>>().join(", then "))
 }
 
 fn as_json(cube: &Cube, sample: &Sample, span: Option<(f32, f32)>) -> serde_json::Value {
     let (axes, shape): (Vec<Axis>, Vec<usize>) = cube.named_axes().unzip();
+    let size_in = |unit: &str| {
+        cube.sky
+            .as_ref()
+            .filter(|sky| sky.grid.system.unit() == unit)
+            .map(|sky| sky.grid.pixel_size())
+    };
     json!({
         "path": cube.path.to_string_lossy(),
         "files": cube.files.iter().map(|file| file.to_string_lossy()).collect::<Vec<_>>(),
@@ -87,7 +104,10 @@ fn as_json(cube: &Cube, sample: &Sample, span: Option<(f32, f32)>) -> serde_json
         "shape": shape,
         "wavelengths_angstrom": cube.wavelengths.in_angstrom.then_some(&cube.wavelengths.values),
         "wavelengths_are_offsets": cube.wavelengths.are_offsets(),
-        "pixel_size_arcsec": cube.sky.map(|sky| sky.pixel_size()),
+        "pixel_size_arcsec": size_in("arcsec"),
+        "pixel_size_deg": size_in("deg"),
+        "coordinates": centre(cube).map(|(system, _)| system),
+        "centre": centre(cube).map(|(_, place)| place),
         "channels": cube.channel_names,
         "unit": cube.unit,
         "start_utc": cube.times.as_ref().and_then(|times| Some(times.start?.to_string())),

@@ -1,9 +1,10 @@
 //! The options that say which cube to open, and how.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use crate::Result;
 use crate::data::{self, AxisOrder, Cube, OpenOptions, PixelSize, WavelengthRange};
+use crate::{Error, Result};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -11,10 +12,13 @@ pub struct Input {
     /// A cube (FITS, NumPy, HDF5, IDL .sav, La Palma), or an instrument's files or their folder
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
+    /// Which observation, where the folder holds several; they are listed with their numbers
+    #[arg(long, value_name = "N", help_heading = "Reading")]
+    observation: Option<NonZeroUsize>,
     /// The stored axes, slowest first, from t, stokes, channel, wav, y, x; such as y,wav,x
     #[arg(long, value_name = "NAMES", help_heading = "Reading")]
     axes: Option<AxisOrder>,
-    /// Which array, HDU or spectral window, by name or number; join windows with +
+    /// Which array, HDU, spectral window or channel, by name or number; join several with +
     #[arg(long, value_name = "NAME", help_heading = "Reading")]
     variable: Option<String>,
     /// The wavelengths in Å: an array in the same file, or a text, NumPy or FITS file
@@ -48,6 +52,15 @@ impl Input {
             ranges: ranges.to_vec(),
             ..OpenOptions::default()
         };
-        data::open(&self.paths, &options)
+        let Some(number) = self.observation else { return data::open(&self.paths, &options) };
+        let all = data::choices(&self.paths)?.observations;
+        match all.get(number.get() - 1) {
+            Some(found) => data::open(&found.paths, &options),
+            None if number.get() == 1 => data::open(&self.paths, &options),
+            None => {
+                let count = all.len().max(1);
+                Err(Error::invalid(format!("there is no observation {number}, but only {count}.")))
+            }
+        }
     }
 }

@@ -90,6 +90,16 @@ impl Cube {
         self.times.as_ref()?.utc(pixel)
     }
 
+    /// When a frame began.
+    pub fn frame_utc(&self, t: usize) -> Option<jiff::Timestamp> {
+        self.times.as_ref()?.frame_utc(t)
+    }
+
+    /// When the first frame began, which a header may say though the others have no times.
+    pub fn start(&self) -> Option<jiff::Timestamp> {
+        self.frame_utc(0).or_else(|| self.header().start())
+    }
+
     /// Options that open the same array with the same axes, whatever a later version would guess.
     pub fn resolved_options(&self) -> OpenOptions {
         let long_axes = self.named_axes().filter(|&(_, length)| length > 1).map(|(axis, _)| axis);

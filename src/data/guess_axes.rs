@@ -5,6 +5,7 @@ use std::ops::Range;
 use faer::Mat;
 
 use super::array::shape_text;
+use super::coordinates::{grid_cards, units};
 use super::formats::Variable;
 use super::formats::fits::Header;
 use super::{Axis, AxisOrder, Doubt};
@@ -145,25 +146,37 @@ fn could_be_stokes(variable: &Variable, four: usize, axes: &[usize]) -> Result<b
 pub fn from_header(header: &Header, count: usize) -> Names {
     let mut names: Names = vec![None; count];
     for index in 0..count {
-        let kind = header.text(&format!("CTYPE{}", count - index)).unwrap_or_default();
-        let kind = kind.to_ascii_uppercase().replace(['-', '_', ' '], "");
-        let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| kind.starts_with(prefix));
-        let axis = match kind.as_str() {
-            _ if starts(&["WAV", "AWAV", "LAMBDA", "FREQ", "VELO", "VRAD", "VOPT"]) => Axis::Wav,
-            _ if starts(&["HPLN", "SOLARX", "SOLX"]) => Axis::X,
-            _ if starts(&["HPLT", "SOLARY", "SOLY"]) => Axis::Y,
-            _ if starts(&["TIME", "UTC"]) => Axis::T,
-            "X" => Axis::X,
-            "Y" => Axis::Y,
-            "STOKES" => Axis::Stokes,
-            "CHANNEL" => Axis::Channel,
-            _ => continue,
-        };
+        let Some(axis) = name_in(header, count - index) else { continue };
         if !has(&names, axis) {
             names[index] = Some(axis);
         }
     }
     names
+}
+
+/// By CTYPE, which for HDF5 is the dimension's name, or else by the unit.
+fn name_in(header: &Header, number: usize) -> Option<Axis> {
+    let kind = header.axis_kind(number).replace(['-', '_', ' '], "");
+    let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| kind.starts_with(prefix));
+    let unit = header.text(&format!("CUNIT{number}")).unwrap_or_default();
+    if let Some((_, coordinate)) = grid_cards::coordinate(header, number) {
+        return Some([Axis::X, Axis::Y][coordinate]);
+    }
+    Some(match kind.as_str() {
+        _ if starts(&["WAV", "AWAV", "WVL", "LAMBDA", "FREQ", "ENER", "VELO", "VRAD", "VOPT"]) => {
+            Axis::Wav
+        }
+        _ if starts(&["TIME", "UTC", "TAI", "GPS"]) => Axis::T,
+        "T" | "TT" | "NT" | "FRAME" => Axis::T,
+        "X" | "NX" | "COLUMN" | "LON" | "LONGITUDE" => Axis::X,
+        "Y" | "NY" | "ROW" | "LAT" | "LATITUDE" => Axis::Y,
+        "STOKES" => Axis::Stokes,
+        "CHANNEL" | "BAND" | "FILTER" => Axis::Channel,
+        // Longer units could as well be of heights.
+        _ if units::angstrom_per(unit).is_some_and(|angstrom| angstrom <= 10.0) => Axis::Wav,
+        _ if unit.contains(" since ") => Axis::T,
+        _ => return None,
+    })
 }
 
 fn spectral_axis(variable: &Variable, candidates: &[usize]) -> Result<(usize, &'static str)> {

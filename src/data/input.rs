@@ -24,6 +24,12 @@ impl Input {
         Ok(Self { path: path.to_owned(), format, primary, variables: images, tables })
     }
 
+    /// The first of the arrays with the most axes, if they are images or cubes.
+    pub fn largest(&self) -> Option<&Variable> {
+        let largest = self.variables.iter().rev().max_by_key(|array| array.long_axes().len());
+        largest.filter(|array| array.long_axes().len() >= 2)
+    }
+
     pub fn variable(&self, name: &str) -> Option<&Variable> {
         self.variables.iter().find(|variable| variable.name == name)
     }

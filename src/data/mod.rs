@@ -21,12 +21,15 @@ mod wavelength_list;
 
 pub use array::{StoredArray, shape_text};
 pub use axes::{Axis, AxisOrder};
-pub use coordinates::sky::{PixelSize, Sky};
+pub use coordinates::grid::{Grid, PixelSize, System};
+pub use coordinates::grid_cards::write as grid_cards;
+pub use coordinates::sky::{Motion, Sky};
 pub use coordinates::times::{Times, parse_cadence};
 pub use coordinates::wavelengths::{WavelengthRange, Wavelengths, parse_dispersion};
 pub use cube::Cube;
 pub use doubt::Doubt;
 pub use extent::{Extent, Pixel, Region};
+pub use gather::Found;
 pub use instruments::Window;
 pub use open::{Choices, choices, open};
 pub use options::{OpenOptions, parse_fill};

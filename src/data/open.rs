@@ -8,7 +8,7 @@ use ndarray::ArrayD;
 use super::array::watched::Watched;
 use super::formats::fits::Header;
 use super::formats::{Format, Variable};
-use super::gather::{Inputs, MAX_OPEN_FILES};
+use super::gather::{Found, Inputs, MAX_OPEN_FILES};
 use super::input::Input;
 use super::instruments::{Observation, Window};
 use super::plain::{self, variables};
@@ -24,7 +24,10 @@ const IN_MEMORY: &str = "array in memory";
 pub struct Choices {
     /// Name and shape of each array that could be the cube, where no instrument's rules settle it.
     pub arrays: Vec<(String, Vec<usize>)>,
+    /// Spectral windows, or the channels of a series.
     pub windows: Vec<Window>,
+    /// All that the files hold, where they hold more than one observation. Nothing else is then given.
+    pub observations: Vec<Found>,
 }
 
 /// Opens a file, several files or a folder as one cube.
@@ -80,13 +83,16 @@ impl Cube {
 }
 
 pub fn choices(paths: &[PathBuf]) -> Result<Choices> {
-    let Inputs { files, instrument, .. } = Inputs::gather(paths)?;
+    let Inputs { files, instrument, .. } = match Inputs::find(paths)? {
+        Ok(inputs) => inputs,
+        Err(observations) => return Ok(Choices { observations, ..Choices::default() }),
+    };
     if let Some(instrument) = instrument.filter(|instrument| !instrument.lets_axes_be_named()) {
-        return Ok(Choices { arrays: Vec::new(), windows: instrument.windows(&files[0])? });
+        return Ok(Choices { windows: instrument.windows(&files)?, ..Choices::default() });
     }
     let images = files[0].variables.iter().filter(|variable| variable.long_axes().len() >= 2);
     let arrays = images.map(|image| (image.name.clone(), image.array.shape().to_vec())).collect();
-    Ok(Choices { arrays, windows: Vec::new() })
+    Ok(Choices { arrays, ..Choices::default() })
 }
 
 fn open_unnamed(inputs: Inputs, options: &OpenOptions) -> Result<Cube> {
@@ -118,7 +124,7 @@ fn open_unnamed(inputs: Inputs, options: &OpenOptions) -> Result<Cube> {
         variable,
         axes,
         wavelengths: Wavelengths::indices(1),
-        sky: options.pixel_size.map(|size| Sky::with_pixel_size(sky, size)).or(sky),
+        sky,
         times,
         unit,
         channel_names,
@@ -127,6 +133,9 @@ fn open_unnamed(inputs: Inputs, options: &OpenOptions) -> Result<Cube> {
     };
     limits::check(cube.extent())?;
     check_axes(&cube)?;
+    if let Some(size) = options.pixel_size {
+        cube.sky = Some(Sky::with_pixel_size(cube.sky.take(), size, cube.extent()));
+    }
     cube.wavelengths = find_wavelengths(&mut cube, wavelengths, lists)?;
     if cube.wavelengths.are_offsets() {
         let text = "The wavelength axis holds offsets, so there are no velocities.";
@@ -163,8 +172,8 @@ fn settle_times(cube: &mut Cube) -> Result<()> {
             return Err(Error::invalid("it has no time axis for a cadence.")
                 .with(Remedy::NameAxes(&["t,y,x"])));
         }
-        let start = cube.utc(Default::default()).or(cube.header().time(&["DATE-OBS", "DATE_OBS"]));
-        cube.times = Some(Times::even(start, 0.0, cadence, frames));
+        let seconds = (0..frames).map(|t| t as f64 * cadence);
+        cube.times = Some(Times::of_frames(cube.start(), seconds.collect()));
     }
     if cube.times.take_if(|times| !times.are_in_order()).is_some() {
         cube.notes.push("The times in the file are missing or out of order.".to_owned());

@@ -15,7 +15,9 @@ pub enum Remedy {
     ChooseArray(String),
     /// With a list of them.
     ChooseWindow(String),
-    ChooseOneChannel,
+    /// With a list of them, each on a new line.
+    ChooseObservation(String),
+    ChooseChannels,
     ChooseRange,
     GiveWavelengths,
     GiveCadence,

@@ -1,7 +1,7 @@
 //! Where on a plot's x axis each of a row of values goes.
 
 use super::{Axis, Layer, Shape, Spacing, span};
-use crate::data::{Cube, Pixel};
+use crate::data::Cube;
 use crate::look::Rgb;
 use crate::rare::Profile;
 
@@ -31,7 +31,7 @@ impl Abscissa {
     pub fn of_time(cube: &Cube) -> Self {
         let (times, unit) = cube.time_axis();
         let places = times.into_iter().enumerate();
-        match cube.utc(Pixel::default()).map(|utc| utc.strftime("%H:%M:%S\u{a0}UT")) {
+        match cube.frame_utc(0).map(|utc| utc.strftime("%H:%M:%S\u{a0}UT")) {
             _ if cube.times.is_none() => Self::new("Frame", places).counting(),
             Some(start) => Self::new(format!("Time from {start} [{unit}]"), places),
             None => Self::new(format!("Time [{unit}]"), places),

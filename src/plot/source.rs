@@ -65,7 +65,7 @@ impl Source {
 
     /// When a frame was taken; empty unless the cube is a series.
     pub fn time_text(&self, t: usize) -> String {
-        match self.cube.utc(crate::Pixel { t, y: 0, x: 0 }) {
+        match self.cube.frame_utc(t) {
             _ if self.cube.extent().frames == 1 => String::new(),
             Some(utc) => utc.strftime("%H:%M:%S\u{a0}UT").to_string(),
             None => format!("frame\u{a0}{t}"),

@@ -11,7 +11,7 @@ use crate::data::{self, Axis, AxisOrder, Choices, Cube, OpenOptions, Window, sha
 #[derive(Clone)]
 pub struct OpenForm {
     paths: Vec<PathBuf>,
-    /// The spectral windows, and whether each is ticked.
+    /// The spectral windows or the channels, and whether each is ticked.
     windows: Vec<(Window, bool)>,
     /// Name and shape of each array that could be the cube.
     variables: Vec<(String, Vec<usize>)>,
@@ -29,9 +29,8 @@ pub struct OpenForm {
 }
 
 impl OpenForm {
-    /// Looks into the files for what there is to choose.
-    pub fn new(paths: &[PathBuf], options: &OpenOptions) -> Self {
-        let Choices { arrays, windows } = data::choices(paths).unwrap_or_default();
+    pub fn new(paths: &[PathBuf], choices: Choices, options: &OpenOptions) -> Self {
+        let Choices { arrays, windows, .. } = choices;
         let chosen = arrays.iter().position(|(name, _)| Some(name) == options.variable.as_ref());
         let axes = options.axes.iter().flat_map(|order| order.axes().iter().copied().map(Some));
         Self {
@@ -83,7 +82,11 @@ impl OpenForm {
     }
 
     pub fn title(&self) -> &'static str {
-        if self.windows.is_empty() { "How to read this file" } else { "Choose a spectral window" }
+        match self.windows.first() {
+            None => "How to read this file",
+            Some((window, _)) if window.wavelengths.is_empty() => "Choose channels",
+            Some(_) => "Choose a spectral window",
+        }
     }
 
     pub fn show(&mut self, ui: &mut Ui) -> Option<(Vec<PathBuf>, OpenOptions)> {
@@ -148,8 +151,8 @@ impl OpenForm {
         ScrollArea::vertical().min_scrolled_height(240.0).max_height(240.0).show(ui, |ui| {
             ui.set_width(ui.available_width());
             for (window, is_ticked) in &mut self.windows {
-                ui.checkbox(is_ticked, format!("{}   {}", window.name, window.span_text()))
-                    .on_hover_text("Tick several to join them into one spectrum");
+                ui.checkbox(is_ticked, format!("{}   {}", window.name, window.about))
+                    .on_hover_text("Tick several to join them");
             }
         });
         ui.add_space(4.0);

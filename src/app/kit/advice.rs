@@ -32,7 +32,7 @@ fn words(remedy: &Remedy) -> Option<&'static str> {
         Remedy::GiveWavelengths => "To state the wavelengths, click “Correct…”.",
         Remedy::GiveCadence => "For seconds, give the cadence under “Correct…”.",
         Remedy::GiveScales => "If so, give its scales under “Correct…”.",
-        Remedy::ChooseOneChannel => "Open one channel's files.",
+        Remedy::ChooseChannels => "Choose channels under “Correct…”.",
         Remedy::ChooseRange => "Choose wavelengths under “Range”.",
         Remedy::RaiseMemory => "The limit is under “Expert settings”.",
         Remedy::UseCpu => "Choose the CPU under “Expert settings”.",
@@ -44,6 +44,7 @@ fn words(remedy: &Remedy) -> Option<&'static str> {
         Remedy::LeaveOutAxes
         | Remedy::ChooseArray(_)
         | Remedy::ChooseWindow(_)
+        | Remedy::ChooseObservation(_)
         | Remedy::DropStokes
         | Remedy::DropChannels
         | Remedy::UseMethod(_)

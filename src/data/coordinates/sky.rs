@@ -1,184 +1,144 @@
-//! Where pixels are on the Sun, in arcseconds.
+//! Where each of a cube's pixels is on the Sun, as the pointing changes.
 
-use std::fmt;
-use std::str::FromStr;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::formats::fits::{Header, Value};
+use super::bridge;
+use super::grid::{Grid, PixelSize};
+use super::rotation::Observer;
+use crate::data::{Extent, Pixel};
 
-const TURN_ARCSEC: f64 = 360.0 * 3600.0;
-
-/// Arcseconds per pixel along x and y.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct PixelSize(pub [f64; 2]);
-
-impl FromStr for PixelSize {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let size = |part: &str| part.trim().parse().ok().filter(|size| (1e-9..1e9).contains(size));
-        let (x, y) = text.split_once(',').unwrap_or((text, text));
-        let sizes = size(x).zip(size(y)).map(|(x, y)| Self([x, y]));
-        sizes.ok_or("give arcseconds per pixel, such as 0.48, or x and y as 0.35,0.17".to_owned())
-    }
-}
-
-impl fmt::Display for PixelSize {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [x, y] = self.0.map(|size| (size * 1e5).round() / 1e5);
-        if x == y { write!(formatter, "{x}") } else { write!(formatter, "{x},{y}") }
-    }
-}
-
-/// A linear map from pixel indices (x, y) to arcseconds.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Sky {
-    reference_px: [f64; 2],
-    reference_arcsec: [f64; 2],
-    arcsec_from_px: [[f64; 2]; 2],
-    /// Whether positions count from the centre of the Sun, and not just from the first pixel.
-    pub helioprojective: bool,
+    /// That of the first frame, as nearly as one grid can give it.
+    pub grid: Grid,
+    pub motion: Arc<Motion>,
+}
+
+/// How the pixels depart from the first frame's grid.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Motion {
+    #[default]
+    None,
+    /// Each frame has `per_frame` exposures: one, or one for each column. An exposure is moved by
+    /// arcseconds in x and y, and turned by radians about its pixel `pivot`.
+    Exposures { per_frame: usize, pivot: [f64; 2], departures: Vec<[f64; 3]> },
+    /// Each pixel follows the solar rotation. With each frame's observer, and its seconds.
+    Rotation(Vec<(Observer, f64)>),
+}
+
+impl From<Grid> for Sky {
+    fn from(grid: Grid) -> Self {
+        Self { grid, motion: Arc::default() }
+    }
 }
 
 impl Sky {
-    /// From the FITS axes with these numbers, if the header gives them a scale in solar coordinates.
-    pub(in crate::data) fn from_header(header: &Header, axes: [usize; 2]) -> Option<Self> {
-        let number = |key: &str, axis: usize| header.number(&format!("{key}{}", axes[axis]));
-        let element =
-            |key: &str, i: usize, j: usize| header.number(&format!("{key}{}_{}", axes[i], axes[j]));
-        let (x_unit, is_solar) = angle_unit(header, axes[0])?;
-        let unit = [x_unit, angle_unit(header, axes[1])?.0];
-        let cells = [[(0, 0), (0, 1)], [(1, 0), (1, 1)]];
-        let has = |key| cells.as_flattened().iter().any(|&(i, j)| element(key, i, j).is_some());
-        // PC outranks CD, as in wcslib.
-        let matrix = if has("CD") && !(has("PC") && number("CDELT", 0).is_some()) {
-            cells.map(|row| row.map(|(i, j)| unit[i] * element("CD", i, j).unwrap_or(0.0)))
-        } else {
-            let step = [unit[0] * number("CDELT", 0)?, unit[1] * number("CDELT", 1)?];
-            if has("PC") {
-                let pc = |i, j| element("PC", i, j).unwrap_or(f64::from(i == j));
-                cells.map(|row| row.map(|(i, j)| step[i] * pc(i, j)))
-            } else {
-                let roll = number("CROTA", 1).or(header.number("CROTA")).unwrap_or(0.0);
-                let (sin, cos) = roll.to_radians().sin_cos();
-                [[step[0] * cos, -step[1] * sin], [step[0] * sin, step[1] * cos]]
-            }
+    /// From each frame's own grid. One that has none is placed between its neighbours.
+    pub(in crate::data) fn of_frames(frames: &[Option<Grid>]) -> Option<Self> {
+        let grid = *frames.iter().flatten().next()?;
+        Some(Self::of_exposures(grid, frames, 1, grid.reference_px))
+    }
+
+    /// From the grid of each exposure of a slit, which is its column 0, in (t, x) order.
+    pub(in crate::data) fn of_slits(slits: &[Option<Grid>], width: usize) -> Option<Self> {
+        let mut known =
+            slits.iter().enumerate().filter_map(|(index, slit)| Some((index, (*slit)?)));
+        let (index, first) = known.next()?;
+        let row = first.reference_px[1];
+        let at = first.arcsec([0.0, row]);
+        let step = |to: [f64; 2], pixels: usize| [0, 1].map(|i| (to[i] - at[i]) / pixels as f64);
+        let (up, planned) =
+            (step(first.arcsec([0.0, row + 1.0]), 1), step(first.arcsec([1.0, row]), 1));
+        // Tracking the rotation adds to each step.
+        let last = known.take_while(|(other, _)| other / width == index / width).last();
+        let taken = last.map(|(other, slit)| step(slit.arcsec([0.0, row]), other - index));
+        let length = |[x, y]: [f64; 2]| x.hypot(y);
+        let across = taken.filter(|&it| length(it) > length(planned) / 4.0).unwrap_or(planned);
+        let matrix = [0, 1].map(|i| [across[i], up[i]]);
+        let grid = Grid::through([(index % width) as f64, row], at, matrix)?;
+        Some(Self::of_exposures(grid.in_system(first.system), slits, width, [0.0, row]))
+    }
+
+    fn of_exposures(grid: Grid, own: &[Option<Grid>], per_frame: usize, pivot: [f64; 2]) -> Self {
+        let pose = |grid: &Grid, [x, y]: [f64; 2]| {
+            let (at, above) = (grid.arcsec([x, y]), grid.arcsec([x, y + 1.0]));
+            [at[0], at[1], (above[1] - at[1]).atan2(above[0] - at[0])]
         };
-        let pixel = [0, 1].map(|axis| number("CRPIX", axis).unwrap_or(0.0) - 1.0);
-        // wcslib writes a longitude east of the centre as one near 360°.
-        let arcsec = [0, 1].map(|axis| match unit[axis] * number("CRVAL", axis).unwrap_or(0.0) {
-            far if far > TURN_ARCSEC / 2.0 => far - TURN_ARCSEC,
-            near => near,
-        });
-        let helioprojective = is_solar && number("CRPIX", 0).or(number("CRVAL", 0)).is_some();
-        Some(Self { helioprojective, ..Self::through(pixel, arcsec, matrix)? })
+        let departure = |(index, own): (usize, &Option<Grid>)| {
+            let Some(own) = own else { return [f64::NAN; 3] };
+            let column = pivot[0] + (index % per_frame) as f64;
+            let (own, nominal) = (pose(own, pivot), pose(&grid, [column, pivot[1]]));
+            let (sin, cos) = (own[2] - nominal[2]).sin_cos();
+            [own[0] - nominal[0], own[1] - nominal[1], sin.atan2(cos)]
+        };
+        let mut departures = Vec::from_iter(own.iter().enumerate().map(departure));
+        // Rounded, since a run stores them as text.
+        for (part, steps) in [1e4, 1e4, 1e7].into_iter().enumerate() {
+            let mut values = Vec::from_iter(departures.iter().map(|departure| departure[part]));
+            bridge(&mut values);
+            for (departure, value) in departures.iter_mut().zip(values) {
+                departure[part] =
+                    if value.is_finite() { (value * steps).round() / steps } else { 0.0 };
+            }
+        }
+        if departures.iter().all(|&departure| departure == [0.0; 3]) {
+            return grid.into();
+        }
+        Self { grid, motion: Arc::new(Motion::Exposures { per_frame, pivot, departures }) }
     }
 
-    /// With the pixel (x, y) at these arcseconds, and x along solar west.
-    pub(in crate::data) fn upright(
-        pixel: [f64; 2],
-        arcsec: [f64; 2],
-        [x, y]: [f64; 2],
-    ) -> Option<Self> {
-        Self::through(pixel, arcsec, [[x, 0.0], [0.0, y]])
-    }
-
-    /// `None` if the matrix has no inverse.
-    pub(in crate::data) fn through(
-        reference_px: [f64; 2],
-        reference_arcsec: [f64; 2],
-        arcsec_from_px: [[f64; 2]; 2],
-    ) -> Option<Self> {
-        let sky = Self { reference_px, reference_arcsec, arcsec_from_px, helioprojective: true };
-        let is_placed = reference_arcsec.iter().all(|arcsec| arcsec.is_finite());
-        (is_placed && sky.determinant().is_normal()).then_some(sky)
-    }
-
-    fn determinant(&self) -> f64 {
-        let [[a, b], [c, d]] = self.arcsec_from_px;
-        a * d - b * c
-    }
-
-    /// The same sky with the columns of an image this wide in the opposite order.
-    pub(in crate::data) fn mirrored(mut self, width: usize) -> Self {
-        self.reference_px[0] = width as f64 - 1.0 - self.reference_px[0];
-        self.arcsec_from_px.iter_mut().for_each(|row| row[0] = -row[0]);
-        self
-    }
-
-    /// The pixel (x, y) at these arcseconds.
-    pub fn pixel(&self, arcsec: [f64; 2]) -> [f64; 2] {
-        let [dx, dy] = [0, 1].map(|i| (arcsec[i] - self.reference_arcsec[i]) / self.determinant());
-        let [[a, b], [c, d]] = self.arcsec_from_px;
-        [self.reference_px[0] + d * dx - b * dy, self.reference_px[1] + a * dy - c * dx]
-    }
-
-    /// Keeps the pointing and roll of `known`, if there is one.
+    /// Keeps what is known of the pointing. A size in arcseconds says nothing of a map in degrees.
     pub(in crate::data) fn with_pixel_size(
         known: Option<Self>,
-        PixelSize(size): PixelSize,
+        size: PixelSize,
+        Extent { width, height, .. }: Extent,
     ) -> Self {
-        let sky = known.unwrap_or(Self {
-            reference_px: [0.0; 2],
-            reference_arcsec: [0.0; 2],
-            arcsec_from_px: [[1.0, 0.0], [0.0, 1.0]],
-            helioprojective: false,
-        });
-        let PixelSize(old) = sky.pixel_size();
-        let arcsec_from_px =
-            sky.arcsec_from_px.map(|row| [0, 1].map(|j| row[j] * size[j] / old[j]));
-        Self { arcsec_from_px, ..sky }
-    }
-
-    pub fn pixel_size(&self) -> PixelSize {
-        PixelSize([0, 1].map(|j| self.arcsec_from_px[0][j].hypot(self.arcsec_from_px[1][j])))
-    }
-
-    pub fn arcsec(&self, x: f64, y: f64) -> [f64; 2] {
-        let (dx, dy) = (x - self.reference_px[0], y - self.reference_px[1]);
-        let matrix = self.arcsec_from_px;
-        [0, 1].map(|i| self.reference_arcsec[i] + matrix[i][0] * dx + matrix[i][1] * dy)
-    }
-
-    /// Header cards for an image whose first two FITS axes are x and y.
-    pub fn cards(&self) -> Vec<(String, Value)> {
-        let kinds = if self.helioprojective { ["HPLN-TAN", "HPLT-TAN"] } else { ["X", "Y"] };
-        let PixelSize(step) = self.pixel_size();
-        let mut cards = Vec::new();
-        for (i, axis) in [(0, 1), (1, 2)] {
-            let [along_x, along_y] = self.arcsec_from_px[i].map(|element| element / step[i]);
-            cards.extend([
-                (format!("CTYPE{axis}"), Value::Text(kinds[i].to_owned())),
-                (format!("CUNIT{axis}"), Value::Text("arcsec".to_owned())),
-                (format!("CRPIX{axis}"), Value::Number(self.reference_px[i] + 1.0)),
-                (format!("CRVAL{axis}"), Value::Number(self.reference_arcsec[i])),
-                (format!("CDELT{axis}"), Value::Number(step[i])),
-                (format!("PC{axis}_1"), Value::Number(along_x)),
-                (format!("PC{axis}_2"), Value::Number(along_y)),
-            ]);
+        match known.filter(|sky| !sky.grid.system.is_heliographic()) {
+            Some(sky) => Self { grid: sky.grid.with_pixel_size(size, [width, height]), ..sky },
+            None => Grid::of_size(size).into(),
         }
-        cards
     }
-}
 
-/// Arcseconds per unit of a FITS axis, and whether the axis is helioprojective.
-fn angle_unit(header: &Header, axis: usize) -> Option<(f64, bool)> {
-    let text = |key: &str| header.text(&format!("{key}{axis}")).map(str::to_ascii_lowercase);
-    let kind = text("CTYPE").unwrap_or_default();
-    let solar = kind.starts_with("hpl") || kind.starts_with("sol");
-    // The scale of a tabulated axis is a placeholder, and other sky systems are not the Sun's.
-    if kind.ends_with("-tab") || !(solar || ["", "x", "y"].contains(&kind.as_str())) {
-        return None;
+    /// In the system's unit, at the pixel's own time. NaN for one that is not on the Sun's map, or
+    /// that has turned out of sight.
+    pub fn place(&self, Pixel { t, y, x }: Pixel) -> [f64; 2] {
+        self.place_between(t, [x as f64, y as f64])
     }
-    let unit = match text("CUNIT").as_deref() {
-        Some("mas") => 1e-3,
-        Some("arcsec" | "arcsecs" | "arc-sec") => 1.0,
-        Some("arcmin") => 60.0,
-        Some("deg" | "degree" | "degrees") => 3600.0,
-        Some("rad") => TURN_ARCSEC / std::f64::consts::TAU,
-        None if solar => 1.0,
-        _ => return None,
-    };
-    Some((unit, solar))
+
+    /// The same of any point (x, y) of a frame.
+    pub fn place_between(&self, t: usize, point: [f64; 2]) -> [f64; 2] {
+        let nominal = self.grid.arcsec(point);
+        let moved = match &*self.motion {
+            Motion::None => None,
+            &Motion::Exposures { per_frame, pivot, ref departures } => {
+                let column = (point[0].round() as usize).min(per_frame.saturating_sub(1));
+                let index = t.saturating_mul(per_frame).saturating_add(column);
+                departures.get(index).map(|&[dx, dy, turn]| {
+                    let centre = self.grid.arcsec([pivot[0] + column as f64, pivot[1]]);
+                    let ([x, y], (sin, cos)) =
+                        ([0, 1].map(|i| nominal[i] - centre[i]), turn.sin_cos());
+                    [centre[0] + dx + x * cos - y * sin, centre[1] + dy + x * sin + y * cos]
+                })
+            }
+            Motion::Rotation(frames) => (frames.get(t).filter(|_| t > 0))
+                .map(|(later, seconds)| frames[0].0.follow(nominal, later, *seconds)),
+        };
+        moved.unwrap_or(nominal).map(|arcsec| arcsec / self.grid.system.unit_arcsec())
+    }
+
+    /// Whether the grid alone puts each column of the first frame within a pixel of its place.
+    pub fn is_regular(&self) -> bool {
+        let Motion::Exposures { per_frame, departures, .. } = &*self.motion else { return true };
+        let PixelSize([x, y]) = self.grid.pixel_size();
+        departures.iter().take(*per_frame).all(|[dx, dy, _]| dx.hypot(*dy) <= x.max(y))
+    }
+
+    /// The pixel's size with its unit, such as `0.35″ × 0.17″`.
+    pub fn pixel_text(&self) -> String {
+        let symbol = self.grid.system.symbol();
+        format!("{}{symbol}", self.grid.pixel_size()).replace(',', &format!("{symbol} × "))
+    }
 }

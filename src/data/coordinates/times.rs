@@ -2,8 +2,10 @@
 
 use jiff::{SignedDuration, Timestamp};
 
+use super::header_axis::HeaderAxis;
 use crate::data::Pixel;
 use crate::data::formats::fits::Header;
+use crate::data::formats::fits::dates::{self, TimeScale};
 
 /// The year 1870, in seconds from 1970.
 const BEFORE_ANY_DATA: f64 = -100.0 * 365.25 * 86_400.0;
@@ -50,50 +52,55 @@ impl Times {
         Self { start, frame_seconds, column_seconds: Some(seconds) }
     }
 
-    pub(in crate::data) fn even(
-        start: Option<Timestamp>,
-        first: f64,
-        cadence: f64,
-        frames: usize,
-    ) -> Self {
-        Self::of_frames(start, (0..frames).map(|t| first + t as f64 * cadence).collect())
+    /// Of one frame, from the date alone.
+    pub(in crate::data) fn of_one(header: &Header) -> Option<Self> {
+        Some(Self::of_frames(Some(header.start()?), vec![0.0]))
     }
 
-    /// From the FITS axis with this number or, for one frame, from the date alone.
-    pub(in crate::data) fn from_header(
-        header: &Header,
-        axis: Option<usize>,
-        frames: usize,
-    ) -> Option<Self> {
-        // Other time scales are up to minutes off.
-        let is_utc = matches!(header.text("TIMESYS"), None | Some("UTC" | "UT" | "UT1" | "GMT"));
-        let observed = header.time(&["DATE-OBS", "DATE_OBS", "DATE-BEG"]).filter(|_| is_utc);
-        if frames == 1 {
-            return Some(Self::of_frames(Some(observed?), vec![0.0]));
-        }
-        let key = |name: &str| format!("{name}{}", axis.unwrap_or(0));
-        let kind = header.text(&key("CTYPE"))?.to_ascii_uppercase();
-        if !(kind.starts_with("TIME") || kind.starts_with("UTC")) || kind.ends_with("TAB") {
-            return None;
-        }
-        let unit = match header.text(&key("CUNIT")).unwrap_or("s").to_ascii_lowercase().as_str() {
-            "s" | "sec" | "second" | "seconds" => 1.0,
-            "ms" => 1e-3,
-            "min" => 60.0,
-            "h" => 3600.0,
-            "d" => 86_400.0,
-            _ => return None,
+    /// From a FITS time axis. Where a slit scans along `x`, the header couples that to the time.
+    pub(in crate::data) fn from_axis(axis: HeaderAxis, x: Option<HeaderAxis>) -> Option<Self> {
+        let (header, (quantity, code)) = (axis.header, axis.kind());
+        let scale = match quantity.as_str() {
+            _ if quantity.starts_with("TIME") => header.time_scale(),
+            name => Some(TimeScale::named(name)?),
         };
-        let cadence = unit * header.step(axis?).filter(|&step| step > 0.0)?;
-        let number = |name| header.number(&key(name)).unwrap_or(0.0);
-        let first = unit * number("CRVAL") + (1.0 - number("CRPIX")) * cadence;
+        let default_unit = header.text("TIMEUNIT").map_or(Some(1.0), seconds_per);
+        let unit = axis.unit().map_or(default_unit, seconds_per)?;
+        let scan = x.map(|x| (x, header.coupling(axis.number, x.number)));
+        let scan = scan.filter(|&(x, step)| step != 0.0 && x.length > 1);
+        if axis.length == 1 && scan.is_none() && header.start().is_some() {
+            return Self::of_one(header);
+        }
+        let frames = if code == "TAB" {
+            axis.tabulated()?
+        } else {
+            let (first, step) = (axis.value("CRVAL").unwrap_or(0.0), header.step(axis.number));
+            let step = step.filter(|&step| step > 0.0).or((axis.length == 1).then_some(0.0))?;
+            axis.offsets(step).map(|offset| first + offset).collect()
+        };
+        let columns = scan.map_or(vec![0.0], |(x, step)| x.offsets(step).collect());
+        let zero = header.number("TIMEOFFS").unwrap_or(0.0) * default_unit.unwrap_or(1.0);
+        let of_frame = |&frame: &f64| columns.iter().map(move |x| zero + unit * (frame + x));
+        let mut seconds = Vec::from_iter(frames.iter().flat_map(of_frame));
+        let earliest = seconds.iter().copied().fold(f64::NAN, f64::min);
         // wcslib fills in MJD 0 where a header has no reference, and that is long before any FITS file.
-        let is_meant =
-            |reference: &Timestamp| reference.as_second() as f64 + first > BEFORE_ANY_DATA;
-        Some(match reference(header).filter(|reference| is_utc && is_meant(reference)) {
-            None => Self::even(observed, 0.0, cadence, frames),
-            reference => Self::even(reference, first, cadence, frames),
+        let is_meant = |at: &Timestamp| at.as_second() as f64 + earliest > BEFORE_ANY_DATA;
+        let reference = scale.and_then(|scale| reference(header, scale, earliest)).filter(is_meant);
+        if reference.is_none() {
+            seconds.iter_mut().for_each(|seconds| *seconds -= earliest);
+        }
+        let start = reference.or(header.start());
+        Some(match scan {
+            Some((x, _)) => Self::of_columns(start, seconds, x.length),
+            None => Self::of_frames(start, seconds),
         })
+    }
+
+    /// From a list whose unit is written as netCDF's are, such as `seconds since 2020-01-01`.
+    pub(in crate::data) fn from_list(values: Vec<f64>, unit: &str) -> Option<Self> {
+        let (unit, since) = unit.split_once(" since ").unwrap_or((unit, ""));
+        let (unit, start) = (seconds_per(unit)?, dates::parse_day(since));
+        Some(Self::of_frames(start, values.into_iter().map(|value| value * unit).collect()))
     }
 
     /// Whether every frame has a time, and none is before the one ahead of it.
@@ -107,17 +114,47 @@ impl Times {
             Some(columns) => columns.get(t * (columns.len() / self.frame_seconds.len()) + x)?,
             None => self.frame_seconds.get(t)?,
         };
-        self.start?.checked_add(SignedDuration::try_from_secs_f64(*seconds).ok()?).ok()
+        self.after_start(*seconds)
+    }
+
+    /// When a frame began, whichever way its slit ran.
+    pub fn frame_utc(&self, t: usize) -> Option<Timestamp> {
+        self.after_start(*self.frame_seconds.get(t)?)
+    }
+
+    fn after_start(&self, seconds: f64) -> Option<Timestamp> {
+        self.start?.checked_add(SignedDuration::try_from_secs_f64(seconds).ok()?).ok()
     }
 }
 
-/// The moment that a FITS time axis counts from.
-fn reference(header: &Header) -> Option<Timestamp> {
-    const MJD_OF_1970: f64 = 40_587.0;
-    header.time(&["DATEREF"]).or_else(|| {
-        let seconds = (header.number("MJDREF")? - MJD_OF_1970) * 86_400.0;
-        Timestamp::from_millisecond((seconds * 1e3).round() as i64).ok()
-    })
+/// Seconds in one of this unit.
+pub fn seconds_per(unit: &str) -> Option<f64> {
+    let unit = unit.trim().to_ascii_lowercase();
+    match unit.strip_suffix('s').filter(|word| word.len() > 1).unwrap_or(&unit) {
+        "ns" | "nanosecond" => Some(1e-9),
+        "us" | "microsecond" => Some(1e-6),
+        "ms" | "msec" | "millisecond" => Some(1e-3),
+        "s" | "sec" | "second" => Some(1.0),
+        "min" | "minute" => Some(60.0),
+        "h" | "hr" | "hour" => Some(3600.0),
+        "d" | "day" => Some(86_400.0),
+        _ => None,
+    }
+}
+
+/// The moment that a FITS time axis counts from, with the leap seconds of `later` seconds on.
+fn reference(header: &Header, scale: TimeScale, later: f64) -> Option<Timestamp> {
+    let in_parts = |key: &str| {
+        let fraction = header.number(&format!("{key}F")).unwrap_or(0.0);
+        header.number(&format!("{key}I")).map(|whole| whole + fraction).or(header.number(key))
+    };
+    let by_days = || {
+        let modified = in_parts("MJDREF").or(in_parts("JDREF").map(|days| days - 2_400_000.5));
+        dates::from_modified_julian(modified?)
+    };
+    let written = header.text("DATEREF").and_then(dates::parse_day);
+    let later = SignedDuration::try_from_secs_f64(later).ok()?;
+    scale.utc(written.or_else(by_days)?.checked_add(later).ok()?)?.checked_sub(later).ok()
 }
 
 pub fn seconds_between(earlier: Timestamp, later: Timestamp) -> f64 {

@@ -5,10 +5,9 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::units;
-use crate::data::formats::fits::Header;
-
-const LIGHT_KM_S: f64 = 299_792.458;
+use super::header_axis::HeaderAxis;
+use super::spectral;
+use super::units::LIGHT_KM_S;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Wavelengths {
@@ -27,27 +26,9 @@ impl Wavelengths {
         Self { values, in_angstrom: true }
     }
 
-    /// From the FITS axis with this number, if it is an even wavelength scale in a known unit.
-    pub(in crate::data) fn from_header(
-        header: &Header,
-        axis: usize,
-        count: usize,
-        dispersion: Option<f64>,
-    ) -> Option<Self> {
-        let number = |key: &str| header.number(&format!("{key}{axis}"));
-        let kind = header.text(&format!("CTYPE{axis}")).unwrap_or_default().to_ascii_uppercase();
-        let unit = header.text(&format!("CUNIT{axis}"));
-        let named = ["WAV", "AWAV", "LAMBDA"].iter().any(|prefix| kind.starts_with(prefix));
-        if !(named || kind.is_empty() && unit.is_some()) || kind.contains('-') || kind == "WAVN" {
-            return None;
-        }
-        let first = number("CRVAL")?;
-        // The standard's default is metres, but solar files that give no unit mostly mean Å.
-        let unit = unit.or(units::implied_by(first)).map_or(Some(1.0), units::angstrom_per)?;
-        let step = dispersion.or(header.step(axis).map(|step| step * unit))?;
-        let reference = number("CRPIX").unwrap_or(0.0) - 1.0;
-        let values = (0..count).map(|index| first * unit + (index as f64 - reference) * step);
-        Some(Self::angstrom(values.collect()))
+    /// From a FITS axis, if it is a spectral one of a known kind and unit.
+    pub(in crate::data) fn from_axis(axis: HeaderAxis, dispersion: Option<f64>) -> Option<Self> {
+        spectral::angstrom(axis, dispersion).map(Self::angstrom)
     }
 
     /// Even steps from the first value, if there is a step.

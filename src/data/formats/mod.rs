@@ -36,6 +36,15 @@ impl Variable {
         self.array.shape().iter().copied().filter(|&length| length > 1).collect()
     }
 
+    /// Whether it is one image, and not a spectrogram or a cube.
+    pub fn is_image(&self) -> bool {
+        let is_spectral =
+            |axis| ["WAV", "AWAV"].iter().any(|it| self.header.axis_kind(axis).starts_with(it));
+        matches!(self.array.shape(), [before @ .., (2..), (2..)] if before.iter().all(|&n| n == 1))
+            && !is_spectral(1)
+            && !is_spectral(2)
+    }
+
     /// Without the groups or structures that it is in.
     pub fn short_name(&self) -> &str {
         self.name.rsplit(['/', '.']).next().unwrap_or_default()
@@ -93,8 +102,8 @@ impl Format {
         if !path.metadata().at(path)?.is_file() {
             return Err(Error::file(path, "this is not a file. Give a data file or a folder."));
         }
-        let mut start = Vec::new();
-        File::open(path).and_then(|file| file.take(512).read_to_end(&mut start)).at(path)?;
+        let (file, mut start) = (File::open(path).at(path)?, Vec::new());
+        (&file).take(512).read_to_end(&mut start).at(path)?;
         Ok(match start[..] {
             [] => return Err(Error::file(path, "the file is empty. Copy or download it again.")),
             [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => Some(Self::Npy),
@@ -104,6 +113,7 @@ impl Format {
             [0x89, b'H', b'D', b'F', ..] => Some(Self::Hdf5),
             [b'S', b'R', 0, 4 | 6, ..] => Some(Self::IdlSave),
             _ if la_palma::is_header(&start) => Some(Self::LaPalma),
+            _ if hdf5::has_mark(&file) => Some(Self::Hdf5),
             _ => None,
         })
     }
@@ -148,11 +158,19 @@ pub fn open(path: &Path) -> Result<(Format, Vec<Variable>)> {
 }
 
 pub(super) fn unknown(path: &Path) -> Error {
-    Error::file(
-        path,
-        "this is not a NumPy (.npy, .npz) or FITS file, nor HDF5, an IDL save file or a La Palma \
-         cube. Save it as one of those.",
-    )
+    let cause = match crate::files::start_of(path) {
+        start if start.starts_with("CDF") => {
+            "this is netCDF of the classic kind. Convert it, as with `nccopy -k nc4`."
+        }
+        start if start.starts_with("MATLAB") => {
+            "this is an older kind of MATLAB file. Save it with `-v7.3`."
+        }
+        _ => {
+            "this is not a NumPy (.npy, .npz) or FITS file, nor HDF5, an IDL save file or a La Palma \
+             cube. Save it as one of those."
+        }
+    };
+    Error::file(path, cause)
 }
 
 fn damaged(path: &Path, kind: &str, cause: impl ToString) -> Error {

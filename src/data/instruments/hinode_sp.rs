@@ -10,7 +10,9 @@ use super::assembled::assemble;
 use crate::data::coordinates::times::seconds_between;
 use crate::data::formats::fits::Header;
 use crate::data::input::Input;
-use crate::data::{Axis, Extent, OpenOptions, Sky, StoredArray, Times, Wavelengths, shape_text};
+use crate::data::{
+    Axis, Extent, Grid, OpenOptions, Sky, StoredArray, System, Times, Wavelengths, shape_text,
+};
 use crate::look::counted;
 use crate::{Error, Result};
 
@@ -24,6 +26,7 @@ struct Slit {
     array: Arc<dyn StoredArray>,
     position: usize,
     time: Option<Timestamp>,
+    grid: Option<Grid>,
     /// Stokes I is unsigned, but FITS stores it as signed 16 bits.
     wraps: bool,
     /// Undoes, for I, Q, U and V, the halving on board that SPBSHFT records.
@@ -61,10 +64,11 @@ pub fn read(files: &[Input], options: &OpenOptions) -> Result<Observation> {
     let start = slits[0].time;
     let seconds = |slit: &Option<Slit>| Some(seconds_between(start?, slit.as_ref()?.time?));
     let seconds = columns.iter().map(|slit| seconds(slit).unwrap_or(f64::NAN)).collect();
+    let grids = Vec::from_iter(columns.iter().map(|slit| slit.as_ref()?.grid));
     let mut notes = notes(&slits, columns.len() - slits.len());
     Ok(Observation {
         wavelengths: wavelengths(header, extent.wavelengths, options.dispersion, &mut notes),
-        sky: sky(header, slits[0].position - first, extent.height),
+        sky: Sky::of_slits(&grids, width),
         times: Some(Times::of_columns(start, seconds, width)),
         unit: Some("DN".to_owned()),
         notes,
@@ -123,7 +127,8 @@ fn slit(file: &Input, first_shape: &[usize]) -> Result<Slit> {
         other => return refuse(format!("SPBSHFT = {other} has no known meaning. Leave it out.")),
     };
     let (time, wraps) = (header.time(&["DATE_OBS"]), header.number("BITPIX") == Some(16.0));
-    Ok(Slit { array, position: position as usize, time, wraps, gains })
+    let grid = grid(header, position, first_shape[1]);
+    Ok(Slit { array, position: position as usize, time, grid, wraps, gains })
 }
 
 fn notes(slits: &[Slit], gaps: usize) -> Vec<String> {
@@ -165,11 +170,14 @@ fn wavelengths(
     Some(Wavelengths::angstrom((0..count).map(wavelength).collect()))
 }
 
-/// XCEN is the position of this slit, which is column `x`, and not of the map.
-fn sky(header: &Header, x: usize, height: usize) -> Option<Sky> {
+/// XCEN is the position of this slit, and not of the map. Early files have 0 there.
+fn grid(header: &Header, position: f64, height: usize) -> Option<Grid> {
     let size = [header.number("XSCALE")?, header.number("YSCALE").or(header.number("CDELT2"))?];
-    let centre = ["XCEN", "YCEN"].map(|key| header.number(key).unwrap_or(0.0));
-    let mut sky = Sky::upright([x as f64, (height as f64 - 1.0) / 2.0], centre, size)?;
-    sky.helioprojective = centre != [0.0; 2];
-    Some(sky)
+    let [x, y, roll] = ["XCEN", "YCEN", "CROTA2"].map(|key| header.number(key).unwrap_or(0.0));
+    let middle = [0.0, (height as f64 - 1.0) / 2.0];
+    if [x, y] == [0.0; 2] {
+        let grid = Grid::rolled(middle, [position * size[0], 0.0], size, 0.0)?;
+        return Some(grid.in_system(System::Field));
+    }
+    Grid::rolled(middle, [x, y], size, roll)
 }

@@ -47,10 +47,17 @@ pub fn read(file: &Input, options: &OpenOptions, listed: Option<usize>) -> Resul
     }
     let Variable { header, array, name, .. } = &file.variables[0];
     let [images, height, width] = [0, 1, 2].map(|axis| array.shape()[axis]);
-    let channels = header.number("ns").map_or(1, |count| count as usize).max(1);
     let twin = spectral_twin(&file.path);
-    let in_twin = twin.as_deref().map(formats::open).transpose()?;
-    let in_twin = in_twin.and_then(|(_, arrays)| arrays.first()?.array.shape().last().copied());
+    let spectra = twin.as_deref().map(formats::open).transpose()?;
+    let spectra = spectra.and_then(|(_, arrays)| arrays.into_iter().next());
+    let in_twin = spectra.as_ref().and_then(|spectra| spectra.array.shape().last().copied());
+    // The twin has a record for each Stokes parameter of each pixel, whether or not it says `ns`.
+    let by_records = |spectra: &Variable| {
+        let is_stokes = spectra.array.shape().first() == Some(&(4 * height * width));
+        spectra.header.number("ns").or(is_stokes.then_some(4.0))
+    };
+    let channels = header.number("ns").or(spectra.as_ref().and_then(by_records));
+    let channels = channels.map_or(1, |count| count as usize).max(1);
     let names = |axis| options.axes.as_ref().map(|order| order.axes().contains(&axis));
     let wavelengths = match (in_twin.or(listed), names(Axis::T), names(Axis::Wav)) {
         (Some(count), ..) => count,

@@ -1,14 +1,17 @@
 //! Each instrument's rules: how to know its files, and what must be put right in reading them.
 
-mod aia;
 mod assembled;
-mod eui;
+mod dkist;
+mod fiss;
 mod hinode_eis;
 mod hinode_sp;
+mod imagers;
 mod iris;
 mod la_palma;
 mod padding;
+mod phi;
 mod sequence;
+mod spice;
 mod sstred;
 mod windows;
 
@@ -19,18 +22,22 @@ use super::formats::Variable;
 use super::guess_axes::Names;
 use super::input::Input;
 use super::{Doubt, OpenOptions, Sky, Times, Wavelengths};
-use crate::{Error, Result};
+use crate::Result;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Instrument {
-    Aia,
-    Eui,
+    Dkist,
+    Fiss,
     HinodeEis,
     HinodeSp,
     IrisRaster,
     IrisSlitJaw,
     LaPalma,
+    Phi,
+    Spice,
     Sstred,
+    /// Any that has a file for each image.
+    Imager,
 }
 
 /// What files say of themselves, before the user's corrections.
@@ -70,21 +77,49 @@ impl Instrument {
     pub fn recognise(file: &Input) -> Option<(Self, String)> {
         type Rule = fn(&Input) -> Option<String>;
         let rules: [(Self, Rule); _] = [
-            (Self::Aia, aia::recognise),
-            (Self::Eui, eui::recognise),
+            (Self::Dkist, dkist::recognise),
+            (Self::Fiss, fiss::recognise),
             (Self::HinodeEis, hinode_eis::recognise),
             (Self::HinodeSp, hinode_sp::recognise),
             (Self::IrisRaster, iris::recognise_raster),
             (Self::IrisSlitJaw, iris::recognise_slit_jaw),
             (Self::LaPalma, la_palma::recognise),
+            (Self::Phi, phi::recognise),
+            (Self::Spice, spice::recognise),
             (Self::Sstred, sstred::recognise),
+            (Self::Imager, |file| {
+                let frame = imagers::frame(file)?;
+                Some(Vec::from_iter([frame.instrument].into_iter().chain(frame.product)).join(" "))
+            }),
         ];
         rules.into_iter().find_map(|(instrument, rule)| Some((instrument, rule(file)?)))
+    }
+
+    /// The observations among files of one name, each with the instrument whose rules read it. A lone
+    /// image needs none, unless its instrument has some of its own.
+    pub fn observations(self, files: Vec<Input>) -> Vec<(Option<Self>, Vec<Input>)> {
+        match self {
+            Self::Dkist | Self::HinodeSp | Self::IrisRaster | Self::Spice => {
+                vec![(Some(self), files)]
+            }
+            Self::Imager => {
+                let (frames, mut files) =
+                    (frames(&files), Vec::from_iter(files.into_iter().map(Some)));
+                let take = |places: Vec<usize>| {
+                    let has_rules = places.len() > 1 || imagers::has_rules(&frames[places[0]]);
+                    let files = places.into_iter().filter_map(|place| files[place].take());
+                    (has_rules.then_some(self), files.collect())
+                };
+                sequence::sequences(&frames).into_iter().map(take).collect()
+            }
+            _ => files.into_iter().map(|file| (Some(self), vec![file])).collect(),
+        }
     }
 
     /// Whether the file only describes or repeats another that lies beside it.
     pub fn is_companion(self, file: &Input) -> bool {
         match self {
+            Self::Fiss => fiss::is_basis(file),
             Self::HinodeEis => hinode_eis::is_head(file),
             Self::LaPalma | Self::Sstred => la_palma::image_twin(&file.path).is_some(),
             _ => false,
@@ -93,13 +128,16 @@ impl Instrument {
 
     /// Whether the files leave open what their axes are.
     pub fn lets_axes_be_named(self) -> bool {
-        self == Self::LaPalma
+        matches!(self, Self::Fiss | Self::LaPalma)
     }
 
-    pub fn windows(self, file: &Input) -> Result<Vec<Window>> {
+    /// Its spectral windows, or its channels.
+    pub fn windows(self, files: &[Input]) -> Result<Vec<Window>> {
         match self {
-            Self::IrisRaster => Ok(iris::windows(file, None)),
-            Self::HinodeEis => hinode_eis::windows(file),
+            Self::HinodeEis => hinode_eis::windows(&files[0]),
+            Self::Imager => sequence::channels(frames(files)),
+            Self::IrisRaster => Ok(iris::windows(&files[0], None)),
+            Self::Spice => Ok(spice::windows(&files[0], None)),
             _ => Ok(Vec::new()),
         }
     }
@@ -111,18 +149,24 @@ impl Instrument {
         options: &OpenOptions,
         listed: Option<usize>,
     ) -> Result<Observation> {
-        match (self, files) {
-            (Self::Aia, _) => sequence::read(files, aia::frame, options),
-            (Self::Eui, _) => sequence::read(files, eui::frame, options),
-            (Self::HinodeSp, _) => hinode_sp::read(files, options),
-            (Self::IrisRaster, _) => iris::read_rasters(files, options),
-            (Self::HinodeEis, [file]) => hinode_eis::read(file, options),
-            (Self::IrisSlitJaw, [file]) => iris::read_slit_jaw(file),
-            (Self::LaPalma, [file]) => la_palma::read(file, options, listed),
-            (Self::Sstred, [file]) => sstred::read(file, options),
-            _ => Err(Error::invalid("each of these files is a whole observation. Give one.")),
+        match self {
+            Self::Dkist => dkist::read(files, options),
+            Self::Fiss => fiss::read(&files[0], options),
+            Self::HinodeEis => hinode_eis::read(&files[0], options),
+            Self::HinodeSp => hinode_sp::read(files, options),
+            Self::Imager => sequence::read(frames(files), options),
+            Self::IrisRaster => iris::read_rasters(files, options),
+            Self::IrisSlitJaw => iris::read_slit_jaw(&files[0]),
+            Self::LaPalma => la_palma::read(&files[0], options, listed),
+            Self::Phi => phi::read(&files[0], options),
+            Self::Spice => spice::read(files, options),
+            Self::Sstred => sstred::read(&files[0], options),
         }
     }
+}
+
+fn frames(files: &[Input]) -> Vec<sequence::ImageFile> {
+    files.iter().filter_map(imagers::frame).collect()
 }
 
 /// Up to `most` of `0..count`, evenly spread from the first to the last.

@@ -6,10 +6,11 @@ use super::assembled::assemble;
 use super::{Observation, padding};
 use crate::data::coordinates::units::angstrom_per;
 use crate::data::extent::read_region;
+use crate::data::formats::fits::dates::parse_day;
 use crate::data::formats::fits::{Header, Table};
 use crate::data::guess_axes::{self, Names};
 use crate::data::input::Input;
-use crate::data::{Axis, Extent, OpenOptions, Sky, Times, Wavelengths};
+use crate::data::{Axis, Extent, Grid, OpenOptions, Sky, Times, Wavelengths};
 use crate::{Error, Result, files};
 
 pub fn recognise(file: &Input) -> Option<String> {
@@ -41,7 +42,7 @@ pub fn read(file: &Input, options: &OpenOptions) -> Result<Observation> {
             (0..extent.wavelengths).map(|tuning| table.at(scan, tuning, [0, 0])).sum::<f64>()
         };
         let seconds = (0..extent.frames).map(|scan| total(scan) / extent.wavelengths as f64);
-        Times::of_frames(header.time(&["DATEREF"]), seconds.collect())
+        Times::of_frames(header.text("DATEREF").and_then(parse_day), seconds.collect())
     });
     let sky = coordinates.sky()?;
     let mut notes = vec![padding::NOTE.to_owned()];
@@ -139,18 +140,21 @@ impl Coordinates<'_> {
         Ok(Some(Tabulated { values, first, strides }))
     }
 
-    /// From the corners of the first image. CDELT is only a placeholder.
+    /// From the corners of each scan's first image. CDELT is only a placeholder.
     fn sky(&self) -> Result<Option<Sky>> {
         let Some((x, y)) = self.values(Axis::X)?.zip(self.values(Axis::Y)?) else {
             return Ok(None);
         };
-        let Extent { height, width, .. } = self.extent;
-        let slopes = |table: &Tabulated| {
-            [([1, 0], width), ([0, 1], height)].map(|(corner, length)| {
-                (table.at(0, 0, corner) - table.at(0, 0, [0, 0])) / (length as f64 - 1.0)
-            })
+        let Extent { frames, height, width, .. } = self.extent;
+        let grid = |scan: usize| {
+            let slopes = |table: &Tabulated| {
+                [([1, 0], width), ([0, 1], height)].map(|(corner, length)| {
+                    (table.at(scan, 0, corner) - table.at(scan, 0, [0, 0])) / (length as f64 - 1.0)
+                })
+            };
+            let origin = [&x, &y].map(|table| table.at(scan, 0, [0, 0]));
+            Grid::through([0.0; 2], origin, [slopes(&x), slopes(&y)])
         };
-        let origin = [&x, &y].map(|table| table.at(0, 0, [0, 0]));
-        Ok(Sky::through([0.0; 2], origin, [slopes(&x), slopes(&y)]))
+        Ok(Sky::of_frames(&Vec::from_iter((0..frames).map(grid))))
     }
 }

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use crate::data::{OpenOptions, WavelengthRange, Wavelengths};
+use crate::data::{Axis, Doubt, OpenOptions, WavelengthRange, Wavelengths};
+use crate::look::counted;
 use crate::{Error, Remedy, Result};
 
 #[derive(Clone, Debug)]
@@ -10,8 +11,10 @@ pub struct Window {
     pub name: String,
     /// As the instrument counts its windows.
     pub number: usize,
-    /// In Å.
+    /// In Å. A channel of a series has none.
     pub wavelengths: Vec<f64>,
+    /// Its span, or a channel's number of frames.
+    pub about: String,
 }
 
 /// The part of a read that falls in one of the joined windows.
@@ -24,11 +27,6 @@ pub(super) struct Part {
 impl Window {
     fn span(&self) -> (f64, f64) {
         Wavelengths::angstrom(self.wavelengths.clone()).span()
-    }
-
-    pub fn span_text(&self) -> String {
-        let (low, high) = self.span();
-        format!("{low:.2} to {high:.2} Å")
     }
 
     /// The name that chooses these windows.
@@ -59,7 +57,8 @@ impl Window {
         if name.is_empty() || earlier.iter().any(|window| window.name == name) {
             name = format!("{name} #{number}").trim().to_owned();
         }
-        Self { name, number, wavelengths }
+        let (low, high) = Wavelengths::angstrom(wavelengths.clone()).span();
+        Self { name, number, wavelengths, about: format!("{low:.2} to {high:.2} Å") }
     }
 }
 
@@ -90,7 +89,7 @@ pub(super) fn choose(windows: &[Window], options: &OpenOptions) -> Result<Vec<Wi
 }
 
 fn ask(problem: &str, windows: &[Window]) -> Error {
-    let describe = |window: &Window| format!("`{}` ({})", window.name, window.span_text());
+    let describe = |window: &Window| format!("`{}` ({})", window.name, window.about);
     let listing = windows.iter().map(describe).collect::<Vec<_>>().join(", ");
     Error::invalid(format!("{problem}.")).with(Remedy::ChooseWindow(listing))
 }
@@ -111,4 +110,34 @@ pub(super) fn parts(windows: &[Window], wanted: &Range<usize>) -> Vec<Part> {
         start += wavelengths.len();
     }
     parts
+}
+
+/// The part of a range that a window has, whose own pixels lie `shift` further on along an axis of
+/// this length: in the window, and in the read.
+pub(super) fn overlap(wanted: &Range<usize>, shift: isize, length: usize) -> [Range<usize>; 2] {
+    let [start, end] =
+        [wanted.start, wanted.end].map(|index| index.saturating_add_signed(shift).min(length));
+    let first = start.wrapping_add_signed(shift.wrapping_neg()).wrapping_sub(wanted.start);
+    [start..end, if start < end { first..first + end - start } else { 0..0 }]
+}
+
+/// What to say where windows that see different places are joined.
+pub(super) fn shift_note(shifts: impl Iterator<Item = isize>) -> Option<String> {
+    let largest = shifts.map(isize::unsigned_abs).max().filter(|&pixels| pixels > 0)?;
+    Some(format!(
+        "The windows see different places, so they are shifted onto the first, by up to {}.",
+        counted(largest, "pixel")
+    ))
+}
+
+/// Whether the user wants the exposures of a slit that stood still as the columns of one map.
+pub(super) fn is_time_along_x(options: &OpenOptions, has_repeats: bool) -> bool {
+    let names = |axis| options.axes.as_ref().is_some_and(|given| given.axes().contains(&axis));
+    names(Axis::X) && (has_repeats || !names(Axis::T))
+}
+
+pub(super) fn stare_doubt() -> Doubt {
+    let remedy =
+        Remedy::TakeAxisAs { meaning: "one map with time along x", order: "x,y,wav".to_owned() };
+    Doubt::new("The slit stood still, so each exposure is a frame.", remedy)
 }

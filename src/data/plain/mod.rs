@@ -3,22 +3,26 @@
 use std::sync::Arc;
 
 mod flat_spectra;
+mod placing;
 pub mod variables;
 
 use self::flat_spectra::WithoutFlatSpectra;
+use self::placing::{Placing, length_of_times};
+use super::coordinates::units;
 use super::formats::Variable;
 use super::formats::fits::Header;
 use super::guess_axes::{self, Lengths};
 use super::input::Input;
 use super::instruments::Observation;
 use super::wavelength_list::{self, List};
-use super::{Axis, Extent, OpenOptions, Sky, Times, Wavelengths, limits};
+use super::{Axis, Extent, OpenOptions, Wavelengths, limits};
 use crate::Result;
 
 /// If `lists` is empty, the file's own lists of wavelengths are put in it.
 pub fn read(file: &Input, options: &OpenOptions, lists: &mut Vec<List>) -> Result<Observation> {
     let variable = variables::choose(&file.variables, options.variable.as_deref())?;
-    if lists.is_empty() {
+    let is_listed = !lists.is_empty();
+    if !is_listed {
         for list in file.variables.iter().filter(|v| wavelength_list::looks_like_wavelengths(v)) {
             lists.push(List::from_variable(list)?);
         }
@@ -33,7 +37,13 @@ pub fn read(file: &Input, options: &OpenOptions, lists: &mut Vec<List>) -> Resul
     };
     let (header, extent) = (&variable.header, Extent::of(&axes, variable.array.shape()));
     limits::check(extent)?;
-    let fits_axis = |axis| Some(axes.len() - axes.iter().position(|&name| name == Some(axis))?);
+    let placing = Placing { file, variable, axes: &axes };
+    if let Some(scale) = placing.scale(Axis::Wav).filter(|_| !is_listed) {
+        let has_unit = scale.header.text("BUNIT").and_then(units::angstrom_per).is_some();
+        if has_unit || wavelength_list::looks_like_wavelengths(scale) {
+            lists.insert(0, List::from_variable(scale)?);
+        }
+    }
     let (mut array, mut notes) = (Arc::clone(&variable.array), Vec::new());
     if let Some(without) = WithoutFlatSpectra::find(&array, &axes)? {
         let levels: Vec<_> = without.levels.iter().map(f32::to_string).collect();
@@ -44,24 +54,15 @@ pub fn read(file: &Input, options: &OpenOptions, lists: &mut Vec<List>) -> Resul
         array = Arc::new(without);
     }
     Ok(Observation {
-        sky: (fits_axis(Axis::X).zip(fits_axis(Axis::Y)))
-            .and_then(|(x, y)| Sky::from_header(header, [x, y])),
-        wavelengths: fits_axis(Axis::Wav).and_then(|axis| {
-            Wavelengths::from_header(header, axis, extent.wavelengths, options.dispersion)
-        }),
-        times: Times::from_header(header, fits_axis(Axis::T), extent.frames),
+        sky: placing.sky(),
+        wavelengths: (placing.axis(Axis::Wav))
+            .and_then(|axis| Wavelengths::from_axis(axis, options.dispersion)),
+        times: placing.times(),
         channel_names: channel_names(header, extent.channels).unwrap_or_default(),
         notes,
         doubts,
         ..Observation::of(Variable { array, ..variable.clone() }, axes.clone())
     })
-}
-
-/// Of an array that is a list, and is named as times are.
-fn length_of_times(variable: &Variable) -> Option<usize> {
-    let name = variable.short_name().to_ascii_lowercase();
-    let [length] = variable.long_axes()[..] else { return None };
-    (name.starts_with("time") || ["t", "utc"].contains(&name.as_str())).then_some(length)
 }
 
 /// From the cards CHAN1, CHAN2 and so on, where Å has to be written as A.

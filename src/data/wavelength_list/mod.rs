@@ -27,6 +27,10 @@ pub struct List {
 impl List {
     /// The unit is the array's own, or else one in its name, as in `wav_nm`.
     pub fn from_variable(variable: &Variable) -> Result<Self> {
+        if let Some(quantity) = other_quantity(variable) {
+            let name = &variable.name;
+            return Err(Error::invalid(format!("`{name}` holds {quantity}. Give wavelengths.")));
+        }
         let stated = variable.header.text("BUNIT").and_then(units::angstrom_per);
         let unit = stated.or(units::named_in(variable.short_name()));
         Ok(Self::new(format!("`{}`", variable.name), numbers(variable)?, unit))
@@ -77,7 +81,13 @@ impl List {
 
 /// Whether an array is a list, and is named as wavelengths are.
 pub fn looks_like_wavelengths(variable: &Variable) -> bool {
-    is_list(variable) && is_named_as_wavelengths(variable.short_name())
+    is_list(variable)
+        && is_named_as_wavelengths(variable.short_name())
+        && other_quantity(variable).is_none()
+}
+
+fn other_quantity(variable: &Variable) -> Option<&'static str> {
+    units::other_quantity(variable.header.text("BUNIT").unwrap_or(variable.short_name()))
 }
 
 pub fn is_named_as_wavelengths(name: &str) -> bool {

@@ -85,6 +85,7 @@ fn fields(line: &str, separator: u8) -> Vec<String> {
 
 fn only_column(whole_lines: &[&str]) -> Result<Column, String> {
     let (mut rows, mut unit): (Vec<(usize, Vec<f64>)>, _) = (Vec::new(), None);
+    let mut other_quantity = None;
     let lines = Vec::from_iter(whole_lines.iter().filter_map(|line| line.split('#').next()));
     // A lone comma on each line is a decimal mark, unless there are decimal points too.
     let numeric = || lines.iter().filter(|line| !line.chars().any(is_letter));
@@ -103,8 +104,16 @@ fn only_column(whole_lines: &[&str]) -> Result<Column, String> {
                 return Err(format!("the unit in line {at} can't be read. Save it as UTF-8."));
             }
             // A column's own heading comes after any title.
-            _ => unit = units::named_in(whole).or(unit),
+            _ => match (units::other_quantity(whole), units::named_in(whole)) {
+                (Some(quantity), _) => other_quantity = Some((at, quantity)),
+                (None, Some(named)) => (unit, other_quantity) = (Some(named), None),
+                _ if is_named_as_wavelengths(whole) => other_quantity = None,
+                _ => {}
+            },
         }
+    }
+    if let Some((line, quantity)) = other_quantity {
+        return Err(format!("line {line} says that these are {quantity}. Give wavelengths."));
     }
     let Some(&(first_line, _)) = rows.first() else {
         return Err("it holds no wavelengths. Give one to a line, in Å.".to_owned());
@@ -172,6 +181,8 @@ mod tests {
             "Run 2\nStep;Exposure (ms);λ (Å)\n0;20;6301,25\n1;20;6301,5\n2;20;6302\n;;",
             "note,  wav\n\"a, b\",  \"6301,25\"\nc,  \"6301,5\"\nd,  6302",
             "# index\twav\n0\t6301.25\n1\t6301.5\n2\t6302",
+            "wav [pm]\n630125\n630150\n630200",
+            "Taken at 3 pm, at 10 Hz\nVelocity\nwavelength\n6301.25\n6301.5\n6302",
             "A scan, in nm\nlambda (µm)\n0.630125\n0.63015\n0.6302",
         ] {
             let Column { numbers, unit, .. } = parse(text).unwrap();
@@ -189,6 +200,15 @@ mod tests {
         assert!(parse("6,295\n6,296").unwrap_err().contains("thousands"));
         for heading in ["λ (\u{fffd}m)", "m\u{fffd} from the core", "λ (mÃ…)", "λ (?m)"] {
             assert!(parse(&format!("{heading}\n0.63\n0.64")).unwrap_err().contains("UTF-8"));
+        }
+        for (heading, quantity) in [
+            ("velocity (km/s)", "velocities"),
+            ("Doppler shift [m s^-1]", "velocities"),
+            ("# wav [cm-1]", "wavenumbers"),
+            ("Frequency", "frequencies"),
+            ("E (keV)", "energies"),
+        ] {
+            assert!(parse(&format!("{heading}\n10\n20")).unwrap_err().contains(quantity));
         }
         assert!(parse("i,wav\n0,6301\n1,\n2,6302").unwrap_err().contains("line 3"));
         assert_eq!(parse("i,wav\n0,6301\n1,6302").unwrap().numbers, [6301.0, 6302.0]);

@@ -29,10 +29,10 @@ struct Field {
 }
 
 impl Field {
-    fn new(cube: &Cube, ranges: [Range<usize>; 2]) -> Self {
+    fn new(cube: &Cube, t: usize, ranges: [Range<usize>; 2]) -> Self {
         let edges =
             ranges.each_ref().map(|range| [range.start, range.end].map(|at| at as f64 - 0.5));
-        Self { axes: maps::axes(cube, edges), ranges }
+        Self { axes: maps::axes(cube, t, edges), ranges }
     }
 
     fn size(&self) -> [usize; 2] {
@@ -165,7 +165,7 @@ fn maps_of(chosen: &Choices, field: &Field, t: usize, picks: &[Pick]) -> Result<
 pub fn both(chosen: &Choices) -> Result<Vec<Panel>> {
     let is_alone = chosen.settings.kind == Kind::Map;
     let picks = if is_alone && chosen.settings.pins.is_empty() { &[] } else { &chosen.picks[..] };
-    let field = Field::new(&chosen.run.cube, chosen.field.clone());
+    let field = Field::new(&chosen.run.cube, chosen.scene.at.t, chosen.field.clone());
     let mut maps = maps_of(chosen, &field, chosen.scene.at.t, picks)?;
     let crosses = maps[0].layers.iter_mut().filter(|layer| matches!(layer.shape, Shape::Cross(_)));
     crosses.filter(|_| is_alone).for_each(|layer| layer.legend = Legend::Below);
@@ -175,7 +175,8 @@ pub fn both(chosen: &Choices) -> Result<Vec<Panel>> {
 /// The log p map of any run on this grid. Limits given in log p suit only the first.
 pub fn of_run(chosen: &Choices, run @ Run { scan, tail, .. }: &Run, name: &str) -> Result<Panel> {
     let Choices { settings, scene, .. } = chosen;
-    let (field, t) = (Field::new(&chosen.run.cube, chosen.field.clone()), scene.at.t);
+    let (field, t) =
+        (Field::new(&chosen.run.cube, chosen.scene.at.t, chosen.field.clone()), scene.at.t);
     let limits = settings.log_p.limits.filter(|_| Arc::ptr_eq(scan, &chosen.run.scan));
     let source = Source { run: Some(run.clone()), ..scene.source.clone() };
     let (mut panel, _) =
@@ -202,13 +203,13 @@ pub fn close_ups(chosen: &Choices, pick: &Pick) -> Result<Vec<Panel>> {
         let start = centre.saturating_sub(length / 2).clamp(all.start, all.end - length);
         if is_chosen { all.clone() } else { start..start + length }
     };
-    let field = Field::new(&run.cube, [0, 1].map(around));
+    let field = Field::new(&run.cube, pick.pixel.t, [0, 1].map(around));
     maps_of(chosen, &field, pick.pixel.t, std::slice::from_ref(pick))
 }
 
 /// The image with a dot at each event, of any frame, in its family's colour.
 pub fn of_families(chosen: &Choices) -> Result<Panel> {
-    let field = Field::new(&chosen.run.cube, chosen.field.clone());
+    let field = Field::new(&chosen.run.cube, chosen.scene.at.t, chosen.field.clone());
     let ground = if chosen.scene.source.has_values() { image_map } else { log_p_map };
     let mut panel = ground(chosen, &field, chosen.scene.at.t)?;
     for family in chosen.families() {

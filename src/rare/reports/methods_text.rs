@@ -108,7 +108,8 @@ fn cut_sentence(Run { scan, tail, .. }: &Run) -> String {
         Cut::Percent(percent) if !is_alone => {
             format!("that were among the rarest {percent} % in any of these")
         }
-        Cut::Chance if !is_alone => "that were least likely by chance in any of these".to_owned(),
+        Cut::Chance if is_alone => "that were least likely by chance".to_owned(),
+        Cut::Chance => "that were least likely by chance in any of these".to_owned(),
         _ if scan.model.method() == Method::Forest => {
             format!("with a score < {}", look::log_p(tail.threshold))
         }

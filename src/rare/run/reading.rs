@@ -10,12 +10,15 @@ use serde::{Deserialize, Serialize};
 
 use crate::data::formats::fits::{Card, Header};
 use crate::data::formats::{Format, Variable};
-use crate::data::{self, Axis, Cube, Doubt, Extent, OpenOptions, Sky, StoredArray, Wavelengths};
+use crate::data::{
+    self, Axis, Cube, Doubt, Extent, Grid, Motion, OpenOptions, Pixel, Sky, StoredArray,
+    Wavelengths,
+};
 use crate::rare::scan::Model;
 use crate::{Error, Result};
 
-/// Smaller differences are rounding.
-const SAME_ARCSEC: f64 = 1e-3;
+/// Smaller differences don't matter.
+const SAME_PLACE_PX: f64 = 0.05;
 const SAME_ANGSTROM: f64 = 1e-6;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -23,7 +26,10 @@ pub struct Reading {
     pub options: OpenOptions,
     pub extent: Extent,
     pub wavelengths_angstrom: Option<Vec<f64>>,
-    pub sky: Option<Sky>,
+    pub sky: Option<Grid>,
+    /// Formats 1 and 2 have none.
+    #[serde(default)]
+    pub motion: Motion,
     notes: Vec<String>,
     /// Format 1 has none of the rest.
     #[serde(default)]
@@ -42,7 +48,8 @@ impl Reading {
             options: cube.resolved_options(),
             extent: cube.extent(),
             wavelengths_angstrom: wavelengths.in_angstrom.then(|| wavelengths.values.clone()),
-            sky: cube.sky,
+            sky: cube.sky.as_ref().map(|sky| sky.grid),
+            motion: cube.sky.as_ref().map(|sky| Motion::clone(&sky.motion)).unwrap_or_default(),
             notes: cube.notes.clone(),
             doubts: cube.doubts.clone(),
             is_turned_round: cube.options.turned_round,
@@ -72,6 +79,10 @@ impl Reading {
         listed.unwrap_or_else(|| Wavelengths::indices(self.extent.wavelengths))
     }
 
+    fn sky(&self) -> Option<Sky> {
+        self.sky.map(|grid| Sky { grid, motion: Arc::new(self.motion.clone()) })
+    }
+
     /// The files as today's reader gives them. `given` are the options that the user gave.
     pub fn open(&self, files: &[PathBuf], given: &OpenOptions) -> Result<Cube> {
         let turned_round = self.is_turned_round;
@@ -91,26 +102,36 @@ impl Reading {
         Ok(Cube { options: OpenOptions { turned_round, ..given.clone() }, ..cube })
     }
 
-    /// Whether a cube of this extent has these wavelengths, and its corners at these places.
+    /// Whether a cube of this extent has these wavelengths, and the corners of its first and last
+    /// frames at these places.
     pub fn is_placed_as(&self, cube: &Cube) -> bool {
         let (ours, theirs) = (self.wavelengths(), &cube.wavelengths);
         let are_near = |a: &[f64], b: &[f64], slack: f64| {
-            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| (a - b).abs() <= slack)
+            a.len() == b.len()
+                && a.iter().zip(b).all(|(a, b)| (a - b).abs() <= slack || a.is_nan() && b.is_nan())
         };
-        let [width, height] = [self.extent.width, self.extent.height].map(|side| side as f64);
-        let corners = |sky: Option<Sky>| -> Vec<f64> {
+        let Extent { frames, width, height, .. } = self.extent;
+        let [last, right, top] = [frames, width, height].map(|length| length.saturating_sub(1));
+        let corners = |sky: Option<&Sky>| -> Vec<f64> {
+            let pixels =
+                [0, last].map(|t| [(0, 0), (0, right), (top, 0)].map(|(y, x)| Pixel { t, y, x }));
             let of =
-                |sky: Sky| [(0.0, 0.0), (width, 0.0), (0.0, height)].map(|(x, y)| sky.arcsec(x, y));
-            sky.into_iter().flat_map(of).flatten().collect()
+                |sky: &Sky| pixels.as_flattened().iter().flat_map(|&it| sky.place(it)).collect();
+            sky.map(of).unwrap_or_default()
         };
+        let pixel = self.sky.map_or(0.0, |grid| grid.pixel_size().0[1]);
         are_near(&ours.values, &theirs.values, SAME_ANGSTROM)
-            && are_near(&corners(self.sky), &corners(cube.sky), SAME_ARCSEC)
+            && are_near(
+                &corners(self.sky().as_ref()),
+                &corners(cube.sky.as_ref()),
+                SAME_PLACE_PX * pixel,
+            )
     }
 
     /// Gives a cube of this extent the coordinates that the run was made with.
     pub fn apply_to(&self, cube: Cube) -> Cube {
         let (notes, doubts) = (self.notes.clone(), self.doubts.clone());
-        Cube { wavelengths: self.wavelengths(), sky: self.sky, notes, doubts, ..cube }
+        Cube { wavelengths: self.wavelengths(), sky: self.sky(), notes, doubts, ..cube }
     }
 
     /// A cube with these axes, any reading of which fails with `lack`. `header` is that of the map.
@@ -146,7 +167,7 @@ impl Reading {
             },
             axes,
             wavelengths: self.wavelengths(),
-            sky: self.sky,
+            sky: self.sky(),
             times: None,
             unit: self.unit.clone(),
             channel_names: if are_named { names.to_vec() } else { Vec::new() },

@@ -20,9 +20,10 @@ use crate::rare::scan::{Model, Scan, ScanSettings, Seconds};
 use crate::rare::tail::TailSettings;
 use crate::{Error, Remedy, Result, files};
 
-/// 2 has null for the settings that had no part in the scan, and goes with an excerpt.
+/// 2 has null for the settings that had no part in the scan, and goes with an excerpt. 3 has
+/// the sky's projection, and how the pointing changes.
 const FORMAT: Versioned =
-    Versioned { name: "record of a run", version: 2, advice: "Copy it again." };
+    Versioned { name: "record of a run", version: 3, advice: "Copy it again." };
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Record {
@@ -144,9 +145,9 @@ impl Record {
     /// What the shards of one scan have in common, wherever each found its files.
     pub fn made_with(&self) -> Vec<(&'static str, String)> {
         let checksum = self.stamp.as_ref().map(|stamp| &stamp.checksum);
-        let Reading { options, extent, wavelengths_angstrom, sky, .. } = &self.cube;
+        let Reading { options, extent, wavelengths_angstrom, sky, motion, .. } = &self.cube;
         let options = OpenOptions { wavelengths: None, ..options.clone() };
-        let reading = json!([options, extent, wavelengths_angstrom, sky]);
+        let reading = json!([options, extent, wavelengths_angstrom, sky, motion]);
         vec![
             ("version of Sunsift", self.sunsift_version.clone()),
             ("input", json!([self.fingerprint, checksum]).to_string()),

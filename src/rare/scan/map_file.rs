@@ -7,17 +7,17 @@ use jiff::Timestamp;
 
 use super::Model;
 use crate::Result;
+use crate::data::formats::fits::dates::MJD_OF_1970;
 use crate::data::formats::fits::{FloatImage, Value};
 use crate::data::formats::{Elements, Output};
-use crate::data::{Cube, Extent, Pixel, Sky};
+use crate::data::{Cube, Extent, System, grid_cards};
 use crate::features::Tile;
 
 /// Pixels that are read at a time.
 const RUN_PIXELS: usize = 1 << 16;
-/// Where the observer was, which helioprojective coordinates depend on.
+/// Where the observer was, which solar coordinates depend on.
 const OBSERVER_KEYS: [&str; 7] =
     ["DSUN_OBS", "HGLN_OBS", "HGLT_OBS", "CRLN_OBS", "CRLT_OBS", "RSUN_REF", "RSUN_OBS"];
-const MJD_OF_1970: f64 = 40_587.0;
 
 /// Readers warn of a date that comes without its modified Julian date.
 fn date_cards([date, mjd]: [&str; 2], time: Timestamp) -> [(String, Value); 2] {
@@ -36,8 +36,9 @@ pub fn source_cards(cube: &Cube) -> Vec<(String, Value)> {
     let creator = format!("Sunsift {}", crate::VERSION);
     let mut cards = vec![Value::text_card("CREATOR", &creator), Value::text_card("INPUT", &name)];
     cards.extend(cube.header().text("OBJECT").map(|object| Value::text_card("OBJECT", object)));
-    let start = cube.utc(Pixel::default()).or(cube.header().time(&["DATE-OBS", "DATE_OBS"]));
-    cards.extend(start.into_iter().flat_map(|start| date_cards(["DATE-OBS", "MJD-OBS"], start)));
+    cards.extend(
+        cube.start().into_iter().flat_map(|start| date_cards(["DATE-OBS", "MJD-OBS"], start)),
+    );
     cards
 }
 
@@ -50,8 +51,9 @@ pub fn output<'a>(
 ) -> Output<'a> {
     let Extent { frames, height, width, .. } = extent;
     let mut cards = source_cards(cube);
-    cards.extend(cube.sky.iter().flat_map(Sky::cards));
-    if cube.sky.is_some_and(|sky| sky.helioprojective) {
+    let grid = cube.sky.as_ref().filter(|sky| sky.is_regular()).map(|sky| sky.grid);
+    cards.extend(grid.iter().flat_map(grid_cards));
+    if grid.is_some_and(|grid| grid.system != System::Field) {
         let card = |key: &&str| Some((key.to_string(), Value::Number(cube.header().number(key)?)));
         cards.extend(OBSERVER_KEYS.iter().filter_map(card));
     }
@@ -61,7 +63,7 @@ pub fn output<'a>(
             cards.extend([Value::text_card("CTYPE3", "TIME"), Value::text_card("CUNIT3", "s")]);
             let numbers = [("CRPIX3", 1.0), ("CRVAL3", 0.0), ("CDELT3", step)];
             cards.extend(numbers.map(|(key, number)| (key.to_owned(), Value::Number(number))));
-            let start = cube.utc(Pixel::default());
+            let start = cube.frame_utc(0);
             cards.extend(
                 start.into_iter().flat_map(|start| date_cards(["DATEREF", "MJDREF"], start)),
             );

@@ -6,7 +6,7 @@ use eframe::egui::{Atom, Button, CollapsingHeader, Grid, Label, RichText, Ui, ve
 use super::{Ask, offers, scan_form};
 use crate::app::explore::document::{Against, CheckAction, Checks, Results, ScanAction, Scanner};
 use crate::app::kit::{Emit, plot, widgets};
-use crate::data::{Cube, Doubt, Times};
+use crate::data::{Cube, Doubt, Sky, Times};
 use crate::job::LossPoint;
 use crate::plot::{Legend, Scene, Source, charts};
 use crate::rare::{Input, Scan, Seconds};
@@ -151,12 +151,7 @@ fn file_facts(ui: &mut Ui, cube: &Cube, input: &Input, out: &mut impl Emit<Ask>)
                 if cube.wavelengths.are_offsets() { "Δλ" } else { "λ" },
                 wavelengths.or((cube.extent().wavelengths > 1).then(unknown)),
             ),
-            (
-                "Pixel",
-                Some(cube.sky.map_or_else(unknown, |sky| {
-                    format!("{}″", sky.pixel_size()).replace(',', "″ × ")
-                })),
-            ),
+            ("Pixel", Some(cube.sky.as_ref().map_or_else(unknown, Sky::pixel_text))),
             ("Every", cadence.map(|seconds| format!("{seconds:.1} s"))),
         ];
         for (name, fact) in facts.into_iter().filter_map(|(name, fact)| Some((name, fact?))) {
@@ -183,7 +178,7 @@ fn file_facts(ui: &mut Ui, cube: &Cube, input: &Input, out: &mut impl Emit<Ask>)
         return;
     }
     ui.horizontal(|ui| {
-        let about = "Choose the spectral window, or set the axes and scales";
+        let about = "Choose the spectral window or the channels, or set the axes and scales";
         out.when(widgets::button(ui, "Correct…", about), Ask::Reading);
         if !cube.header().cards.is_empty() {
             out.when(widgets::button(ui, "Header…", "Search the FITS header (H)"), Ask::Header);

@@ -124,7 +124,7 @@ fn map(
     };
     ui.painter().add(shape.into_shape(placement.panel));
     ui.painter().rect_stroke(frame, 0, ui.visuals().window_stroke, StrokeKind::Outside);
-    let axes = maps::axes(&document.source().cube, placement.visible_edges());
+    let axes = maps::axes(&document.source().cube, view.plane.t, placement.visible_edges());
     plot::paint_axes(ui, frame, axes.each_ref());
     plot::paint_colour_bar(ui, frame, &scale);
     paint_markers(ui, placement, view, *hovered, open.as_ref());

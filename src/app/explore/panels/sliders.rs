@@ -6,7 +6,7 @@ use eframe::egui::{Button, ComboBox, Label, Slider, Ui, vec2};
 
 use crate::app::explore::document::{Toggle, View, ViewAction};
 use crate::app::kit::Emit;
-use crate::data::{Cube, Pixel};
+use crate::data::Cube;
 
 const PLAY_INTERVAL: Duration = Duration::from_millis(120);
 
@@ -72,7 +72,7 @@ fn row(ui: &mut Ui, cube: &Cube, view: &View, out: &mut impl Emit<ViewAction>) {
         ui.add_sized([76.0, 21.0], Label::new(value).truncate());
     };
     if extent.frames > 1 {
-        let utc = cube.utc(Pixel { t: plane.t, ..Pixel::default() });
+        let utc = cube.frame_utc(plane.t);
         let time = utc.map(|utc| utc.strftime("%H:%M:%S").to_string());
         let value = time.unwrap_or(format!("{} of {}", plane.t, extent.frames));
         slider(["Frame", "Keys [ and ]"], &mut plane.t, extent.frames, value);

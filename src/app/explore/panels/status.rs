@@ -25,10 +25,7 @@ pub fn status(
     };
     let (cube, mut facts) = (&scene.source.cube, vec![format!("x {x}, y {y}")]);
     facts.extend((cube.extent().frames > 1).then(|| format!("frame {t}")));
-    facts.extend(cube.sky.map(|sky| {
-        let [x, y] = sky.arcsec(x as f64, y as f64);
-        widgets::minus(format!("{x:.1}″, {y:.1}″"))
-    }));
+    facts.extend(cube.sky.iter().map(|sky| widgets::minus(sky.grid.system.text(sky.place(pixel)))));
     facts.extend(cube.utc(pixel).map(|utc| utc.strftime("%Y-%m-%d %H:%M:%S UTC").to_string()));
     let image = image.picture().filter(|image| scene.source.has_input() || image.at == view.plane);
     let value = image.and_then(|image| image.raster.value_at([x, y]));

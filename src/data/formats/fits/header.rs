@@ -2,6 +2,8 @@
 
 use jiff::Timestamp;
 
+use super::dates::{self, TimeScale};
+
 pub(super) const CARD_BYTES: usize = 80;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -70,9 +72,13 @@ impl Header {
         Self { cards: cards.filter(|card| !is_blank(card)).map(Card::parse).collect() }
     }
 
+    pub fn card(&self, key: &str) -> Option<&Card> {
+        let card = self.cards.iter().find(|card| card.key.eq_ignore_ascii_case(key));
+        card.filter(|card| !card.value.is_empty())
+    }
+
     pub fn text(&self, key: &str) -> Option<&str> {
-        let card = self.cards.iter().find(|card| card.key.eq_ignore_ascii_case(key))?;
-        Some(card.value.as_str()).filter(|value| !value.is_empty())
+        self.card(key).map(|card| card.value.as_str())
     }
 
     /// A finite number, also where it is in quotes or has Fortran's `D` exponent.
@@ -88,27 +94,66 @@ impl Header {
         self.text(key).map_or(default, |_| count).ok_or_else(|| format!("{key} is not valid"))
     }
 
-    /// The step along the axis with this number, in that axis's unit. PC outranks CD, as in wcslib.
+    /// CTYPE of the axis with this number, in capitals. Empty if it has none.
+    pub fn axis_kind(&self, axis: usize) -> String {
+        self.text(&format!("CTYPE{axis}")).unwrap_or_default().to_ascii_uppercase()
+    }
+
+    /// Of the matrix PC or CD, also as the standard's drafts wrote it.
+    pub fn element(&self, matrix: &str, i: usize, j: usize) -> Option<f64> {
+        self.number(&format!("{matrix}{i}_{j}")).or(self.number(&format!("{matrix}{i:03}{j:03}")))
+    }
+
+    /// The step along the axis with this number, in that axis's unit.
     pub fn step(&self, axis: usize) -> Option<f64> {
-        let diagonal = |key: &str| self.number(&format!("{key}{axis}_{axis}"));
-        let step = self.number(&format!("CDELT{axis}"));
-        step.zip(diagonal("PC")).map(|(step, factor)| step * factor).or(diagonal("CD")).or(step)
+        self.slope(axis, axis).or(self.number(&format!("CDELT{axis}")))
+    }
+
+    /// How much one axis's coordinate changes with each pixel along another.
+    pub fn coupling(&self, axis: usize, along: usize) -> f64 {
+        self.slope(axis, along).unwrap_or(0.0)
+    }
+
+    /// PC outranks CD, as in wcslib.
+    fn slope(&self, axis: usize, along: usize) -> Option<f64> {
+        let scaled = self.number(&format!("CDELT{axis}")).zip(self.element("PC", axis, along));
+        scaled.map(|(step, factor)| step * factor).or(self.element("CD", axis, along))
+    }
+
+    /// `None` if it is one that can't be turned into UTC. RHESSI gives its epoch there.
+    pub fn time_scale(&self) -> Option<TimeScale> {
+        let name = self.text("TIMESYS").filter(|name| !name.starts_with(char::is_numeric));
+        name.map_or(Some(TimeScale::Utc), TimeScale::named)
     }
 
     /// The first of these cards that holds a time. Older files keep the time of day in a card of its
     /// own; without that, a date is no time.
     pub fn time(&self, keys: &[&str]) -> Option<Timestamp> {
-        keys.iter().find_map(|key| match self.text(key)?.replace('/', "-") {
-            text if text.contains(['T', ' ']) || *key == "DATEREF" => parse_utc(&text),
-            date => parse_utc(&format!("{date}T{}", self.text(&key.replace("DATE", "TIME"))?)),
-        })
+        let parse = |text: &str, Card { comment, .. }: &Card| {
+            // GONG says so only in the comment.
+            let is_gps = comment.starts_with("GPS ");
+            dates::parse(text, if is_gps { Some(TimeScale::GPS) } else { self.time_scale() })
+        };
+        let whole = |key: &&str| self.card(key).and_then(|card| parse(&card.value, card));
+        let in_parts = |key: &&str| {
+            let key = Some(key).filter(|key| key.contains("DATE"))?;
+            let (date, clock) = (self.text(key)?, self.card(&key.replace("DATE", "TIME"))?);
+            parse(&format!("{date} {}", clock.value), clock)
+        };
+        keys.iter().find_map(whole).or_else(|| keys.iter().find_map(in_parts))
     }
-}
 
-/// ISO 8601, in UTC unless it ends in another offset.
-pub fn parse_utc(text: &str) -> Option<Timestamp> {
-    let as_utc = || jiff::tz::Offset::UTC.to_timestamp(text.trim().parse().ok()?).ok();
-    text.trim().parse().ok().or_else(as_utc)
+    /// When the observation began or, failing that, whatever time of it the header has.
+    pub fn start(&self) -> Option<Timestamp> {
+        let by_days = || {
+            let days = self.number("MJD-OBS").or(self.number("MJD-BEG"));
+            // A whole number is only the day.
+            self.time_scale()?.utc(dates::from_modified_julian(days.filter(|d| d.fract() != 0.0)?)?)
+        };
+        (self.time(&["DATE-OBS", "DATE_OBS", "DATE-BEG"]))
+            .or_else(|| self.time(&["T_OBS", "DATE-AVG", "OBS_DATE", "MAPTIME"]))
+            .or_else(by_days)
+    }
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@
 
 mod cfitsio;
 mod codec;
+pub mod dates;
 mod dither;
 mod float_image;
 mod hdu;
@@ -21,7 +22,7 @@ use self::cfitsio::Handle;
 pub use self::float_image::FloatImage;
 pub use self::hdu::BLOCK_BYTES;
 use self::hdu::Hdu;
-pub use self::header::{Card, Header, Value, parse_utc};
+pub use self::header::{Card, Header, Value};
 pub use self::source::Keep;
 pub use self::table::Table;
 use self::tiles::TiledImage;

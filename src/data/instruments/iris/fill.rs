@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ndarray::{Array2, Array3, Axis, Ix3, s};
 
-use super::{FILL_UP_TO, measured};
+use super::{FILL_UP_TO, SATURATED_FROM, measured};
 use crate::data::StoredArray;
 use crate::data::instruments::spread;
 use crate::{Error, Result};
@@ -68,7 +68,7 @@ impl Fill {
         }
         for mut spectrum in values.rows_mut() {
             for (value, &is_ragged) in spectrum.iter_mut().zip(&self.is_ragged[columns.clone()]) {
-                *value = if is_ragged { f32::NAN } else { measured(*value) };
+                *value = if is_ragged { f32::NAN } else { measured(*value, SATURATED_FROM) };
             }
         }
         let (y, w) = (ranges[1].start - rows.start, ranges[2].start - columns.start);

@@ -8,6 +8,9 @@ use jiff::Timestamp;
 
 pub use self::raster::{read_rasters, windows};
 pub use self::slit_jaw::read_slit_jaw;
+use super::imagers::aia;
+use crate::data::Grid;
+use crate::data::coordinates::bridge;
 use crate::data::formats::Format;
 use crate::data::formats::fits::BLOCK_BYTES;
 use crate::data::input::Input;
@@ -29,7 +32,14 @@ pub fn recognise_raster(file: &Input) -> Option<String> {
 pub fn recognise_slit_jaw(file: &Input) -> Option<String> {
     let filter = file.primary.text("TDESC1").unwrap_or("slit-jaw");
     let is_series = file.variables.first()?.array.shape().len() == 3;
-    (is_from(file, "SJI") && is_series).then(|| format!("IRIS {filter}"))
+    let source = if is_aia(file) { "AIA for IRIS" } else { "IRIS" };
+    ((is_from(file, "SJI") || is_aia(file)) && is_series).then(|| format!("{source} {filter}"))
+}
+
+/// The IRIS archive serves AIA cutouts in the layout of its slit-jaw series.
+fn is_aia(file: &Input) -> bool {
+    let header = &file.primary;
+    aia::is_named_in(header) && ["STARTOBS", "TDESC1"].iter().any(|key| header.text(key).is_some())
 }
 
 fn is_from(file: &Input, instrument: &str) -> bool {
@@ -63,6 +73,33 @@ fn auxiliary(file: &Input, name: &str, exposures: usize) -> Result<Vec<f64>> {
     Ok(vec![f64::NAN; exposures])
 }
 
+/// Each exposure's seconds from the start. A dropped one may have 0, and is put between the others.
+fn seconds(file: &Input, exposures: usize) -> Result<Vec<f64>> {
+    let mut seconds = auxiliary(file, "TIME", exposures)?;
+    seconds.iter_mut().skip(1).filter(|time| **time == 0.0).for_each(|time| *time = f64::NAN);
+    bridge(&mut seconds);
+    Ok(seconds)
+}
+
+/// Each exposure's grid, from where it pointed and these elements of its PC matrix. A dropped one has
+/// zeros there, and gets none. `None` if the file records no pointing.
+fn pointings<const N: usize>(
+    file: &Input,
+    exposures: usize,
+    elements: [&str; N],
+    grid: impl Fn([f64; 2], [Option<f64>; N]) -> Option<Grid>,
+) -> Result<Option<Vec<Option<Grid>>>> {
+    let (x, y) = (auxiliary(file, "XCENIX", exposures)?, auxiliary(file, "YCENIX", exposures)?);
+    let columns = elements.iter().map(|name| auxiliary(file, &format!("{name}IX"), exposures));
+    let columns = columns.collect::<Result<Vec<_>>>()?;
+    let of = |index: usize| {
+        let pc = std::array::from_fn(|k| Some(columns[k][index]).filter(|it| it.is_finite()));
+        Some([x[index], y[index]]).filter(|&centre| centre != [0.0; 2]).and_then(|it| grid(it, pc))
+    };
+    let grids = Vec::from_iter((0..exposures).map(of));
+    Ok(grids.iter().any(Option::is_some).then_some(grids))
+}
+
 /// Whether automatic exposure control changed the exposure, so that counts can't be compared.
 fn exposures_vary<'a>(seconds: impl Iterator<Item = &'a f64>) -> bool {
     let exposed = seconds.filter(|&&seconds| seconds > 0.0);
@@ -80,10 +117,10 @@ fn gain(seconds: f64, per_second: bool) -> f32 {
 }
 
 /// NaN for fill, and for what is saturated.
-fn measured(counts: f32) -> f32 {
+fn measured(counts: f32, ceiling: f32) -> f32 {
     match counts {
         ..=FILL_UP_TO => f32::NAN,
-        SATURATED_FROM.. => saturated(SATURATED_FROM),
+        _ if counts >= ceiling => saturated(ceiling),
         _ => counts,
     }
 }

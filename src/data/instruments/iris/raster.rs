@@ -6,7 +6,9 @@ use std::sync::Arc;
 use ndarray::{ArrayViewMut4, s};
 
 use super::fill::Fill;
-use super::{auxiliary, exposures_vary, gain, start, unit_and_notes};
+use super::{auxiliary, exposures_vary, gain, pointings, seconds, start, unit_and_notes};
+use crate::data::coordinates::bridge;
+use crate::data::coordinates::header_axis::HeaderAxis;
 use crate::data::formats::Variable;
 use crate::data::formats::fits::Header;
 use crate::data::input::Input;
@@ -14,7 +16,9 @@ use crate::data::instruments::Observation;
 use crate::data::instruments::assembled::assemble;
 use crate::data::instruments::windows::{self, Window};
 use crate::data::saturation::scaled;
-use crate::data::{Axis, Doubt, Extent, OpenOptions, Region, Sky, StoredArray, Times, Wavelengths};
+use crate::data::{
+    Axis, Doubt, Extent, Grid, OpenOptions, Region, Sky, StoredArray, Times, Wavelengths,
+};
 use crate::look::counted;
 use crate::{Error, Remedy, Result};
 
@@ -50,7 +54,7 @@ pub fn windows(file: &Input, dispersion: Option<f64>) -> Vec<Window> {
         let &[_, _, count] = array.shape() else { continue };
         let name = file.primary.text(&format!("TDESC{number}")).unwrap_or_default();
         if let Some(Wavelengths { values, .. }) =
-            Wavelengths::from_header(header, 1, count, dispersion)
+            Wavelengths::from_axis(HeaderAxis::new(header, 1, count), dispersion)
         {
             windows.push(Window::new(name, *number, values, &windows));
         }
@@ -66,11 +70,7 @@ pub fn read_rasters(files: &[Input], options: &OpenOptions) -> Result<Observatio
     let own = stored(first, &windows[0])?;
     let [steps, height] = [0, 1].map(|axis| own.array.shape()[axis]);
     let stares = own.header.number("CDELT3") == Some(0.0);
-    let time_along_x = options.axes.as_ref().is_some_and(|given| {
-        steps > 1
-            && given.axes().contains(&Axis::X)
-            && (files.len() > 1 || !given.axes().contains(&Axis::T))
-    });
+    let time_along_x = steps > 1 && windows::is_time_along_x(options, files.len() > 1);
     let layout = match options.turned_round {
         _ if stares && !time_along_x => Layout::Stare,
         true => Layout::TurnedRound,
@@ -95,12 +95,8 @@ pub fn read_rasters(files: &[Input], options: &OpenOptions) -> Result<Observatio
         if layout == Layout::Stare { (files.len() * steps, 1) } else { (files.len(), steps) };
     let extent =
         Extent { frames, channels: 1, wavelengths: wavelengths.values.len(), height, width };
-    let sky = match layout {
-        Layout::Stare => slit_sky(first, &own.header, steps)?,
-        Layout::Scan => Sky::from_header(&own.header, [3, 2]),
-        Layout::TurnedRound => Sky::from_header(&own.header, [3, 2]).map(|sky| sky.mirrored(steps)),
-    };
-    let (times, name) = (rasters.times(&files)?, Window::joined_name(&rasters.windows));
+    let (sky, times) = rasters.places_and_times(&files, width)?;
+    let name = Window::joined_name(&rasters.windows);
     let fill = move |region: &Region, out: ArrayViewMut4<f32>| rasters.fill(region, out);
     let cube = assemble(&name, &first.primary, extent, Axis::Channel, fill);
     Ok(Observation {
@@ -133,36 +129,54 @@ fn spectra(file: &Input, window: &Window, [steps, height]: [usize; 2]) -> Result
     Ok(Spectra { exposure_seconds: auxiliary(file, column, shape[0])?, array })
 }
 
-/// CDELT3 is 0, so the one column gets the slit's width, at the slit's first position.
-fn slit_sky(file: &Input, header: &Header, steps: usize) -> Result<Option<Sky>> {
+/// The slit of each exposure, where that pointed or else where the window's header puts it.
+fn slits(file: &Input, header: &Header, exposures: usize) -> Result<Vec<Option<Grid>>> {
     const SLIT_ARCSEC: f64 = 1.0 / 3.0;
-    let first_x = auxiliary(file, "XCENIX", steps)?[0];
-    let number = |key| header.number(key);
-    let sky = || {
-        let x = Some(first_x).filter(|x| x.is_finite()).or(number("CRVAL3"))?;
-        let (cos, sin) = (number("PC2_2").unwrap_or(1.0), number("PC3_2").unwrap_or(0.0));
-        let step = number("CDELT2")?;
-        let matrix = [[SLIT_ARCSEC * cos, step * sin], [-SLIT_ARCSEC * sin, step * cos]];
-        Sky::through([0.0, number("CRPIX2")? - 1.0], [x, number("CRVAL2")?], matrix)
+    let [step, row_size, row, middle, x, y] =
+        ["CDELT3", "CDELT2", "CRPIX2", "CRPIX3", "CRVAL3", "CRVAL2"].map(|key| header.number(key));
+    let stated =
+        [(2, 2), (3, 2)].map(|(i, j)| header.element("PC", i, j).unwrap_or(f64::from(i == j)));
+    let slit = |centre: [f64; 2], [pc_22, pc_32]: [Option<f64>; 2]| {
+        // PC counts in steps or, where the slit stood still and the step is 0, in rows.
+        let (step, row_size) = (step.filter(|&step| step != 0.0), row_size?);
+        let up = [
+            step.unwrap_or(row_size) * pc_32.unwrap_or(stated[1]),
+            row_size * pc_22.unwrap_or(stated[0]),
+        ];
+        let across = [up[1], -up[0]].map(|part| part / row_size * step.unwrap_or(SLIT_ARCSEC));
+        Grid::through([0.0, row? - 1.0], centre, [0, 1].map(|i| [across[i], up[i]]))
     };
-    Ok(sky())
+    let planned = |index: usize| {
+        let steps = if step? == 0.0 { 0.0 } else { index as f64 + 1.0 - middle? };
+        Some(slit([x?, y?], [None; 2])?.starting_at([steps, 0.0]))
+    };
+    let recorded = pointings(file, exposures, ["PC2_2", "PC3_2"], slit)?;
+    Ok(recorded.unwrap_or_else(|| (0..exposures).map(planned).collect()))
 }
 
 impl Rasters {
-    fn times(&self, files: &[&Input]) -> Result<Times> {
-        let mut seconds = Vec::new();
+    fn places_and_times(&self, files: &[&Input], width: usize) -> Result<(Option<Sky>, Times)> {
+        let mut exposures = Vec::new();
         for (file, spectra) in files.iter().zip(&self.spectra[0]) {
-            let mut steps = auxiliary(file, "TIME", spectra.exposure_seconds.len())?;
-            steps.resize(self.steps, f64::NAN);
+            let (header, count) =
+                (&stored(file, &self.windows[0])?.header, spectra.exposure_seconds.len());
+            let mut own =
+                Vec::from_iter(slits(file, header, count)?.into_iter().zip(seconds(file, count)?));
+            own.resize(self.steps, (None, f64::NAN));
             if self.layout == Layout::TurnedRound {
-                steps.reverse();
+                own.reverse();
             }
-            seconds.extend(steps);
+            exposures.extend(own);
         }
-        Ok(match self.layout {
-            Layout::Stare => Times::of_frames(start(files[0]), seconds),
-            _ => Times::of_columns(start(files[0]), seconds, self.steps),
-        })
+        let (slits, mut seconds): (Vec<_>, Vec<_>) = exposures.into_iter().unzip();
+        let times = match self.layout {
+            Layout::Stare => {
+                bridge(&mut seconds);
+                Times::of_frames(start(files[0]), seconds)
+            }
+            _ => Times::of_columns(start(files[0]), seconds, width),
+        };
+        Ok((Sky::of_slits(&slits, width), times))
     }
 
     fn fill(&self, region: &Region, mut out: ArrayViewMut4<f32>) -> Result<()> {
@@ -223,15 +237,8 @@ impl Rasters {
     }
 
     fn doubts(&self, primary: &Header) -> Vec<Doubt> {
-        let mut doubts = Vec::new();
-        if self.layout == Layout::Stare {
-            let remedy = Remedy::TakeAxisAs {
-                meaning: "one map with time along x",
-                order: "x,y,wav".to_owned(),
-            };
-            doubts.push(Doubt::new("The slit stood still, so each exposure is a frame.", remedy));
-        }
-        for Window { name, number, wavelengths } in &self.windows {
+        let mut doubts = Vec::from_iter((self.layout == Layout::Stare).then(windows::stare_doubt));
+        for Window { name, number, wavelengths, .. } in &self.windows {
             let bound = |key: &str| primary.number(&format!("{key}{number}"));
             let span = wavelengths[wavelengths.len() - 1] - wavelengths[0];
             if let Some((low, high)) = bound("TWMIN").zip(bound("TWMAX"))

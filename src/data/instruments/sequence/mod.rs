@@ -1,160 +1,128 @@
 //! Sequences of images with a file for each frame and channel, made into one aligned cube.
 
 mod aligned;
-mod frame;
+mod channels;
+pub mod frame;
+mod grouping;
 mod jitter;
+pub mod limits;
+mod names;
+mod notes;
+mod order;
 mod pairing;
 mod resample;
-mod rotation;
 
-use rayon::prelude::*;
+use std::path::PathBuf;
+use std::sync::Arc;
 
-use self::aligned::Aligned;
-pub use self::frame::{ImageFile, Limits, single_image};
+use self::aligned::{Aligned, Following};
+pub use self::frame::ImageFile;
+use self::frame::Values;
+pub use self::grouping::sequences;
 use super::assembled::assemble;
-use super::{Observation, Window, spread};
-use crate::data::coordinates::times::seconds_between;
-use crate::data::input::Input;
-use crate::data::{Axis, Extent, OpenOptions, Times};
+use super::{Observation, Window};
+use crate::data::{Axis, Extent, Motion, OpenOptions, Sky, Times};
 use crate::look::counted;
 use crate::{Error, Result, files};
 
-/// The notes' figures come from at most this many pixels, so that a long series opens at once.
-const SURVEYED_PIXELS: usize = 24 << 20;
-const SURVEYED_STEPS: usize = 32;
+/// To choose from; none if there is only one.
+pub fn channels(frames: Vec<ImageFile>) -> Result<Vec<Window>> {
+    let channels = order::by_channel(frames, &mut Vec::new())?;
+    Ok(if channels.len() > 1 { channels::as_windows(&channels) } else { Vec::new() })
+}
 
-pub fn read(
-    files: &[Input],
-    describe: fn(&Input) -> Result<ImageFile>,
-    options: &OpenOptions,
-) -> Result<Observation> {
-    let mut frames: Vec<_> = files.iter().map(describe).collect::<Result<_>>()?;
-    if let Some(names) = &options.variable {
-        keep_channels(&mut frames, names)?;
-    }
-    let first_given = frames[0].angstrom;
-    let mut notes = Vec::new();
-    let steps = pairing::steps(frames, &mut notes)?;
-    let lead = steps[0].iter().position(|frame| frame.angstrom == first_given).unwrap_or(0);
-    let grid = steps[0][lead].clone();
-    if let Some(odd) = steps.iter().flatten().find(|frame| {
-        frame.sky.is_some() != grid.sky.is_some()
-            || frame.sky.is_none() && frame.size() != grid.size()
-    }) {
-        let cause =
-            "it can't be aligned with the others, as coordinates are missing. Leave it out.";
-        return Err(Error::file(&odd.path, cause));
-    }
-    let [height, width] = grid.size();
-    let extent =
-        Extent { frames: steps.len(), channels: steps[0].len(), wavelengths: 1, height, width };
-    let seconds = steps.iter().map(|step| seconds_between(grid.time, step[lead].time)).collect();
-    let channel_names = steps[0].iter().map(|frame| format!("{} Å", frame.angstrom)).collect();
-    let name: Vec<_> = steps[0].iter().map(|frame| frame.angstrom.to_string()).collect();
+pub fn read(mut frames: Vec<ImageFile>, options: &OpenOptions) -> Result<Observation> {
+    let (given, mut notes, mut doubts) =
+        (Vec::from_iter(frames.iter().map(|frame| frame.path.clone())), Vec::new(), Vec::new());
+    settle_pointing(&mut frames, &mut notes)?;
+    let all = order::by_channel(frames, &mut notes)?;
+    let chosen = channels::choose(&all, options.variable.as_deref(), &mut doubts)?;
+    let (names, windows) = (channels::names(&all), channels::as_windows(&all));
+    let names = Vec::from_iter(chosen.iter().map(|&place| names[place].clone()));
+    let kept = all.into_iter().enumerate().filter(|(place, _)| chosen.contains(place));
+    let kept = Vec::from_iter(kept.map(|(_, frames)| frames));
+    // The grid is that of the first file's channel.
+    let channel_of =
+        |path: &PathBuf| kept.iter().position(|it| it.iter().any(|frame| frame.path == *path));
+    let lead = given.iter().find_map(channel_of).unwrap_or(0);
 
-    let aligned = Aligned::new(steps, grid.clone());
-    notes.splice(0..0, applied(&aligned, extent)?);
-    let fill = move |region: &_, out: ndarray::ArrayViewMut4<f32>| aligned.fill(region, out);
+    let aligned = Aligned::new(pairing::steps(kept, &mut notes)?, lead)?;
+    let first = aligned.lead().clone();
+    let [height, width] = first.size();
+    let extent = Extent {
+        frames: aligned.steps.len(),
+        channels: names.len(),
+        wavelengths: 1,
+        height,
+        width,
+    };
+    notes.extend(notes::applied(&aligned, extent, &names)?);
+    let leads = || aligned.steps.iter().map(|step| &step[lead]);
+    let seconds = Vec::from_iter(leads().map(|frame| frame.seconds - first.seconds));
+    let motion = match aligned.following {
+        Following::Rotation if extent.frames > 1 => {
+            Motion::Rotation(leads().map(|frame| frame.observer).zip(seconds.clone()).collect())
+        }
+        _ => Motion::None,
+    };
+    let is_named = names.iter().any(|name| !name.is_empty());
+    let name = Window::joined_name(chosen.iter().map(|&place| &windows[place]));
     Ok(Observation {
-        sky: grid.sky,
-        times: Some(Times::of_frames(Some(grid.time), seconds)),
-        unit: Some("DN/s".to_owned()),
-        channel_names,
+        sky: first.grid.map(|grid| Sky { grid, motion: Arc::new(motion) }),
+        times: first.time.map(|start| Times::of_frames(Some(start), seconds)),
+        unit: unit(&aligned.steps[0]),
+        channel_names: if is_named { names } else { Vec::new() },
         notes,
-        ..assemble(&name.join(" + "), &grid.image.header, extent, Axis::Channel, fill)
+        doubts,
+        ..assemble(
+            if is_named { &name } else { &first.image.name },
+            first.header(),
+            extent,
+            Axis::Channel,
+            move |region, out| aligned.fill(region, out),
+        )
     })
 }
 
-/// `names` are wavelengths in Å, joined as spectral windows are.
-fn keep_channels(frames: &mut Vec<ImageFile>, names: &str) -> Result<()> {
-    let present: std::collections::BTreeSet<_> =
-        frames.iter().map(|frame| frame.angstrom).collect();
-    let channel = |&angstrom: &u32| {
-        Window::new(&angstrom.to_string(), angstrom as usize, vec![angstrom.into()], &[])
-    };
-    let channels: Vec<_> = present.iter().map(channel).collect();
-    let chosen = Window::named(&channels, names).map_err(|_| {
-        let present = Window::joined_name(&channels);
-        Error::invalid(format!("`{names}` does not name its channels, {present}."))
-    })?;
-    frames.retain(|frame| chosen.iter().any(|&i| channels[i].number == frame.angstrom as usize));
+/// Afterwards all have a pointing, or none has and they are of one size.
+fn settle_pointing(frames: &mut Vec<ImageFile>, notes: &mut Vec<String>) -> Result<()> {
+    let is_unplaced = |frame: &ImageFile| frame.pointing().is_none();
+    let unplaced = frames.iter().filter(|frame| is_unplaced(frame)).count();
+    if 2 * unplaced < frames.len() {
+        set_aside(frames, "for having no pointing", notes, is_unplaced);
+    } else if let Some(odd) = frames.iter().find(|frame| frame.size() != frames[0].size()) {
+        let cause =
+            "it can't be aligned with the others, as coordinates are missing. Leave it out.";
+        return Err(Error::file(&odd.path, cause));
+    } else {
+        frames.iter_mut().filter(|frame| !is_unplaced(frame)).for_each(|frame| frame.grid = None);
+    }
     Ok(())
 }
 
-/// Sentences on what is done to the frames.
-fn applied(aligned: &Aligned, extent: Extent) -> Result<Vec<String>> {
-    let frames = || aligned.steps.iter().flatten();
-    let mut notes = Vec::new();
-    let exposures = || frames().filter_map(|frame| frame.exposure_seconds);
-    if let Some((low, high)) = exposures().reduce(f64::min).zip(exposures().reduce(f64::max)) {
-        let span = if high - low < 0.005 { String::new() } else { format!("{low:.2} to ") };
-        notes.push(format!("Counts are divided by the exposure time, {span}{high:.2} s."));
-    }
-    if extent.frames * extent.channels > 1 && aligned.grid.sky.is_some() {
-        let paired = if extent.channels > 1 { "Channels are paired by time. " } else { "" };
-        let grid = files::name(&aligned.grid.path);
-        notes.push(format!(
-            "{paired}Frames are put on the grid of {grid}, which follows the solar rotation."
-        ));
-    }
-    let most =
-        (SURVEYED_PIXELS / (extent.frame_pixels() * extent.channels)).clamp(2, SURVEYED_STEPS);
-    if extent.frames > 1 {
-        notes.push(jitter_note(aligned, extent, most)?);
-    }
-    if matches!(aligned.grid.limits, Limits::Clipped { .. }) {
-        notes.push("Pixels of exactly 0 have no signal, and are set aside.".to_owned());
-    }
-    for channel in 0..extent.channels {
-        notes.extend(saturation_note(aligned, channel, most)?);
-    }
-    Ok(notes)
+/// The one that all channels have.
+fn unit(step: &[ImageFile]) -> Option<String> {
+    let of = |frame: &ImageFile| {
+        let stated = frame.header().text("BUNIT");
+        let is_dn = stated.is_none_or(|unit| unit.to_ascii_lowercase().contains("dn"));
+        match (frame.values, frame.exposure_seconds()) {
+            (Values::CountRate, _) | (_, Some(_)) if is_dn => Some("DN/s".to_owned()),
+            (_, Some(_)) => stated.map(|unit| format!("{unit}/s")),
+            _ => stated.map(str::to_owned),
+        }
+    };
+    of(&step[0]).filter(|first| step.iter().all(|frame| of(frame).as_ref() == Some(first)))
 }
 
-fn jitter_note(aligned: &Aligned, extent: Extent, most: usize) -> Result<String> {
-    let surveyed = extent.frames.min(most);
-    let frames: Vec<_> =
-        (1..surveyed).flat_map(|t| (0..extent.channels).map(move |c| (t, c))).collect();
-    let shifts = frames.par_iter().map(|&(t, channel)| aligned.shift_from_key(t, channel));
-    let unmeasured =
-        shifts.collect::<Result<Vec<_>>>()?.iter().filter(|shift| shift.is_none()).count();
-    let mut largest = 0.0f64;
-    for &(t, channel) in &frames {
-        let [x, y] = aligned.jitter(t, channel)?;
-        largest = largest.max(x.hypot(y));
+fn set_aside(
+    frames: &mut Vec<ImageFile>,
+    why: &str,
+    notes: &mut Vec<String>,
+    mut is_bad: impl FnMut(&ImageFile) -> bool,
+) {
+    let bad: Vec<_> = frames.extract_if(.., |frame| is_bad(frame)).collect();
+    if let Some(first) = bad.first() {
+        let (count, name) = (counted(bad.len(), "frame"), files::name(&first.path));
+        notes.push(format!("Set aside {why}: {count}, from {name}."));
     }
-    let among = if surveyed < extent.frames {
-        format!(" in the first {surveyed} steps")
-    } else {
-        String::new()
-    };
-    let mut note =
-        format!("The remaining jitter is measured and removed: up to {largest:.2} pixels{among}.");
-    if unmeasured > 0 {
-        note += &format!(" It could not be measured in {}.", counted(unmeasured, "frame"));
-    }
-    Ok(note)
-}
-
-fn saturation_note(aligned: &Aligned, channel: usize, most: usize) -> Result<Option<String>> {
-    let surveyed: Vec<_> =
-        spread(aligned.steps.len(), most).map(|t| &aligned.steps[t][channel]).collect();
-    let share = |frame: &&ImageFile| {
-        let rates = frame.rates(0..frame.size()[0])?;
-        Ok(rates.iter().filter(|rate| rate.is_infinite()).count())
-    };
-    let counts: Vec<usize> = surveyed.par_iter().map(share).collect::<Result<_>>()?;
-    let (hit, worst) =
-        (counts.iter().filter(|&&n| n > 0).count(), counts.iter().max().unwrap_or(&0));
-    let [height, width] = surveyed[0].size();
-    let sampled = if surveyed.len() < aligned.steps.len() { "sampled frame" } else { "frame" };
-    Ok((hit > 0).then(|| {
-        format!(
-            "Saturated pixels of {} Å are only lower bounds in {hit} of {}: up to {worst} in one \
-             ({:.2} %).",
-            surveyed[0].angstrom,
-            counted(surveyed.len(), sampled),
-            100.0 * *worst as f64 / (height * width) as f64,
-        )
-    }))
 }

@@ -1,50 +1,27 @@
 //! Sorts frames into time steps that have one usable frame of every channel.
 
-use std::collections::BTreeMap;
-
-use super::ImageFile;
+use super::frame::{Fault, Values};
+use super::{ImageFile, set_aside};
 use crate::data::Times;
-use crate::data::coordinates::times::seconds_between;
 use crate::look::counted;
-use crate::{Error, Remedy, Result, files};
+use crate::{Error, Remedy, Result};
 
 /// Channels with one frame each are paired if they are this close.
 const LONE_FRAME_SECONDS: f64 = 60.0;
 
-/// For each step, its frames by rising wavelength. A step that lacks a channel is left out rather
-/// than left empty, as one empty frame would cost every pixel its power spectrum.
-pub fn steps(frames: Vec<ImageFile>, notes: &mut Vec<String>) -> Result<Vec<Vec<ImageFile>>> {
-    let mut by_wavelength: BTreeMap<u32, Vec<ImageFile>> = BTreeMap::new();
-    for frame in frames {
-        by_wavelength.entry(frame.angstrom).or_default().push(frame);
-    }
-    let mut channels = Vec::new();
-    let mut reach = 0.0f64;
-    for (angstrom, mut frames) in by_wavelength {
-        frames.sort_by_key(|frame| frame.time);
-        set_aside(&mut frames, "as a copy of another", notes, {
-            let mut last = None;
-            move |frame| last.replace(frame.time) == Some(frame.time)
-        });
-        reach = reach.max(cadence(&frames).unwrap_or(0.0) / 2.0);
-        let is_dark =
-            |frame: &ImageFile| frame.exposure_seconds.is_some_and(|seconds| seconds <= 0.0);
-        set_aside(&mut frames, "for having no exposure time", notes, is_dark);
-        if frames.is_empty() {
-            return Err(Error::invalid(format!("no {angstrom} Å frame has an exposure time.")));
-        } else if frames.iter().all(|frame| frame.is_flagged) {
-            notes.push(format!(
-                "QUALITY reports a fault in every {angstrom} Å frame. All are kept."
-            ));
-        } else {
-            set_aside(&mut frames, "for bad QUALITY", notes, |frame| frame.is_flagged);
-        }
-        channels.push(frames);
-    }
-    let steps = pair(&channels, if reach > 0.0 { reach } else { LONE_FRAME_SECONDS });
+/// For each step, a frame of each channel. A step that lacks a channel is left out rather than left
+/// empty, as one empty frame would cost every pixel its power spectrum.
+pub fn steps(
+    mut channels: Vec<Vec<ImageFile>>,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Vec<ImageFile>>> {
+    let cadences = channels.iter().filter_map(|frames| cadence(frames));
+    let reach = cadences.reduce(f64::max).map_or(LONE_FRAME_SECONDS, |longest| longest / 2.0);
+    channels.iter_mut().for_each(|frames| keep_usable(frames, notes));
+    let steps = pair(&channels, reach);
     if steps.is_empty() {
         return Err(Error::invalid("its channels were not observed at the same times.")
-            .with(Remedy::ChooseOneChannel));
+            .with(Remedy::ChooseChannels));
     }
     let unpaired = channels.iter().map(|frames| frames.len() - steps.len()).sum();
     if unpaired > 0 {
@@ -54,22 +31,31 @@ pub fn steps(frames: Vec<ImageFile>, notes: &mut Vec<String>) -> Result<Vec<Vec<
     Ok(steps)
 }
 
-fn set_aside(
-    frames: &mut Vec<ImageFile>,
-    why: &str,
-    notes: &mut Vec<String>,
-    mut is_bad: impl FnMut(&ImageFile) -> bool,
-) {
-    let bad: Vec<_> = frames.extract_if(.., |frame| is_bad(frame)).collect();
-    if let Some(first) = bad.first() {
-        let (count, name) = (counted(bad.len(), "frame"), files::name(&first.path));
-        notes.push(format!("Set aside {why}: {count} of {} Å, from {name}.", first.angstrom));
+/// At least one is kept. A doubt that most frames share says nothing about any one of them.
+fn keep_usable(frames: &mut Vec<ImageFile>, notes: &mut Vec<String>) {
+    let is_unexposed = |frame: &ImageFile| matches!(frame.values, Values::Counts(..=0.0));
+    let tests: [(&str, &dyn Fn(&ImageFile) -> bool); 3] = [
+        ("as darks or flats", &|frame| frame.fault == Fault::Calibration),
+        ("for having no exposure time", &is_unexposed),
+        ("for bad QUALITY", &|frame| frame.fault == Fault::Useless),
+    ];
+    for (why, is_bad) in tests {
+        if !frames.iter().all(is_bad) {
+            set_aside(frames, why, notes, is_bad);
+        }
+    }
+    let is_flagged = |frame: &ImageFile| matches!(frame.fault, Fault::Doubtful | Fault::Useless);
+    let flagged = frames.iter().filter(|frame| is_flagged(frame)).count();
+    if 2 * flagged > frames.len() {
+        let all = counted(frames.len(), "frame");
+        notes.push(format!("QUALITY reports a fault in {flagged} of {all}. They are kept."));
+    } else {
+        set_aside(frames, "for bad QUALITY", notes, is_flagged);
     }
 }
 
 fn cadence(frames: &[ImageFile]) -> Option<f64> {
-    let seconds = frames.iter().map(|frame| seconds_between(frames[0].time, frame.time));
-    Times::of_frames(None, seconds.collect()).cadence()
+    Times::of_frames(None, frames.iter().map(|frame| frame.seconds).collect()).cadence()
 }
 
 /// The channel with the fewest frames sets the pace, and the others give their nearest.
@@ -78,15 +64,16 @@ fn pair(channels: &[Vec<ImageFile>], reach_seconds: f64) -> Vec<Vec<ImageFile>> 
     let mut steps = Vec::new();
     for lead in channels.iter().min_by_key(|frames| frames.len()).into_iter().flatten() {
         let nearest = |(frames, &from): (&Vec<ImageFile>, &usize)| {
-            let apart = |index: usize| {
+            let apart_ms = |index: usize| {
                 let frame: &ImageFile = &frames[index];
-                [(lead.slot, frame.slot), (lead.time, frame.time)]
-                    .map(|(a, b)| a.duration_since(b).abs())
+                let later = frame.seconds - lead.seconds;
+                [later + frame.slot_seconds - lead.slot_seconds, later]
+                    .map(|seconds| (1e3 * seconds.abs()).round() as u64)
             };
-            let after = frames.partition_point(|frame| frame.time < lead.time);
+            let after = frames.partition_point(|frame| frame.seconds < lead.seconds);
             let candidates = after.saturating_sub(2).max(from)..frames.len().min(after + 2);
-            let best = candidates.min_by_key(|&index| apart(index))?;
-            (apart(best)[0].as_secs_f64() <= reach_seconds).then_some(best)
+            let best = candidates.min_by_key(|&index| apart_ms(index))?;
+            (apart_ms(best)[0] as f64 <= 1e3 * reach_seconds).then_some(best)
         };
         if let Some(chosen) = channels.iter().zip(&unused).map(nearest).collect::<Option<Vec<_>>>()
         {

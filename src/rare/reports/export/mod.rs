@@ -21,7 +21,7 @@ use crate::rare::tail::{Mark, Marked, RarePixel, Verdict};
 use crate::{Error, Remedy, Result, files};
 
 /// All that an export may hold. A file with any other has been added to.
-const ARRAYS: [&str; 19] = [
+const ARRAYS: [&str; 21] = [
     "spectra",
     "wavelengths",
     "channels",
@@ -37,6 +37,8 @@ const ARRAYS: [&str; 19] = [
     "control",
     "x_arcsec",
     "y_arcsec",
+    "lon_deg",
+    "lat_deg",
     "utc",
     "note",
     "mask",

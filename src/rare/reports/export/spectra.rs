@@ -70,9 +70,11 @@ pub fn arrays(
         column("spike", Elements::Flags(all.iter().map(|rare| rare.is_spike).collect())),
         column("control", Elements::Flags((0..count).map(|row| row >= rare.len()).collect())),
     ]);
-    for (sky, (axis, name)) in cube.sky.iter().cycle().zip([(0, "x_arcsec"), (1, "y_arcsec")]) {
-        let arcsec = pixels.iter().map(|pixel| sky.arcsec(pixel.x as f64, pixel.y as f64)[axis]);
-        arrays.push(column(name, Elements::Doubles(arcsec.collect())).in_unit(Some("arcsec")));
+    for (sky, axis) in cube.sky.iter().cycle().zip(0..2) {
+        let (system, places) =
+            (sky.grid.system, pixels.iter().map(|&pixel| sky.place(pixel)[axis]));
+        let places = column(system.columns()[axis], Elements::Doubles(places.collect()));
+        arrays.push(places.in_unit(Some(system.unit())));
     }
     let utc = |rare: &RarePixel| rare.utc.or_else(|| cube.utc(rare.pixel));
     if all.iter().any(|rare| utc(rare).is_some()) {

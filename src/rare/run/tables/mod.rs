@@ -43,7 +43,8 @@ pub fn rare<'a>(run: &'a Run, pixels: &'a [RarePixel]) -> Table<'a> {
 pub fn is_header_of_rare(line: &str) -> bool {
     let rest = line.strip_prefix(&format!("rank,{},event,", PIXEL_COLUMNS.join(",")));
     rest.is_some_and(|rest| {
-        rest.split(',').all(|name| ["x_arcsec", "y_arcsec", "utc", "spike"].contains(&name))
+        let own = ["x_arcsec", "y_arcsec", "lon_deg", "lat_deg", "utc", "spike"];
+        rest.split(',').all(|name| own.contains(&name))
     })
 }
 
@@ -163,14 +164,17 @@ impl<'a> Place<'a> {
     }
 
     fn columns(self) -> Vec<&'static str> {
-        let arcsec = self.cube.sky.iter().flat_map(|_| ["x_arcsec", "y_arcsec"]);
-        arcsec.chain(self.has_utc.then_some("utc")).collect()
+        let place = self.cube.sky.iter().flat_map(|sky| sky.grid.system.columns());
+        place.chain(self.has_utc.then_some("utc")).collect()
     }
 
     fn cells(self, &RarePixel { pixel, utc, .. }: &RarePixel) -> Vec<String> {
-        let arcsec =
-            self.cube.sky.iter().flat_map(|sky| sky.arcsec(pixel.x as f64, pixel.y as f64));
+        let place = self.cube.sky.iter().flat_map(|sky| {
+            let decimals = if sky.grid.system.is_heliographic() { 5 } else { 3 };
+            sky.place(pixel)
+                .map(|at| if at.is_nan() { String::new() } else { format!("{at:.decimals$}") })
+        });
         let utc = || utc.map(|utc| format!("{utc:.3}")).unwrap_or_default();
-        arcsec.map(|value| format!("{value:.3}")).chain(self.has_utc.then(utc)).collect()
+        place.chain(self.has_utc.then(utc)).collect()
     }
 }

@@ -1,14 +1,21 @@
 //! HDF5 data sets of real numbers, named by their path within the file.
 
-use std::collections::HashSet;
+mod conventions;
+
+use std::collections::{HashMap, HashSet};
+use std::fs::File;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use hdf5_reader::{Dataset, Datatype, H5Type, Hdf5File, OpenOptions, SliceInfo, SliceInfoElem};
-use ndarray::ArrayD;
+use hdf5_reader::{
+    Dataset, Datatype, FilterRegistry, H5Type, Hdf5File, OpenOptions, SliceInfo, SliceInfoElem,
+};
+use ndarray::{ArrayD, IxDyn, ShapeBuilder};
+use positioned_io::ReadAt;
 
-use super::fits::{Card, Header};
+use self::conventions::Packing;
+use super::fits::Header;
 use super::{Variable, end_within, unpack};
 use crate::data::StoredArray;
 use crate::data::array::{element_count, finite_or_nan};
@@ -19,8 +26,19 @@ const LARGE_CHUNK_BYTES: u64 = 1 << 20;
 /// It holds two of the largest chunks that the library reads, and fills only as they are read.
 const LARGE_CACHE_BYTES: usize = 512 << 20;
 const MAX_TEXT_BYTES: usize = 1 << 20;
+const LZF_FILTER: u16 = 32_000;
 
 type Decode = fn(&Dataset, &SliceInfo) -> hdf5_reader::error::Result<Vec<f64>>;
+
+/// Its mark is at the start, or after a block of the writer's own: 512 bytes, or twice that, and so on.
+pub fn has_mark(file: &File) -> bool {
+    let places = [0].into_iter().chain((9..48).map(|power| 1 << power));
+    let mut marks = places.map_while(|place| {
+        let mut mark = [0; 8];
+        file.read_exact_at(place, &mut mark).ok().map(|()| mark)
+    });
+    marks.any(|mark| mark == *b"\x89HDF\r\n\x1a\n")
+}
 
 pub fn variables(path: &Path) -> Result<Vec<Variable>> {
     let size = path.metadata().at(path)?.len();
@@ -30,26 +48,56 @@ pub fn variables(path: &Path) -> Result<Vec<Variable>> {
         let options = OpenOptions { chunk_cache_bytes: LARGE_CACHE_BYTES, ..Default::default() };
         found = data_sets(path, size, options)?;
     }
+    let by_address = HashMap::from_iter(found.iter().map(|entry| (entry.1.address(), entry)));
+    let cards = Vec::from_iter(found.iter().map(|(_, set)| conventions::cards(set, &by_address)));
+    let is_netcdf = found.iter().any(|(_, dataset)| {
+        conventions::is_bare_dimension(dataset) || dataset.attribute("_Netcdf4Dimid").is_ok()
+    });
+    let numeric = found.into_iter().zip(cards).filter_map(|((name, dataset), cards)| {
+        Some((name, decoder(dataset.dtype())?, dataset, cards))
+    });
     let mut variables = Vec::new();
-    for (name, dataset) in found {
-        let Some(decode) = decoder(dataset.dtype()) else { continue };
-        let shape: Vec<_> = dataset.shape().iter().map(|&length| length as usize).collect();
+    for (number, (name, decode, dataset, cards)) in numeric.enumerate() {
+        let matlab_class = conventions::text(&dataset, "MATLAB_class");
+        if conventions::is_bare_dimension(&dataset) || matlab_class.as_deref() == Some("char") {
+            continue;
+        }
+        let mut shape = Vec::from_iter(dataset.shape().iter().map(|&length| length as usize));
+        let is_reversed = matlab_class.is_some();
+        if is_reversed {
+            shape.reverse();
+        }
         // Unwritten and compressed parts take little room, and one such data set must not keep the
         // others from being read.
         let fault = unpack::check_growth(path, bytes_of(&dataset, &shape), size).err();
-        let unit = ["units", "unit"].iter().find_map(|key| dataset.attribute(key).ok());
-        let unit = unit.and_then(|unit| unit.read_string().ok());
-        let header = Header { cards: unit.iter().map(|unit| Card::new("BUNIT", unit)).collect() };
-        let array = Arc::new(Numbers { path: path.to_owned(), dataset, decode, shape, fault });
-        variables.push(Variable { name, number: variables.len(), header, array });
+        let (path, packing) = (path.to_owned(), Packing::of(&dataset, is_netcdf));
+        let array = Arc::new(Numbers { path, dataset, decode, packing, shape, is_reversed, fault });
+        variables.push(Variable { name, number, header: Header { cards }, array });
     }
     Ok(variables)
+}
+
+fn open(path: &Path, options: OpenOptions) -> hdf5_reader::error::Result<Hdf5File> {
+    let mut filters = FilterRegistry::new();
+    filters.register(
+        LZF_FILTER,
+        Box::new(|filter, packed, _| {
+            let failed = hdf5_reader::error::Error::DecompressionError;
+            // h5py records the size of a chunk.
+            let bytes = filter.client_data.get(2).map_or(0, |&bytes| bytes as usize);
+            let mut chunk = vec![0; bytes.min(hdf5_reader::DEFAULT_MAX_CHUNK_BYTES)];
+            let length = lzf_rust::decompress(packed, &mut chunk);
+            chunk.truncate(length.map_err(|cause| failed(cause.to_string()))?);
+            Ok(chunk)
+        }),
+    );
+    Hdf5File::open_with_options(path, options.with_filter_registry(filters))
 }
 
 /// Those of every group, each with its path.
 fn data_sets(path: &Path, size: u64, options: OpenOptions) -> Result<Vec<(String, Dataset)>> {
     let broken = |cause| damaged(path, cause);
-    let file = Hdf5File::open_with_options(path, options).map_err(broken)?;
+    let file = open(path, options).map_err(broken)?;
     end_within(path, 0, Some(file.superblock().eof_address), size)?;
     let mut pending = vec![(String::new(), file.root_group().map_err(broken)?)];
     // Links can form a loop.
@@ -77,8 +125,7 @@ fn chunk_bytes(dataset: &Dataset) -> Option<u64> {
 /// A data set of text.
 pub fn texts(path: &Path, name: &str) -> Result<Vec<String>> {
     let options = OpenOptions { max_read_bytes: MAX_TEXT_BYTES, ..OpenOptions::default() };
-    let file = Hdf5File::open_with_options(path, options);
-    let texts = file.and_then(|file| file.dataset(name)?.read_strings());
+    let texts = open(path, options).and_then(|file| file.dataset(name)?.read_strings());
     texts.map_err(|cause| damaged(path, cause))
 }
 
@@ -117,7 +164,10 @@ struct Numbers {
     path: PathBuf,
     dataset: Dataset,
     decode: Decode,
+    packing: Packing,
     shape: Vec<usize>,
+    /// MATLAB stores an array with its axes in the opposite order.
+    is_reversed: bool,
     /// Why it can't be read.
     fault: Option<Error>,
 }
@@ -130,9 +180,13 @@ impl Numbers {
             end: end as u64,
             step: 1,
         };
-        let selections = ranges.map(slice).collect();
-        let values = (self.decode)(&self.dataset, &SliceInfo { selections });
-        values.map_err(|cause| damaged(&self.path, cause))
+        let mut selections = Vec::from_iter(ranges.map(slice));
+        if self.is_reversed {
+            selections.reverse();
+        }
+        let stored = (self.decode)(&self.dataset, &SliceInfo { selections });
+        let stored = stored.map_err(|cause| damaged(&self.path, cause))?;
+        Ok(stored.into_iter().map(|stored| self.packing.value(stored)).collect())
     }
 }
 
@@ -141,11 +195,15 @@ impl StoredArray for Numbers {
         &self.shape
     }
 
+    fn is_fortran_order(&self) -> bool {
+        self.is_reversed
+    }
+
     fn read(&self, ranges: &[Range<usize>]) -> Result<ArrayD<f32>> {
         let values = self.values(ranges.iter().cloned())?;
         let values = values.into_iter().map(|value| finite_or_nan(value as f32)).collect();
-        let shape: Vec<_> = ranges.iter().map(Range::len).collect();
-        ArrayD::from_shape_vec(shape, values).at(&self.path)
+        let shape = IxDyn(&Vec::from_iter(ranges.iter().map(Range::len)));
+        ArrayD::from_shape_vec(shape.set_f(self.is_reversed), values).at(&self.path)
     }
 
     fn read_precisely(&self) -> Result<Vec<f64>> {

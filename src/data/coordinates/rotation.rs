@@ -1,5 +1,8 @@
 //! Where the Sun's rotation carries a point between two images.
 
+use serde::{Deserialize, Serialize};
+
+use super::grid::RADIAN_ARCSEC;
 use crate::data::formats::fits::Header;
 
 /// Sidereal degrees per day: a + b sin² + c sin⁴ of the latitude, for small magnetic features
@@ -7,8 +10,9 @@ use crate::data::formats::fits::Header;
 const ROTATION: [f64; 3] = [14.713, -2.396, -1.787];
 /// Stonyhurst longitudes count from the Earth, which moves on by this many degrees per day.
 const EARTH_ORBIT: f64 = 0.9856;
+const SOLAR_RADIUS_M: f64 = 6.957e8;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Observer {
     radius_arcsec: f64,
     /// Sine and cosine of the observer's heliographic latitude.
@@ -19,9 +23,12 @@ pub struct Observer {
 impl Observer {
     /// What the header lacks is as from the Earth, on average.
     pub fn from_header(header: &Header) -> Self {
-        let latitude = header.number("HGLT_OBS").or(header.number("CRLT_OBS")).unwrap_or(0.0);
+        let first = |keys: &[&str]| keys.iter().find_map(|key| header.number(key));
+        let latitude = first(&["HGLT_OBS", "CRLT_OBS", "SOLAR_B0"]).unwrap_or(0.0);
+        let by_distance = first(&["DSUN_OBS"]).map(|m| (SOLAR_RADIUS_M / m).asin() * RADIAN_ARCSEC);
+        let radius = first(&["RSUN_OBS", "RSUN_ARC"]).or(by_distance);
         Self {
-            radius_arcsec: header.number("RSUN_OBS").filter(|&r| r > 0.0).unwrap_or(959.6),
+            radius_arcsec: radius.filter(|&radius| radius > 0.0).unwrap_or(959.6),
             tilt: latitude.to_radians().sin_cos(),
             longitude_degrees: header.number("HGLN_OBS").unwrap_or(0.0),
         }
