@@ -1,4 +1,11 @@
-//! Quantiles. Each is one of the values, and they differ only in how a share becomes a rank.
+//! Ranks, and quantiles. Each of those is one of the values; they differ in how a share becomes a rank.
+
+/// One of a sequence of numbers below `total` that covers them evenly, however short it is. Steps of
+/// the golden ratio fall in with no row length, as equal steps could.
+pub fn scattered(step: usize, phase: f64, total: usize) -> usize {
+    const GOLDEN: f64 = 0.618_033_988_749_895;
+    ((step as f64 * GOLDEN + phase).fract() * total as f64) as usize
+}
 
 /// The value at this place in rising order, or the largest. Reorders `values`.
 pub fn value_at(values: &mut [f32], rank: usize) -> Option<f32> {

@@ -59,6 +59,11 @@ impl Extent {
         (t * self.height + y) * self.width + x
     }
 
+    /// The number of one of a sequence of pixels that covers the cube evenly, however short it is.
+    pub fn scattered(self, step: usize, phase: f64) -> usize {
+        crate::rank::scattered(step, phase, self.pixels())
+    }
+
     pub fn pixel(self, index: usize) -> Pixel {
         let row = index / self.width;
         Pixel { t: row / self.height, y: row % self.height, x: index % self.width }

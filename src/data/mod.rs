@@ -16,6 +16,7 @@ mod limits;
 mod open;
 mod options;
 mod plain;
+pub mod resample;
 pub mod saturation;
 mod wavelength_list;
 

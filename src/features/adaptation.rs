@@ -4,6 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Features;
+use crate::data::resample::cubic_weights;
 
 /// A position this near a wavelength takes its value unchanged.
 const ON_GRID: f32 = 0.02;
@@ -29,9 +30,7 @@ impl Adaptation {
             if (position - position.round()).abs() < ON_GRID {
                 return Taps([1.0, 0.0, 0.0, 0.0].map(|it| (step(position.round() as isize), it)));
             }
-            let (below, f, g) = (position as isize, position.fract(), 1.0 - position.fract());
-            let inner = |f: f32| 1.0 + f * f * (1.5 * f - 2.5);
-            let weights = [-0.5 * f * g * g, inner(f), inner(g), -0.5 * g * f * f];
+            let (below, weights) = (position as isize, cubic_weights(position.fract()));
             Taps([0, 1, 2, 3].map(|tap| (step(below + tap as isize - 1), weights[tap])))
         };
         Self { gain, taps: features.planes.iter().zip(positions).map(taps).collect() }

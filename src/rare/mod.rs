@@ -18,6 +18,7 @@ pub use run::{
 };
 pub use scan::{
     BEYOND_CHANCE, Filling, LogPMap, Model, ModelSource, Scan, ScanSettings, SearchView, Seconds,
+    has_other_views,
 };
 pub use tail::{
     Change, Cut, Event, Family, MAX_FAMILIES, Mark, Marked, Marks, Profile, RarePixel, Tail,

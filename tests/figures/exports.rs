@@ -130,7 +130,8 @@ fn an_aia_map_and_mask_keep_the_inputs_coordinates_and_observer() {
     desk.run("export run --mask --out mask.fits");
     let input = data::open(&[data.join(frame)], &Default::default()).unwrap();
     for output in ["run/logp.fits", "mask.fits"].map(|name| open(&desk, name)) {
-        let [x, y] = output.sky.unwrap().pixel(input.sky.unwrap().arcsec(300.0, 20.0));
+        let [from, to] = [&input, &output].map(|cube| cube.sky.as_ref().unwrap().grid);
+        let [x, y] = to.pixel(from.arcsec([300.0, 20.0]));
         assert!((x - 300.0).hypot(y - 20.0) < 0.01);
         let [ours, theirs] =
             [&output, &input].map(|cube| cube.header().number("DSUN_OBS").unwrap());

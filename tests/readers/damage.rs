@@ -10,7 +10,7 @@ use sunsift::data::{self, OpenOptions, Region};
 
 use crate::formats::{every_format, small_cube};
 use crate::support::{Desk, fixture, seeded, test_data};
-use crate::{hinode, imagers, iris, sst};
+use crate::{hinode, imagers, iris, spectrographs, sst};
 
 /// Cuts are this many, evenly spread, and one at each of the last bytes.
 const CUTS: usize = 150;
@@ -101,6 +101,8 @@ fn damaged_files_of_each_instrument() {
     survives(&desk, "sp.fits", &hinode::slit(3, 3, "SPBSHFT=1"), &plain);
     survives(&desk, "sst.fits", &sst::sstred([1, 2, 3, 4, 5]), &plain);
     survives(&desk, "aia.fits", &imagers::Shot::at(171, 0).file(), &plain);
+    survives(&desk, "spice.fits", &spectrographs::spice(10, [1, 5], "").0, &choosing("0+1"));
+    survives(&desk, "visp.fits", &spectrographs::visp(0, 1, 2), &plain);
     let [data, head] = hinode::eis_pair();
     desk.write("eis.head.h5", &head);
     survives(&desk, "eis.data.h5", &data, &choosing("0+1"));
@@ -125,6 +127,10 @@ fn damaged_tiles_and_chunks() {
     }
     let chunks = std::fs::read(fixture("formats/chunks.h5")).unwrap();
     survives(&Desk::new(), "chunks.h5", &chunks, &options);
+    for name in ["packed.nc", "lzf.h5", "matlab.mat"] {
+        let bytes = std::fs::read(fixture("formats").join(name)).unwrap();
+        survives(&Desk::new(), name, &bytes, &OpenOptions::default());
+    }
 }
 
 #[test]

@@ -148,7 +148,7 @@ fn a_folder_gives_its_one_cube_with_its_list_of_wavelengths() {
     desk.write("ibis/old-run/logp.fits", Fits::default().floats(small_cube().view(), "").0);
     assert_eq!(open(desk.path("ibis")).wavelengths.span(), (8541.0, 8543.2));
     desk.write_npy("ibis/other.npy", small_cube().view().into_dyn());
-    desk.refuses("info ibis", "Give one: other.npy; scan.fits");
+    desk.refuses("info ibis", "1  other.npy");
 }
 
 #[test]

@@ -2,7 +2,7 @@ use ndarray::{Array3, s};
 
 use crate::support::Desk;
 use crate::writers::{DataSet, Fits, hdf5};
-use crate::{assert_near, assert_notes, frame, open, open_variable, utc};
+use crate::{assert_near, assert_notes, assert_place, frame, open, open_variable, utc};
 
 /// Stokes I needs all 16 bits, and the others are negative.
 fn stored(position: usize, stokes: usize, y: usize, w: usize) -> f32 {
@@ -42,7 +42,7 @@ fn slits_make_a_map_with_gaps_and_corrected_counts() {
     assert_notes(&cube, "lack of a file: 1 slit position");
     assert_near(cube.wavelengths.values[29], 6301.509, 1e-3);
     assert_near(cube.wavelengths.values[75], 6302.500, 1e-3);
-    assert_near(cube.sky.unwrap().arcsec(4.0, 2.5)[0], 102.1, 1e-9);
+    assert_place(&cube, [0, 3, 4], [102.1, 20.08]);
     assert_eq!(utc(&cube, 0, 3), "2007-01-01T10:00:13Z");
 }
 
@@ -93,6 +93,10 @@ fn a_slit_that_changes_after_opening_is_noticed() {
 
 /// The data file and the head file.
 pub fn eis_pair() -> [Vec<u8>; 2] {
+    eis_pair_with([10.0, 14.0, 18.0], &[])
+}
+
+fn eis_pair_with(solar_x: [f64; 3], more: &[(&'static str, f64)]) -> [Vec<u8>; 2] {
     let counts = |window: usize| {
         let value = |(y, x, w)| {
             if (y, w) == (2, 1) { -100.0 } else { (500 * window + 50 * y + 10 * x + w) as f32 }
@@ -101,7 +105,7 @@ pub fn eis_pair() -> [Vec<u8>; 2] {
     };
     let texts = |texts: &[&str]| DataSet::Texts(texts.iter().map(|&text| text.into()).collect());
     let numbers = |numbers: &[f64]| DataSet::Doubles(numbers.to_vec());
-    let head = [
+    let mut head = vec![
         ("wininfo/nwin", numbers(&[2.0])),
         ("wininfo/win00/line_id", texts(&["Fe XII 195.120"])),
         ("wininfo/win01/line_id", texts(&["He II 256.320"])),
@@ -111,11 +115,12 @@ pub fn eis_pair() -> [Vec<u8>; 2] {
             "times/date_obs",
             texts(&["2021-01-01T10:00:20", "2021-01-01T10:00:10", "2021-01-01T10:00:00"]),
         ),
-        ("pointing/solar_x", numbers(&[10.0, 14.0, 18.0])),
+        ("pointing/solar_x", numbers(&solar_x)),
         ("pointing/solar_y", numbers(&[-5.0, -4.0, -3.0, -2.0, -1.0, 0.0])),
         ("pointing/x_scale", numbers(&[4.0])),
         ("pointing/y_scale", numbers(&[1.0])),
     ];
+    head.extend(more.iter().map(|&(name, number)| (name, numbers(&[number]))));
     [hdf5(&[("level1/win00", counts(0)), ("level1/win01", counts(1))]), hdf5(&head)]
 }
 
@@ -132,7 +137,48 @@ fn an_eis_pair_opens_from_either_file_or_their_folder() {
         let values = frame(&cube, 0);
         assert_eq!(values[[0, 7, 4, 2]], 723.0);
         assert!(values.slice(s![0, 1, 2, ..]).iter().all(|value| value.is_nan()));
-        assert_eq!(cube.sky.unwrap().arcsec(2.0, 5.0), [18.0, 0.0]);
+        assert_place(&cube, [0, 5, 2], [18.0, 0.0]);
         assert_eq!(utc(&cube, 0, 0), "2021-01-01T10:00:20Z");
     }
+}
+
+fn with_eis(solar_x: [f64; 3], more: &[(&'static str, f64)]) -> Desk {
+    let (desk, [data, head]) = (Desk::new(), eis_pair_with(solar_x, more));
+    desk.write("eis.data.h5", data);
+    desk.write("eis.head.h5", head);
+    desk
+}
+
+#[test]
+fn joined_eis_windows_show_one_place_with_its_offsets() {
+    let offsets = [
+        ("ccd_offsets/win00", 1.5),
+        ("ccd_offsets/win01", -0.6),
+        ("pointing/offset_x", 20.0),
+        ("pointing/offset_y", 3.0),
+    ];
+    let desk = with_eis([10.0, 14.0, 18.0], &offsets);
+    let (joined, alone) =
+        (open_variable(desk.path(""), "Fe+He"), open_variable(desk.path(""), "He"));
+    assert_place(&joined, [0, 5, 2], [38.0, 1.5]);
+    assert_place(&alone, [0, 3, 2], [38.0, 1.6]);
+    let values = frame(&joined, 0);
+    assert_eq!(values.slice(s![0, 4.., 5, ..]), frame(&alone, 0).slice(s![0, .., 3, ..]));
+    assert!(values.slice(s![0, 4.., ..2, ..]).iter().all(|value| value.is_nan()));
+    assert_notes(&joined, "by up to 2 pixels");
+    // The raster began at its last column.
+    crate::support::assert_has(&desk.run("info . --variable He"), "2021-01-01T10:00:00Z");
+}
+
+#[test]
+fn an_eis_slit_that_stood_still_gives_a_series_in_order_of_time() {
+    let desk = with_eis([10.2, 10.1, 10.0], &[]);
+    let cube = open_variable(desk.path(""), "Fe");
+    assert_eq!(cube.axes_text(), "t 3 × wav 4 × y 6 × x 1");
+    assert_eq!(
+        (frame(&cube, 2)[[0, 3, 4, 0]], utc(&cube, 2, 0)),
+        (203.0, "2021-01-01T10:00:20Z".into())
+    );
+    assert_place(&cube, [2, 5, 0], [10.2, 0.0]);
+    crate::support::assert_has(&desk.run("info . --variable Fe --axes x,y,wav"), "y 6 × x 3");
 }

@@ -3,11 +3,11 @@
 use ndarray::{Array2, s};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
-use sunsift::data::Cube;
+use sunsift::data::{Cube, Pixel, saturation};
 
 use crate::support::Desk;
 use crate::writers::Fits;
-use crate::{assert_near, assert_notes, frame, open, open_variable, utc};
+use crate::{assert_near, assert_notes, assert_place, frame, open, open_variable, utc};
 
 const SHAPE: (usize, usize) = (72, 80);
 /// The synodic rotation at the centre of the disk.
@@ -104,7 +104,13 @@ fn channels_with_their_own_grids_and_exposures_are_aligned() {
         ("1700 Å".into(), "2020-01-01T00:20:00Z".into())
     );
     assert_eq!(cube.plane(0, 0, 0).unwrap(), Shot::at(1600, 0).counts() / 2.0);
-    assert_eq!(cube.sky.unwrap().arcsec(39.0, 35.0), [0.0; 2]);
+    assert_place(&cube, [0, 35, 39], [0.0; 2]);
+    // A pixel follows the rotation, and its place goes with its time.
+    assert_near(
+        cube.sky.as_ref().unwrap().place(Pixel { t: 5, y: 35, x: 39 })[0],
+        1200.0 * ARCSEC_PER_SECOND,
+        0.01,
+    );
     assert_near(misalignment(&cube), 0.0, 0.05);
     // The rotation of 5 pixels is predicted, not left to be measured.
     assert_notes(&cube, "removed: up to 0.0");
@@ -155,7 +161,7 @@ fn bad_frames_and_their_partners_are_set_aside() {
     let cube = open(desk.path("obs"));
     assert_eq!(cube.times.as_ref().unwrap().frame_seconds, [0.0, 24.0, 72.0, 120.0]);
     for note in [
-        "bad QUALITY: 1 frame of 171 Å, from 48.fits",
+        "bad QUALITY: 1 frame, from 48.fits",
         "no exposure time: 1",
         "copy of another: 1",
         "every channel: 8",
@@ -163,7 +169,8 @@ fn bad_frames_and_their_partners_are_set_aside() {
         assert_notes(&cube, note);
     }
     desk.write("obs/later.fits", Shot::at(304, 9000).file());
-    desk.refuses("info obs", "not observed at the same times");
+    assert_notes(&open(desk.path("obs")), "too sparse to pair with 12 frames: 304 Å (1 frame)");
+    desk.refuses("info obs --variable 171+304", "not observed at the same times");
 }
 
 #[test]
@@ -194,4 +201,85 @@ fn eui_frames_are_per_second_already_and_are_aligned() {
     let cube = open(desk.path("obs"));
     assert_eq!(cube.instrument(), Some("EUI"));
     assert_near(misalignment(&cube), 0.0, 0.05);
+}
+
+#[test]
+fn quality_sets_aside_an_eclipse_and_no_harmless_flag() {
+    let kept = |flags: [&'static str; 5]| {
+        let desk =
+            with_shots((0..5).map(|t| Shot { cards: flags[t as usize], ..Shot::at(171, 12 * t) }));
+        open(desk.path("obs")).times.unwrap().frame_seconds
+    };
+    let [none, orbit, eclipse, focus] = ["", "QUALITY=4", "QUALITY=8196", "QUALITY='0x00100000'"];
+    assert_eq!(kept([orbit, orbit, eclipse, orbit, orbit]), [0.0, 12.0, 36.0, 48.0]);
+    assert_eq!(kept([none, orbit, orbit, orbit, focus]), [0.0, 12.0, 24.0, 36.0]);
+    assert_eq!(kept([focus, focus, eclipse, focus, none]), [0.0, 12.0, 36.0, 48.0]);
+}
+
+#[test]
+fn saturation_is_found_however_the_frame_was_prepared() {
+    // A flare whose core saturates, at a level that the flat field spreads.
+    let raw = Array2::from_shape_fn(SHAPE, |(y, x)| {
+        let flare = 1.2e6 / (9.0 + (x as f32 - 40.0).powi(2) + (y as f32 - 30.0).powi(2));
+        flare.min(16_383.0 - (x * 7 + y * 13) as f32 % 17.0 * 50.0)
+    });
+    let core = raw.iter().filter(|&&value| value > 15_000.0).count();
+    for (gain, cards, expected) in [
+        (0.5, "BUNIT='DN / s'; EXPTIME=2", core),
+        (1.0 / 2.9, "EXPTIME=1; LVL_NUM=1.5", core),
+        (4.0, "EXPTIME=2", core),
+        (2.0, "BUNIT='ct / s'; EXPTIME=2", core),
+        // Half as long an exposure doesn't saturate, but is corrected for degradation.
+        (0.0, "EXPTIME=2", 0),
+    ] {
+        let unsaturated = Array2::from_shape_fn(SHAPE, |(y, x)| {
+            5e5 / (9.0 + (x as f32 - 40.0).powi(2) + (y as f32 - 30.0).powi(2))
+        });
+        let (desk, values) = (Desk::new(), if gain == 0.0 { unsaturated } else { &raw * gain });
+        let cards = format!("{cards}; TELESCOP='SDO/AIA'; WAVELNTH=193");
+        desk.write("a.fits", Fits::default().floats(values.view(), &cards).0);
+        let read = frame(&open(desk.path("a.fits")), 0);
+        let bounds = read.iter().filter_map(|&value| saturation::lower_bound(value)).count();
+        assert!(
+            (expected..=expected + expected / 8).contains(&bounds),
+            "{cards}: {bounds} of {core}"
+        );
+    }
+}
+
+#[test]
+fn a_scene_that_the_telescope_tracked_is_not_turned_by_its_header() {
+    let desk = Desk::new();
+    for t in 0..6 {
+        let (still, cards) = (Shot::at(171, 0).counts(), Shot::at(171, 900 * t).cards());
+        desk.write(&format!("{t}.fits"), Fits::default().floats(still.view(), &cards).0);
+    }
+    let cube = open(desk.path(""));
+    assert_near(misalignment(&cube), 0.0, 0.01);
+    assert_notes(&cube, "no rotation is applied");
+}
+
+#[test]
+fn any_imager_with_a_pointing_is_aligned_as_aia_is() {
+    let cards = "INSTRUME='SWAP'; TELESCOP='PROBA2'; BUNIT='counts'";
+    let shot = |t: u32| Shot { cards, exposure: 1.0 + f64::from(t), ..Shot::at(174, 400 * t) };
+    let desk = with_shots((0..5).map(shot));
+    let cube = open(desk.path("obs"));
+    assert_near(misalignment(&cube), 0.0, 0.05);
+    assert_eq!(cube.unit.unwrap(), "counts/s");
+}
+
+#[test]
+fn headers_that_put_one_scene_at_different_places_are_not_believed() {
+    let desk = Desk::new();
+    for t in 0..3 {
+        let cards =
+            Shot { pointing: ([500.0 * f64::from(t), 36.0], 0.6, 0.0), ..Shot::at(171, t) }.cards();
+        desk.write(
+            &format!("{t}.fits"),
+            Fits::default().floats(Shot::at(171, 0).counts().view(), &cards).0,
+        );
+    }
+    let cube = open(desk.path(""));
+    assert!(cube.extent().frames == 3 && cube.sky.is_none() && misalignment(&cube) == 0.0);
 }

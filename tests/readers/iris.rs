@@ -3,7 +3,7 @@ use sunsift::data::OpenOptions;
 
 use crate::support::{Desk, assert_has};
 use crate::writers::{Fits, gzip};
-use crate::{assert_near, assert_notes, frame, open, open_variable, open_with, utc};
+use crate::{assert_near, assert_notes, assert_place, frame, open, open_variable, open_with, utc};
 
 const SCALED: &str = "BSCALE=0.25; BZERO=7992";
 
@@ -97,7 +97,7 @@ fn repeats_and_windows_are_joined_and_fill_is_missing() {
         );
     }
     assert_eq!(utc(&cube, 1, 4), "2020-01-01T10:02:40Z");
-    assert_eq!(cube.sky.unwrap().arcsec(3.0, 14.0), [106.0, -50.0]);
+    assert_place(&cube, [0, 14, 3], [106.0, -50.0]);
     assert_eq!(cube.unit.unwrap(), "DN");
 }
 
@@ -107,7 +107,8 @@ fn a_reversed_raster_keeps_its_own_indices_with_its_times_and_coordinates() {
     let cube = open_variable(desk.path("r.fits"), "1394");
     assert_eq!(frame(&cube, 0)[[0, 2, 7, 4]], counts(0, 4, 7, 2));
     assert_eq!(utc(&cube, 0, 4), "2020-01-01T10:00:40Z");
-    assert_eq!([0.0, 4.0].map(|x| cube.sky.unwrap().arcsec(x, 14.0)[0]), [100.0, 92.0]);
+    assert_place(&cube, [0, 14, 0], [100.0, -50.0]);
+    assert_place(&cube, [0, 14, 4], [92.0, -50.0]);
     assert_notes(&cube, "west is on the left");
 }
 
@@ -118,7 +119,7 @@ fn a_sit_and_stare_is_a_series_or_one_map() {
     assert_eq!(cube.axes_text(), "t 5 × wav 12 × y 30 × x 1");
     assert_eq!(frame(&cube, 3)[[0, 2, 7, 0]], counts(0, 3, 7, 2));
     assert_eq!(utc(&cube, 3, 0), "2020-01-01T10:00:30Z");
-    assert_near(cube.sky.unwrap().pixel_size().0[1], 0.17, 1e-9);
+    assert_near(cube.sky.as_ref().unwrap().grid.pixel_size().0[1], 0.17, 1e-9);
     let options = OpenOptions { axes: "x,y,wav".parse().ok(), ..cube.options };
     assert_eq!(open_with(&cube.files, &options).axes_text(), "wav 12 × y 30 × x 5");
 }
@@ -146,5 +147,81 @@ fn a_slit_jaw_series_has_its_own_times_and_no_fill() {
     assert_eq!(last[[0, 0, 4, 2]], counts(0, 2, 4, 2));
     assert_eq!(last.iter().filter(|value| value.is_nan()).count(), 2 * 6 + 1);
     assert_eq!(utc(&cube, 2, 0), "2020-01-01T10:00:31Z");
-    desk.refuses("info .", "IRIS SJI_1400 (1 file, from sji.fits.gz)");
+    desk.refuses("info .", "2  IRIS SJI_1400 (sji.fits.gz)");
+}
+
+/// A raster or a slit-jaw series whose four exposures each have a pointing, and roll by 90°. The third
+/// was dropped.
+fn tracking(is_slit: bool, step_arcsec: f64) -> Vec<u8> {
+    let auxiliary = Array2::from_shape_fn((4, 9), |(step, column)| {
+        let (moved, pc_32) = (step as f32, if step_arcsec == 0.0 { 1.0 } else { 0.25 });
+        let y = -50.0 - step_arcsec as f32 * moved;
+        let row = [5.0 + 10.0 * moved, 4.0, 100.0 + 3.0 * moved, y, 0.0, 1.0, -1.0, 0.0, pc_32];
+        if step == 2 { 0.0 } else { row[column] }
+    });
+    let columns = "TIME=0; EXPTIMEF=1; EXPTIMES=1; XCENIX=2; YCENIX=3; PC1_1IX=4; PC1_2IX=5; \
+                   PC2_1IX=6; PC2_2IX=7; PC3_2IX=8";
+    let (values, start) = (Array3::<f32>::ones((4, 40, 6)), "STARTOBS='2020-01-01T10:00:00'");
+    let pointing = "CTYPE2='HPLT-TAN'; CRVAL2=-50; CRPIX2=5; CDELT2=0.5; CRPIX1=1; CDELT1=0.5";
+    let file = if is_slit {
+        Fits::default().empty(&format!("TELESCOP='IRIS'; INSTRUME='SPEC'; {start}")).floats(
+            values.view(),
+            &format!("{pointing}; CTYPE1='WAVE'; CRVAL1=1393; CRVAL3=104; CDELT3={step_arcsec}"),
+        )
+    } else {
+        let cards = format!("TELESCOP='IRIS'; INSTRUME='SJI'; {start}; {pointing}; CRVAL1=104");
+        Fits::default().floats(values.view(), &cards)
+    };
+    file.floats(auxiliary.view(), columns).0
+}
+
+#[test]
+fn each_exposure_has_its_own_pointing_and_a_dropped_one_lies_between() {
+    let desk = Desk::new();
+    for (is_slit, step_arcsec) in [(true, 0.0), (true, 2.0), (false, 0.0)] {
+        desk.write("a.fits", tracking(is_slit, step_arcsec));
+        let cube = open(desk.path("a.fits"));
+        for step in 0..4 {
+            let ([t, x], moved) =
+                (if step_arcsec == 0.0 { [step, 0] } else { [0, step] }, step as f64);
+            assert_place(&cube, [t, 8, x], [102.0 + 3.0 * moved, -50.0 - step_arcsec * moved]);
+            assert_eq!(utc(&cube, t, x), format!("2020-01-01T10:00:{step}5Z"));
+        }
+    }
+}
+
+#[test]
+fn tables_and_exports_of_a_run_place_each_exposure_without_the_input() {
+    let desk = Desk::new();
+    let mut bytes = tracking(true, 0.0);
+    let values = bytes[2 * 2880..][..4 * 4 * 40 * 6].as_chunks_mut().0.iter_mut().zip(0..);
+    values.for_each(|(word, index)| *word = ((index * index % 97) as f32).to_be_bytes());
+    desk.write("a.fits", bytes);
+    desk.run("scan a.fits --method gaussian --tail 50% --families 1 --out run");
+    desk.rename("a.fits", "away/gone");
+    desk.run("export run --out list.csv");
+    desk.run("export run --out spectra.npz");
+    let (_, arrays) = sunsift::data::formats::open(&desk.path("spectra.npz")).unwrap();
+    let exported = arrays.iter().find(|array| array.name == "x_arcsec").unwrap();
+    let rows = desk.rows("list.csv");
+    assert!(rows.iter().any(|row| row["t"] == "3"));
+    for (row, exported) in rows.iter().zip(exported.array.read_precisely().unwrap()) {
+        let [t, y, x]: [f64; 3] = ["t", "y", "x_arcsec"].map(|column| row[column].parse().unwrap());
+        assert_near(x, 98.0 + 3.0 * t + 0.5 * y, 1e-3);
+        assert_near(exported, x, 1e-3);
+    }
+}
+
+#[test]
+fn an_aia_cube_in_the_slit_jaws_layout_has_fill_too() {
+    let (desk, mut values) = (Desk::new(), Array3::from_elem((3, 6, 8), 50.0));
+    (values[(1, 2, 3)], values[(1, 2, 4)]) = (-200.0, 15_500.0);
+    let cards = "TELESCOP='SDO'; INSTRUME='AIA_3'; TDESC1='171_THIN'; TWAVE1=171";
+    desk.write("a.fits", Fits::default().shorts(values.view(), cards).0);
+    let cube = open(desk.path("a.fits"));
+    assert_eq!(
+        (cube.axes_text(), cube.channel_name(0)),
+        ("t 3 × y 6 × x 8".into(), "171 Å".into())
+    );
+    assert_eq!(frame(&cube, 1).iter().filter(|value| value.is_nan()).count(), 2);
 }

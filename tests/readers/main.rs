@@ -5,12 +5,16 @@ mod claims;
 mod damage;
 mod formats;
 mod guesses;
+mod hdf5;
 mod hinode;
 mod imagers;
 mod iris;
 mod paths;
 mod pictures;
 mod real_files;
+mod reference;
+mod series;
+mod spectrographs;
 mod sst;
 mod standards;
 mod stored_work;
@@ -31,7 +35,7 @@ fn open_with(paths: &[PathBuf], options: &OpenOptions) -> Cube {
     let cube = data::open(paths, options).unwrap();
     let again = data::open(&cube.files, &cube.resolved_options()).unwrap();
     let facts =
-        |cube: &Cube| format!("{:?}", (cube.extent(), &cube.wavelengths, cube.sky, &cube.times));
+        |cube: &Cube| format!("{:?}", (cube.extent(), &cube.wavelengths, &cube.sky, &cube.times));
     assert_eq!(facts(&again), facts(&cube));
     let whole = cube.frame(cube.extent().frames - 1);
     let half = |range: &std::ops::Range<usize>| range.end / 3..range.end - range.end / 4;
@@ -82,4 +86,11 @@ fn assert_near(value: impl Into<f64>, expected: f64, tolerance: f64) {
         (value - expected).abs() <= tolerance,
         "{value} is not within {tolerance} of {expected}"
     );
+}
+
+/// That of the pixel (t, y, x), to within a thousandth of the unit.
+#[track_caller]
+fn assert_place(cube: &Cube, [t, y, x]: [usize; 3], expected: [f64; 2]) {
+    let place = cube.sky.as_ref().unwrap().place(Pixel { t, y, x });
+    assert!((place[0] - expected[0]).hypot(place[1] - expected[1]) < 1e-3, "{place:?}");
 }

@@ -3,13 +3,115 @@
 use std::path::PathBuf;
 
 use ndarray::s;
-use sunsift::data::{self, OpenOptions};
+use sunsift::data::{self, Cube, OpenOptions, Pixel, saturation};
 
 use crate::support::{Desk, test_data};
 use crate::{assert_near, assert_notes, frame, open, open_variable, utc};
 
 fn solar(name: &str) -> Option<PathBuf> {
     Some(test_data()?.join("data/solar").join(name))
+}
+
+fn case(name: &str) -> Option<PathBuf> {
+    Some(test_data()?.join("data/cases").join(name))
+}
+
+fn saturated(cube: &Cube, t: usize, channel: usize) -> usize {
+    cube.plane(t, channel, 0).unwrap().iter().filter_map(|&it| saturation::lower_bound(it)).count()
+}
+
+#[test]
+fn folders_of_frames_are_series_with_their_channels() {
+    let Some(data) = test_data() else { return };
+    for (name, axes, channels, start) in [
+        ("solar/eit", "t 11 × y 128 × x 128", "195 Å", "2004-03-01T00:00:10Z"),
+        ("solar/xrt", "channel 2 × y 384 × x 384", "Be_thin, Ti_poly", "2011-01-28T01:31:55Z"),
+        (
+            "solar/hmi",
+            "channel 3 × y 377 × x 744",
+            "Br, continuum, magnetogram",
+            "2011-02-15T01:58:12Z",
+        ),
+        ("cases/hmi_nan", "t 16 × y 60 × x 50", "6173 Å", "2024-06-27T23:58:46Z"),
+        ("cases/suvi", "t 16 × y 60 × x 50", "195 Å", "2019-04-03T09:32:00Z"),
+    ] {
+        let cube = open(data.join("data").join(name));
+        assert_eq!(
+            [cube.axes_text(), cube.channel_names.join(", "), utc(&cube, 0, 0)],
+            [axes, channels, start]
+        );
+    }
+    assert_eq!(open_variable(data.join("data/solar/eit"), "171").extent().frames, 2);
+    let found = data::choices(&[data.join("data/cases/eui_short")]).unwrap().observations;
+    assert_eq!(Vec::from_iter(found.iter().map(|found| found.paths.len())), [6, 6]);
+}
+
+#[test]
+fn made_cubes_under_real_headers_have_their_event_at_its_place() {
+    let Some(folder) = case("") else { return };
+    for (name, window, wavelengths) in [
+        ("visp", None, "4999.600 to 5001.900 Å"),
+        ("spice_ras.fits", Some("70.51".into()), "702.279 to 704.519 Å"),
+        ("phi_stokes.fits", None, "6173.259 to 6173.695 Å"),
+        ("linear_angstroms.fits", None, "6301.000 to 6301.460 Å"),
+        ("fill.nc", None, "6301.000 to 6301.460 Å"),
+        ("matlab73.mat", None, "6301.000 to 6301.460 Å"),
+    ] {
+        let options = OpenOptions { variable: window, ..Default::default() };
+        let cube = crate::open_with(&[folder.join(name)], &options);
+        assert_eq!(cube.wavelengths.to_string(), wavelengths);
+        let (desk, choice) =
+            (Desk::new(), if options.variable.is_some() { " --variable 0" } else { "" });
+        desk.run(&format!("scan $DATA/data/cases/{name}{choice} --method gaussian --out run"));
+        let Pixel { x, y, .. } = crate::support::pixel_of(&desk.rows("run/events.csv")[0]);
+        assert!(x.abs_diff(31) <= 1 && y.abs_diff(17) <= 1, "{name}: {x}, {y}");
+    }
+    let spice = open_variable(folder.join("spice_ras.fits"), "76.65");
+    assert_eq!(utc(&spice, 0, 0), "2020-06-02T08:47:10Z");
+}
+
+#[test]
+fn prepared_aia_frames_and_xrt_keep_their_saturation() {
+    let Some(data) = test_data() else { return };
+    let cube = open(data.join("data/solar/aia/AIA20211028_153506_0131_cutout.fits"));
+    // The pile at the top of its histogram.
+    assert!((10_000..11_500).contains(&saturated(&cube, 0, 0)), "{}", saturated(&cube, 0, 0));
+    let name = "aia.lev1_euv_12s.2012-07-19T074013Z.193.image.fits";
+    let [raw, per_second] = ["solar/aia/20120719_flare/aia193", "cases/aia_per_second"]
+        .map(|folder| saturated(&open(data.join("data").join(folder).join(name)), 0, 0));
+    // The second is a smaller cutout.
+    assert!((raw * 9 / 10..=raw).contains(&per_second) && raw > 2000, "{raw}, {per_second}");
+    // xrt_prep's own count.
+    assert_eq!(saturated(&open(data.join("data/solar/xrt")), 0, 1), 417);
+}
+
+#[test]
+fn a_thinned_raster_with_its_true_scale_is_centred_on_its_pointing() {
+    let Some(folder) = solar("iris/20170502_si_iv") else { return };
+    let (variable, pixel_size) = (Some("1".to_owned()), "2,1.66".parse().ok());
+    let cube =
+        crate::open_with(&[folder], &OpenOptions { variable, pixel_size, ..Default::default() });
+    assert_near(cube.sky.unwrap().place(Pixel { t: 0, y: 38, x: 0 })[1], -107.11, 0.01);
+}
+
+#[test]
+fn joined_eis_windows_show_the_same_scene() {
+    let Some(folder) = solar("hinode_eis") else { return };
+    let values =
+        frame(&open_variable(folder, "Fe XII 192+Fe XIV 270"), 0).mapv(|it| f64::from(it.max(0.0)));
+    let [a, b] = [0..24, 24..48].map(|window| {
+        let image = values.slice(s![0, window, 20.., ..]).sum_axis(ndarray::Axis(0));
+        (&image - image.mean().unwrap()) / image.std(0.0)
+    });
+    assert!((a * b).mean().unwrap() > 0.85);
+}
+
+#[test]
+fn the_fiss_raster() {
+    let Some(folder) = solar("fiss") else { return };
+    let cube = open(folder);
+    assert_eq!(cube.axes_text(), "y 130 × x 256 × wav 512");
+    assert_near(cube.spectra(Pixel { t: 0, y: 40, x: 100 }).unwrap()[[0, 200]], 4989.821, 0.01);
 }
 
 #[test]
@@ -105,7 +207,7 @@ fn every_file_opens_asks_for_one_choice_or_has_no_image() {
     for path in files.filter(|path| path.is_file() && !is_text(path)) {
         if let Err(error) = data::open(&[path], &OpenOptions::default()) {
             let message = sunsift::cli::advice::error_text(&error);
-            let answers = ["--variable", "--axes", "holds no image"];
+            let answers = ["--variable", "--axes", "holds no image", "`_c` file"];
             assert!(answers.iter().any(|answer| message.contains(answer)), "{message}");
         }
     }

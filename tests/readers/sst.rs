@@ -72,7 +72,7 @@ fn sstred_cubes_take_their_coordinates_from_the_table() {
         assert_values(&cube);
         assert_eq!(cube.wavelengths.values, TUNINGS_NM.map(|nm| 10.0 * nm));
         assert_eq!(utc(&cube, 1, 0), "2020-01-01T10:00:32Z");
-        let [x, y] = cube.sky.unwrap().arcsec(10.0, 20.0);
+        let [x, y] = cube.sky.unwrap().grid.arcsec([10.0, 20.0]);
         assert_near(x, 100.6, 1e-9);
         assert_near(y, -48.8, 1e-9);
     }
@@ -96,7 +96,7 @@ fn a_wideband_sstred_cube_has_a_table_without_wavelengths() {
     let cube = open(desk.path("wb.fits"));
     assert_eq!(cube.wavelengths.values, [3950.0]);
     assert_eq!(cube.times.unwrap().frame_seconds, [7.0, 19.0]);
-    assert_eq!(cube.sky.unwrap().pixel_size().to_string(), "0.1");
+    assert_eq!(cube.sky.unwrap().grid.pixel_size().to_string(), "0.1");
 }
 
 #[test]
@@ -124,4 +124,8 @@ fn a_la_palma_cube_is_split_by_its_twin_or_by_a_list() {
     for name in ["sst", "sst/crisp_im.icube", "sst/crisp_sp.icube"] {
         assert_values(&open(desk.path(name)));
     }
+    let without_stokes =
+        la_palma("datatype=2, dims=3, nx=28, ny=24, nt=24", shorts([0, 1, 2, 3, 4]));
+    desk.write("sst/crisp_im.icube", without_stokes);
+    assert_values(&open(desk.path("sst")));
 }

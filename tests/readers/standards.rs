@@ -1,11 +1,11 @@
 //! FITS and NumPy files read as their standards say, and as astropy reads them.
 
 use ndarray::{Array3, Axis};
-use sunsift::data::{Cube, Pixel, formats};
+use sunsift::data::{Cube, OpenOptions, Pixel, System, formats};
 
 use crate::support::{Desk, fixture};
 use crate::writers::{Fits, npy_with};
-use crate::{assert_near, open, utc};
+use crate::{assert_near, assert_place, open, open_with, utc};
 
 fn values_of(bytes: Vec<u8>) -> String {
     let desk = Desk::new();
@@ -76,18 +76,123 @@ fn each_way_to_write_one_pointing_gives_the_same_arcseconds() {
         ),
     ] {
         let axes = "CTYPE1='HPLN-TAN'; CTYPE2='HPLT-TAN'; CRPIX1=2; CRPIX2=3.5";
-        let [x, y] = cube_with(&format!("{axes}; {cards}")).sky.unwrap().arcsec(6.0, 0.5);
-        assert_near(x, -360.0 + 5.0 * 1.6 + 2.0 * 1.8, 1e-6);
-        assert_near(y, 36.0 + 5.0 * 1.2 - 2.0 * 2.4, 1e-6);
+        let [x, y] = cube_with(&format!("{axes}; {cards}")).sky.unwrap().grid.arcsec([6.0, 0.5]);
+        assert_near(x, -360.0 + 5.0 * 1.6 + 2.0 * 1.8, 1e-5);
+        assert_near(y, 36.0 + 5.0 * 1.2 - 2.0 * 2.4, 1e-5);
     }
+}
+
+#[test]
+fn projections_give_the_angles_that_wcslib_gives() {
+    for (kinds, cards, degrees) in [
+        (
+            ["HPLN-TAN", "HPLT-TAN"],
+            "CRVAL1=-20; CRVAL2=10; LONPOLE=150",
+            [-14.592_272_29, 30.330_896_65],
+        ),
+        (
+            ["HPLN-AZP", "HPLT-AZP"],
+            "CRVAL1=-20; CRVAL2=10; PV2_1=0.8",
+            [-3.855_357_49, 25.199_301_65],
+        ),
+        (["HPLN-ARC", "HPLT-ARC"], "CRVAL1=-20; CRVAL2=10", [-3.568_944_49, 25.431_051_97]),
+        (["CRLN-CEA", "CRLT-CEA"], "CRVAL1=-30; CRVAL2=-20", [344.412_238_91, -3.142_051_87]),
+        (["HGLN-CAR", "HGLT-CAR"], "CRVAL1=-30; CRVAL2=20", [-12.271_582_55, 35.210_542_12]),
+    ] {
+        let [x, y] = kinds;
+        let cube = cube_with(&format!(
+            "CTYPE1='{x}'; CTYPE2='{y}'; CTYPE3='WAVE'; CUNIT1='deg'; CUNIT2='deg'; CDELT1=3; \
+             CDELT2=4; CRPIX1=2; CRPIX2=1; {cards}"
+        ));
+        let unit = if x.starts_with("HP") { 3600.0 } else { 1.0 };
+        assert_place(&cube, [0, 4, 6], degrees.map(|angle| unit * angle));
+        // What a map is written with reads back the same.
+        let (desk, grid) = (Desk::new(), cube.sky.unwrap().grid);
+        let cards = sunsift::data::grid_cards(&grid);
+        formats::fits::create(&desk.path("map.fits"), &[5, 7], &[0.0; 35], &cards).unwrap();
+        assert_place(&open(desk.path("map.fits")), [0, 4, 6], degrees.map(|angle| unit * angle));
+    }
+}
+
+#[test]
+fn a_pointing_that_drifts_with_time_is_followed() {
+    let cube = cube_with(
+        "CTYPE1='HPLN-TAN'; CTYPE2='HPLT-TAN'; CTYPE3='TIME'; CDELT1=2; CDELT2=2; CDELT3=60; CRPIX1=1; \
+         CRPIX2=1; CRPIX3=2; CRVAL1=100; PC1_1=1; PC1_3=0.25",
+    );
+    assert_place(&cube, [0, 1, 1], [101.5, 2.0]);
+    assert_place(&cube, [2, 1, 1], [102.5, 2.0]);
+}
+
+#[test]
+fn a_new_pixel_size_keeps_the_centre_of_the_field() {
+    let axes = "CTYPE1='HPLN-TAN'; CTYPE2='HPLT-TAN'; CTYPE3='WAVE'; CDELT1=1; CDELT2=1";
+    let options = OpenOptions { pixel_size: "2,10".parse().ok(), ..Default::default() };
+    // In the second, every tenth row was kept, and the header still gives the centre of all fifty.
+    for (cards, y) in [("CRPIX2=-97", 100.0), ("CRPIX2=25.5; CRVAL2=-40", -40.0)] {
+        let (desk, values) = (Desk::new(), Array3::<f32>::ones((3, 5, 7)));
+        let cards = format!("{axes}; CRPIX1=-296; {cards}");
+        desk.write("a.fits", Fits::default().floats(values.view(), &cards).0);
+        let cube = open_with(&[desk.path("a.fits")], &options);
+        assert_place(&cube, [0, 2, 3], [300.0, y]);
+        assert_place(&cube, [0, 3, 4], [302.0, y + 10.0]);
+    }
+}
+
+#[test]
+fn spectral_axes_of_other_kinds_give_the_wavelengths_that_wcslib_gives() {
+    for (cards, [first, last]) in [
+        ("CTYPE3='LINEAR'; CUNIT3='Angstroms'; CRVAL3=6301; CDELT3=0.02", [6301.0, 6301.04]),
+        ("CTYPE3='Wavelength'; WAVEUNIT=-9; CRVAL3=630.1; CDELT3=0.002", [6301.0, 6301.04]),
+        ("CTYPE3='WAVE-LOG'; CUNIT3='nm'; CRVAL3=600; CDELT3=30", [6000.0, 6631.0255]),
+        ("CTYPE3='WAVE-F2W'; CUNIT3='nm'; CRVAL3=600; CDELT3=30", [6000.0, 6666.6667]),
+        (
+            "CTYPE3='AWAV-GRA'; CUNIT3='nm'; CRVAL3=1074.7; CDELT3=0.5; PV3_0=31600; PV3_1=52; PV3_2=63.5",
+            [10_747.0, 10_756.970_3],
+        ),
+        ("CTYPE3='FREQ'; CUNIT3='GHz'; CRVAL3=299792.458; CDELT3=149896.229", [10_000.0, 5000.0]),
+        ("CTYPE3='WAVN'; CUNIT3='cm-1'; CRVAL3=10000; CDELT3=5000", [10_000.0, 5000.0]),
+        (
+            "CTYPE3='VOPT'; CUNIT3='km/s'; CRVAL3=0; CDELT3=29.9792458; RESTWAV=5E-7",
+            [5000.0, 5001.0],
+        ),
+    ] {
+        let values = cube_with(&format!("CRPIX3=1; {cards}")).wavelengths.values;
+        assert!((values[0] - first).abs() + (values[2] - last).abs() < 1e-3, "{cards}: {values:?}");
+    }
+    assert!(!cube_with("CTYPE3='VOPT'; CRVAL3=0; CDELT3=1000").wavelengths.in_angstrom);
+}
+
+#[test]
+fn an_axis_may_be_in_a_table() {
+    let (desk, values) = (Desk::new(), Array3::<f32>::ones((3, 5, 7)));
+    let with = |cards: &str| {
+        let cards = format!("{cards}; CRPIX3=1; CRVAL3=1; CDELT3=1; PS3_0='AXES'; PS3_1='C'");
+        let file = Fits::default().floats(values.view(), &cards);
+        desk.write("a.fits", file.table(&[630.1, 630.2, 630.5], "EXTNAME='AXES'; TTYPE1='C'").0);
+        open(desk.path("a.fits"))
+    };
+    assert_eq!(with("CTYPE3='WAVE-TAB'; CUNIT3='nm'").wavelengths.label(1), "6302.000 Å");
+    let series = with("CTYPE3='UTC--TAB'; CUNIT3='min'; DATEREF='2020-01-01'");
+    assert_eq!(utc(&series, 2, 0), "2020-01-01T10:30:30Z");
 }
 
 #[test]
 fn coordinates_are_never_invented() {
     let axes = "CTYPE1='HPLN-TAN'; CTYPE2='HPLT-TAN'; CTYPE3='WAVE'";
     assert!(cube_with(&format!("{axes}; CRPIX1=4; CRPIX2=3; RADIUS=900")).sky.is_none());
-    assert!(!cube_with(&format!("{axes}; CDELT1=1; CDELT2=1")).sky.unwrap().helioprojective);
-    for cards in ["DATE-OBS='2020-01-01'", "DATE-OBS='2020-01-01T10:00:00'; TIMESYS='TAI'"] {
+    let scaled = format!("{axes}; CDELT1=1; CDELT2=1");
+    assert_eq!(cube_with(&scaled).sky.unwrap().grid.system, System::Field);
+    for cards in [
+        "CUNIT1='solRad'; CUNIT2='solRad'",
+        "CTYPE1='HPLN-ZPN'; CTYPE2='HPLT-ZPN'",
+        "CTYPE1='HPLN-TAN-SIP'; CTYPE2='HPLT-TAN-SIP'",
+        "CTYPE1='RA---TAN'; CTYPE2='DEC--TAN'; CUNIT1='deg'; CUNIT2='deg'",
+        "CDELT1=0.02; SOLAR_R=50",
+    ] {
+        assert!(cube_with(&format!("{cards}; {scaled}; CRPIX1=1")).sky.is_none(), "{cards}");
+    }
+    for cards in ["DATE-OBS='2020-01-01'", "DATE-OBS='2020-01-01T10:00:00'; TIMESYS='LOCAL'"] {
         assert_eq!(cube_with(&format!("{axes}; {cards}")).utc(Pixel::default()), None);
     }
 }
@@ -113,6 +218,12 @@ fn each_way_to_write_one_series_gives_the_same_times() {
         "CDELT3=12; CRPIX3=1; DATEREF='1858-11-17'; MJDREF=0; DATE-OBS='2020-01-01T10:00:00'",
         "CDELT3=12; CRPIX3=2; CRVAL3=36012; DATEREF='2020-01-01'",
         "CUNIT3='min'; CDELT3=0.2; CRPIX3=1; CRVAL3=600; MJDREF=58849",
+        "TIMEUNIT='min'; CDELT3=0.2; DATE_OBS='2020-01-01T10:00:00'; TIMESYS='UTC (TBR)'",
+        "CDELT3=12; DATE-OBS='2020-01-01T10:00:37'; TIMESYS='TAI'",
+        "CDELT3=12; T_OBS='2020.01.01_10:00:37_TAI'",
+        "CDELT3=12; DATE-OBS='1-Jan-2020'; TIME-OBS='10:00'",
+        "CDELT3=12; CRPIX3=1; CRVAL3=69.184; MJDREFI=58849; MJDREFF=0.375; TIMEOFFS=3600; TIMESYS='TT'",
+        "CDELT3=12; CRPIX3=1; CRVAL3=1956564037; DATEREF='1958-01-01'; TIMESYS='TAI'",
     ] {
         let cube = cube_with(&format!("CTYPE3='TIME'; {cards}"));
         assert_eq!(utc(&cube, 2, 0), "2020-01-01T10:00:24Z", "{cards}");

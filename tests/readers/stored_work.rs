@@ -155,6 +155,29 @@ fn its_spectra_come_from_its_input_and_stay_with_it_once_it_is_written_to() {
 }
 
 #[test]
+fn a_run_of_an_input_whose_reader_was_corrected_keeps_its_map_events_and_marks() {
+    for (format, name, input) in [
+        (2, "run-eis", Input::OtherValues { are_shown: true }),
+        (2, "run-aia", Input::OtherValues { are_shown: true }),
+        (3, "run-aia", Input::OtherValues { are_shown: false }),
+        (3, "run-default", Input::Same),
+    ] {
+        let desk = Desk::with_stored_work(format);
+        let tables = || ["rare", "events"].map(|table| desk.rows(&format!("{name}/{table}.csv")));
+        let (stored, map, run) =
+            (tables(), desk.bytes(&format!("{name}/logp.fits")), open_run(&desk, name));
+        assert_eq!(run.input, input, "{name}");
+        assert!(!run.marks.0.is_empty());
+        desk.run(&format!("mark {name} 0,0 --note new"));
+        let [rare, mut events] = tables();
+        events.pop();
+        assert_same_table(&rare, &stored[0]);
+        assert_same_table(&events, &stored[1]);
+        assert_eq!(desk.bytes(&format!("{name}/logp.fits")), map);
+    }
+}
+
+#[test]
 fn it_opens_with_a_note_when_its_input_reads_differently() {
     let desk = Desk::with_stored_work(2);
     let tables = || ["rare", "events"].map(|table| desk.rows(&format!("run-aia/{table}.csv")));
@@ -201,7 +224,7 @@ fn a_flow_that_was_stored_under_another_method_s_name_scores_as_a_flow() {
 fn each_density_repeats_its_scores() {
     let later = ["run-spline", "run-matching", "run-gaussian", "run-forest"];
     let later = later.map(|name| (name, "simulated-sunspot.fits"));
-    for (format, runs) in [(1, &RUNS[..]), (2, &later)] {
+    for (format, runs) in [(1, &RUNS[..]), (2, &later), (3, &RUNS[..1])] {
         let desk = Desk::with_stored_work(format);
         for (name, input) in runs {
             assert!(open_run(&desk, name).scan.map.scored() > 700);

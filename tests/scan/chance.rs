@@ -21,6 +21,9 @@ fn noise_has_nothing_beyond_chance_and_every_output_says_so() {
     assert_has(&desk.run("methods run").replace('\n', " "), "nothing beyond chance");
     desk.run("figure run --out overview.svg");
     assert_has(&desk.read("overview.svg").replace('\u{a0}', " "), "Nothing is beyond chance");
+    // An event takes in pixels above any threshold.
+    desk.run("scan cube.npy --axes wav,y,x --method gaussian --out alone");
+    assert_has(&desk.run("methods alone").replace('\n', " "), "least likely by chance were");
 }
 
 #[test]

@@ -124,3 +124,12 @@ fn the_paper_s_preset_cleans_nothing() {
     assert!(map[[3, 3]].is_nan() && rarest["logp"].parse() == Ok(map[[20, 7]]));
     assert_eq!(rarest["spike"], "1");
 }
+
+#[test]
+fn a_long_hit_on_a_short_spectrum_leaves_enough_to_score() {
+    let (desk, mut cube) = (Desk::new(), line_field(40, 50).slice_move(s![2..11, .., ..]));
+    cube.slice_mut(s![3..6, 10, 10]).mapv_inplace(|value| value + 300.0);
+    desk.write_npy("cube.npy", cube.view().into_dyn());
+    assert_has(&desk.run("scan cube.npy --members 1 --out run"), "Particle hits are taken out");
+    assert!(desk.array("run/logp.fits").iter().all(|log_p| log_p.is_finite()));
+}

@@ -45,3 +45,17 @@ fn a_guessed_axis_is_stated_without_a_click() {
     Window::open(&desk, &[desk.path("series.npy")], None)
         .shows("taken as wavelength. If it is not");
 }
+
+#[test]
+fn a_folder_of_several_observations_lists_them_to_pick_from() {
+    let desk = Desk::new();
+    let cube = ndarray::Array3::from_shape_fn((5, 20, 30), |(t, y, x)| (t + y * x % 7) as f32);
+    desk.write_npy("all/cube.npy", cube.view().into_dyn());
+    for (t, image) in cube.outer_iter().enumerate().take(3) {
+        desk.write_npy(&format!("all/frame_{t}.npy"), image.into_dyn());
+    }
+    let mut window = Window::open(&desk, &[desk.path("all")], None);
+    window.shows("These files hold 2 observations.");
+    window.click("Images");
+    window.shows("t 3 × y 20 × x 30");
+}

@@ -108,7 +108,12 @@ impl Format {
             [] => return Err(Error::file(path, "the file is empty. Copy or download it again.")),
             [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => Some(Self::Npy),
             [b'P', b'K', ..] => Some(Self::Npz),
-            [b'S', b'I', b'M', b'P', b'L', b'E', b' ', b' ', ..] => Some(Self::Fits),
+            // A header that was saved as text has lines.
+            _ if start.starts_with(b"SIMPLE  ")
+                && !start.iter().take(82).any(|&it| it == b'\n') =>
+            {
+                Some(Self::Fits)
+            }
             [0x1f, 0x8b, ..] => Some(Self::GzippedFits),
             [0x89, b'H', b'D', b'F', ..] => Some(Self::Hdf5),
             [b'S', b'R', 0, 4 | 6, ..] => Some(Self::IdlSave),

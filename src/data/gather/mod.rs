@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use rayon::prelude::*;
 
 use self::listing::Listing;
@@ -114,7 +115,8 @@ impl Group {
             _ if self.name.is_empty() => ("Images".to_owned(), files_from(count, &within)),
             _ => (self.name.clone(), files_from(count, &within)),
         };
-        let day = start.map(|start| start.strftime(", %Y-%m-%d %H:%M").to_string());
+        let is_new = |start: &Timestamp| !name.contains(&start.strftime(", %Y-").to_string());
+        let day = start.filter(is_new).map(|start| start.strftime(", %Y-%m-%d %H:%M").to_string());
         let paths = self.files.iter().map(|file| file.path.clone()).chain(wavelength_file);
         Found { name: name + &day.unwrap_or_default(), about, paths: paths.collect() }
     }

@@ -75,8 +75,7 @@ impl Hits {
         }
         let wavelengths = widened(&wavelengths, margin(cube).wavelengths, extent.wavelengths);
         let read = |place: usize| {
-            let share = (place as f64 * 0.618_033_988_749_895 + 0.3).fract();
-            let Pixel { t, y, x } = extent.pixel((share * extent.pixels() as f64) as usize);
+            let Pixel { t, y, x } = extent.pixel(extent.scattered(place, 0.3));
             let near =
                 |at: usize, length| widened(&(at..at + 1), if is_spectral { 1 } else { 4 }, length);
             let (y, x) = (near(y, extent.height), near(x, extent.width));
@@ -113,14 +112,21 @@ impl Hits {
         let mut changes = BTreeMap::new();
         self.each_sharp(&detector, frames, |voxel| {
             let Some(side) = detector.side_of_hit(voxel, !self.has_stokes) else { return };
-            for struck in detector.track(voxel, side) {
+            let track = detector.track(voxel, side);
+            // Half of a spectrum must be left, to fill the rest in from.
+            let has_room = !is_spectral || 2 * (track.len() + 2) <= extent.wavelengths;
+            for struck in track {
                 if detector.is_spectral && !self.leaves_gaps {
                     let along =
                         (-TRACK..=TRACK).map(|by| detector.get(moved(struck, WAVELENGTH, by)));
                     changes.insert(struck, quantile(along, 0.5) + detector.usual_at(struck));
                     continue;
                 }
-                for near in detector.spread(struck).filter(|&near| !detector.get(near).is_nan()) {
+                let goes = |&near: &Voxel| {
+                    (has_room || near[WAVELENGTH] == struck[WAVELENGTH])
+                        && !detector.get(near).is_nan()
+                };
+                for near in detector.spread(struck).filter(goes) {
                     let mended =
                         if self.leaves_gaps { f32::NAN } else { detector.in_other_frames(near) };
                     changes.insert(near, mended);

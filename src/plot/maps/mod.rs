@@ -95,9 +95,7 @@ impl Levels {
             ScaleKind::Rarity => {
                 // Clipped at the threshold, or a few extreme pixels would leave all others one colour.
                 let rare = run.map_or(0.0, |run| {
-                    let below = run.scan.map.count_below(run.tail.threshold);
-                    let count = below.saturating_sub(run.tail.spikes_in_map(&run.scan));
-                    100.0 * count as f32 / run.scan.map.scored() as f32
+                    run.tail.percent_below(&run.scan, run.tail.threshold) as f32
                 });
                 let percentiles = [rare.clamp(0.1, 5.0), 95.0];
                 Display { reversed: true, ..Display::new(percentiles, ColourMap::Inferno) }

@@ -8,14 +8,12 @@ use crate::rare::scan::LogPMap;
 /// Pixels kept from each factor of two in rank.
 const PER_OCTAVE: usize = 400;
 
-/// Ascending numbers below `total`: all of them, or about `count` that are spread evenly. Steps of
-/// the golden ratio fall in with no row length, as equal steps could.
+/// Ascending numbers below `total`: all of them, or about `count` that are spread evenly.
 pub fn evenly(total: usize, count: usize) -> Vec<usize> {
     if total <= count {
         return (0..total).collect();
     }
-    let place = |step: usize| (step as f64 * 0.618_033_988_749_895).fract() * total as f64;
-    let mut chosen: Vec<_> = (0..count).map(|step| place(step) as usize).collect();
+    let mut chosen = Vec::from_iter((0..count).map(|step| crate::rank::scattered(step, 0.0, total)));
     chosen.sort_unstable();
     chosen.dedup();
     chosen

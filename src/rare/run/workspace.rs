@@ -185,17 +185,11 @@ impl Workspace {
         let recipe = recipe(cube, settings)?;
         let resumed = self.resume(cube, settings, &recipe, progress)?;
         let mut is_resumed = resumed.is_some();
-        let check_tail = |scan: &Scan<_>| match self.shard {
-            Shard::WHOLE => tail.cut.check_room(cube, scan).map_err(named),
-            _ => Ok(()),
-        };
         let mut scan = match resumed {
-            Some(scan) => check_tail(&scan).map(|()| scan)?,
+            Some(scan) => self.check_tail(cube, &scan, tail).map(|()| scan)?,
             None => {
                 let scan = Scan::begin(cube, settings, progress).map_err(named)?;
-                if self.shard == Shard::WHOLE {
-                    tail.cut.check_room(cube, &scan).map_err(named)?;
-                }
+                self.check_tail(cube, &scan, tail)?;
                 let scan = self.start(cube, scan)?;
                 self.record(cube, &scan, tail, &recipe, false).map(|()| scan)?
             }
@@ -274,6 +268,14 @@ impl Workspace {
             .and_then(|()| fs::write(self.folder.join(JOURNAL), "").at(&self.folder))
             .and_then(|()| MapFile::create(&self.folder.join(MAP), cube, &scan.model, area));
         Ok(scan.with_map(Arc::new(map.map_err(|error| self.unwritten(error))?)))
+    }
+
+    /// A shard cuts none.
+    fn check_tail<Map>(&self, cube: &Cube, scan: &Scan<Map>, tail: TailSettings) -> Result<()> {
+        match self.shard {
+            Shard::WHOLE => tail.cut.check_room(cube, scan).map_err(|it| it.in_file(&cube.path)),
+            _ => Ok(()),
+        }
     }
 
     fn record(

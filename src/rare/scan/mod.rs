@@ -24,6 +24,7 @@ pub use self::chance::BEYOND_CHANCE;
 use self::chance::{Odds, Scale};
 use self::checksum::Stamp;
 use self::fitting::Fitted;
+pub use self::fitting::has_other_views;
 pub use self::map::LogPMap;
 use self::map_file::MapFile;
 pub use self::model::Model;
@@ -120,7 +121,7 @@ impl Scan<()> {
         let (started, settings) = (Instant::now(), settings.clone().with_usual_kind(cube));
         let Fitted { model, notes, train_seconds: train } = match settings.model.clone() {
             ModelSource::Train(fit) => {
-                if !fitting::has_other_views(&fit) {
+                if !has_other_views(&fit) {
                     check_views(&settings.views, &[SearchView::Pixel])?;
                 }
                 fitting::train(cube, &settings, &fit, progress)?

@@ -294,9 +294,7 @@ impl Model {
 /// The same values give the same hash, whatever file holds them and in whatever order.
 fn scene(cube: &Cube, features: &Features) -> Result<String> {
     let (extent, planes) = (cube.extent(), features.of_pixel_alone());
-    let place = |step: usize| {
-        ((step as f64 * 0.618_033_988_749_895).fract() * extent.pixels() as f64) as usize
-    };
+    let place = |step: usize| extent.scattered(step, 0.0);
     let mut hash = xxhash_rust::xxh3::Xxh3::new();
     hash.update(format!("{extent:?} {:?}", cube.wavelengths.values).as_bytes());
     let rows =

@@ -339,6 +339,12 @@ impl Tail {
         if scan.model.cleaning.is_some() { 0 } else { self.spikes }
     }
 
+    /// The share of the scored pixels that a cut at this log p would take, spikes aside.
+    pub fn percent_below(&self, scan: &Scan, log_p: f32) -> f64 {
+        let count = scan.map.count_below(log_p).saturating_sub(self.spikes_in_map(scan));
+        100.0 * count as f64 / scan.map.scored() as f64
+    }
+
     /// How many of its pixels are in an event.
     pub fn shown_count(&self) -> usize {
         self.pixels.len() - if self.settings.show_spikes { 0 } else { self.spikes }

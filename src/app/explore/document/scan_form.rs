@@ -4,10 +4,10 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use crate::data::{Cube, WavelengthRange};
-use crate::density::{Device, FitSettings, Preset};
+use crate::density::{Device, FitSettings};
 use crate::features::{Area, MIN_SHAPE_VALUES, Mask, Selection};
 use crate::job::Memory;
-use crate::rare::{ModelSource, ScanSettings, SearchView};
+use crate::rare::{ModelSource, ScanSettings, SearchView, has_other_views};
 use crate::{Error, Result, files};
 
 #[derive(Clone, Default, PartialEq)]
@@ -58,9 +58,8 @@ impl Part {
 impl ScanForm {
     pub fn of(settings: &ScanSettings) -> Self {
         let ranges: Vec<_> = settings.selection.ranges.iter().map(ToString::to_string).collect();
-        let has_more =
-            settings.model.flow_training().is_some_and(|fit| fit.preset == Preset::Default)
-                && settings.selection.kind().patch == 1;
+        let has_more = settings.model.flow_training().is_some_and(|fit| has_other_views(&fit))
+            && settings.selection.kind().patch == 1;
         Self {
             selection: settings.selection.clone(),
             fit: match settings.model {

@@ -85,8 +85,11 @@ fn threshold_fields(
     cut: Cut,
     mut threshold: f32,
 ) -> Option<Cut> {
-    let mut percent =
-        if let Cut::Percent(percent) = cut { percent } else { percent_below(run, threshold) };
+    let mut percent = if let Cut::Percent(percent) = cut {
+        percent
+    } else {
+        run.tail.percent_below(&run.scan, threshold)
+    };
     ui.spacing_mut().item_spacing.x = 5.0;
     let mut is_changed = |name: &str, about, field: DragValue| {
         let label = ui.label(name);
@@ -115,16 +118,11 @@ fn threshold_fields(
         .or(auto.clicked().then_some(Cut::Chance))
 }
 
-fn percent_below(Run { scan, tail, .. }: &Run, log_p: f32) -> f64 {
-    let count = scan.map.count_below(log_p).saturating_sub(tail.spikes_in_map(scan));
-    100.0 * count as f64 / scan.map.scored() as f64
-}
-
 /// The other views know no log p, and follow it as a share.
 fn cut_at(run: &Run, log_p: f32) -> Cut {
     match run.scan.settings.views[..] {
         [SearchView::Pixel] => Cut::Below(log_p),
-        _ => Cut::Percent(percent_below(run, log_p)),
+        _ => Cut::Percent(run.tail.percent_below(&run.scan, log_p)),
     }
 }
 

@@ -25,8 +25,10 @@ const SATURATED_FROM: f32 = 16_182.0;
 
 pub fn recognise_raster(file: &Input) -> Option<String> {
     let start = file.primary.text("STARTOBS").unwrap_or_default();
-    let has_windows = file.variables.iter().any(|v| v.number > 0 && v.array.shape().len() == 3);
-    (is_from(file, "SPEC") && has_windows).then(|| format!("IRIS raster {start}"))
+    let window = file.variables.iter().find(|v| v.number > 0 && v.array.shape().len() == 3)?;
+    let rows = window.array.shape()[1];
+    is_from(file, "SPEC")
+        .then(|| format!("IRIS raster of {rows} rows, {}", start.replace('T', " ")))
 }
 
 pub fn recognise_slit_jaw(file: &Input) -> Option<String> {

@@ -5,16 +5,14 @@ use std::sync::OnceLock;
 
 use ndarray::{Array2, ArrayViewMut4, s};
 
-use super::{ImageFile, jitter, resample};
+use super::{ImageFile, jitter};
 use crate::Result;
 use crate::data::cache::Cache;
-use crate::data::{Grid, Region, System};
+use crate::data::{Grid, Region, System, resample};
 
 /// Strips, not whole frames, are kept, so that the same rows of a long series fit in the cache.
 const STRIP_ROWS: usize = 32;
 const CACHE_BYTES: usize = 384 << 20;
-/// The side of the central square in which jitter is measured.
-const PATCH: usize = 256;
 /// A frame is measured against the last key frame, and each key frame against the one before: near
 /// enough for the scene to be the same, and few enough for errors not to add up.
 const KEY_EVERY: usize = 8;
@@ -133,9 +131,8 @@ impl Aligned {
 
     /// Of the middle of the grid.
     fn texture(&self, frame: &ImageFile, following: Following) -> Result<Array2<f32>> {
-        let middle =
-            |length: usize| length.saturating_sub(PATCH) / 2..length.min((length + PATCH) / 2);
-        let patch = self.resampled(frame, following, self.lead().size().map(middle), [0.0; 2]);
+        let patch =
+            self.resampled(frame, following, self.lead().size().map(jitter::middle), [0.0; 2]);
         Ok(jitter::texture(&patch?))
     }
 

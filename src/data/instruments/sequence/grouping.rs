@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::{ImageFile, names};
+use ndarray::s;
+
+use super::{ImageFile, jitter, names};
 use crate::data::System;
 use crate::data::coordinates::times::seconds_between;
 
@@ -18,7 +20,11 @@ pub fn sequences(frames: &[ImageFile]) -> Vec<Vec<usize>> {
     let mut groups: Vec<(&ImageFile, Vec<usize>)> = Vec::new();
     for index in order {
         let frame = &frames[index];
-        match groups.iter_mut().rev().take(MOST_TRIED).find(|(last, _)| continues(last, frame)) {
+        let mut latest = (0..groups.len()).rev().take(MOST_TRIED);
+        let by_scene =
+            || groups.len().checked_sub(1).filter(|&last| looks_alike(groups[last].0, frame));
+        let place = latest.find(|&place| continues(groups[place].0, frame)).or_else(by_scene);
+        match place.map(|place| &mut groups[place]) {
             Some((last, members)) => {
                 members.push(index);
                 *last = if frame.pointing().is_some() { frame } else { last };
@@ -35,19 +41,48 @@ pub fn sequences(frames: &[ImageFile]) -> Vec<Vec<usize>> {
 }
 
 fn continues(last: &ImageFile, frame: &ImageFile) -> bool {
-    let Some((before, now)) = last.pointing().zip(frame.pointing()) else {
-        return last.size() == frame.size();
-    };
-    let is_within = |a: f64, b: f64, factor: f64| a.max(b) <= factor * a.min(b);
     let [old_area, area] = [last, frame].map(|it| it.size().iter().product::<usize>() as f64);
-    let centre = before.arcsec(last.centre());
-    let seconds = last.time.zip(frame.time).map_or(0.0, |(then, now)| seconds_between(then, now));
+    match last.pointing().and(frame.pointing()) {
+        Some(_) => {
+            has_like_pixels(last, frame)
+                && is_within(old_area, area, 2.0)
+                && is_in_view(last, frame)
+        }
+        None => last.size() == frame.size(),
+    }
+}
+
+fn is_within(a: f64, b: f64, factor: f64) -> bool {
+    a.max(b) <= factor * a.min(b)
+}
+
+fn has_like_pixels(a: &ImageFile, b: &ImageFile) -> bool {
+    a.pointing().zip(b.pointing()).is_some_and(|(a, b)| {
+        a.system == b.system
+            && (0..2).all(|i| is_within(a.pixel_size().0[i], b.pixel_size().0[i], 1.1))
+    })
+}
+
+/// Whether the headers put the centre of one frame in a later one, as it is or once it has turned.
+pub fn is_in_view(earlier: &ImageFile, frame: &ImageFile) -> bool {
+    let Some((before, now)) = earlier.pointing().zip(frame.pointing()) else { return false };
+    let centre = before.arcsec(earlier.centre());
+    let seconds =
+        earlier.time.zip(frame.time).map_or(0.0, |(then, now)| seconds_between(then, now));
     let turned = (before.system == System::Helioprojective)
-        .then(|| last.observer.follow(centre, &frame.observer, seconds));
-    before.system == now.system
-        && (0..2).all(|i| is_within(before.pixel_size().0[i], now.pixel_size().0[i], 1.1))
-        && is_within(old_area, area, 2.0)
-        && turned.into_iter().chain([centre]).any(|centre| frame.holds(now.pixel(centre)))
+        .then(|| earlier.observer.follow(centre, &frame.observer, seconds));
+    turned.into_iter().chain([centre]).any(|centre| frame.holds(now.pixel(centre)))
+}
+
+/// Whether they show one scene, whatever their headers say of the pointing.
+fn looks_alike(last: &ImageFile, frame: &ImageFile) -> bool {
+    let texture = |it: &ImageFile| {
+        let [rows, columns] = it.size().map(jitter::middle);
+        Some(jitter::texture(&it.stored(rows).ok()?.slice(s![.., columns]).to_owned()))
+    };
+    (last.size(), &last.channel) == (frame.size(), &frame.channel)
+        && has_like_pixels(last, frame)
+        && texture(last).zip(texture(frame)).is_some_and(|(a, b)| jitter::shift(&a, &b).is_some())
 }
 
 /// With no times, only their names and folders can tell two sequences apart, or a flat from a frame.

@@ -1,14 +1,24 @@
 //! Measures the shift between two images of nearly the same scene.
 
+use std::ops::Range;
+
 use ndarray::{Array2, Axis, s};
 
+use crate::data::resample;
 use crate::rank::value_above;
 
+/// The side of the central square in which it is measured.
+const PATCH: usize = 256;
 /// The largest shift that is looked for, in pixels.
 const REACH: usize = 10;
 /// Below this correlation the images have too little in common to be measured.
 const MIN_CORRELATION: f32 = 0.4;
 const REFINEMENTS: usize = 8;
+
+/// The part of an axis that is looked at.
+pub fn middle(length: usize) -> Range<usize> {
+    length.saturating_sub(PATCH) / 2..length.min((length + PATCH) / 2)
+}
 
 /// The fine structure of an image's logarithm, in which a flare counts no more than the quiet Sun.
 pub fn texture(image: &Array2<f32>) -> Array2<f32> {
@@ -66,8 +76,7 @@ fn refinement(fixed: &Array2<f32>, moved: &Array2<f32>, [dx, dy]: [f64; 2]) -> O
     };
     let mut terms = Vec::new();
     for (y, x) in inner(height, dy).flat_map(|y| inner(width, dx).map(move |x| (y, x))) {
-        let misfit =
-            fixed[[y, x]] - super::resample::at(moved, [x as f64 + dx, y as f64 + dy], f32::NAN);
+        let misfit = fixed[[y, x]] - resample::at(moved, [x as f64 + dx, y as f64 + dy], f32::NAN);
         let along_x = (fixed[[y, x + 1]] - fixed[[y, x - 1]]) / 2.0;
         let along_y = (fixed[[y + 1, x]] - fixed[[y - 1, x]]) / 2.0;
         terms

@@ -10,7 +10,6 @@ mod names;
 mod notes;
 mod order;
 mod pairing;
-mod resample;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -86,6 +85,15 @@ pub fn read(mut frames: Vec<ImageFile>, options: &OpenOptions) -> Result<Observa
 
 /// Afterwards all have a pointing, or none has and they are of one size.
 fn settle_pointing(frames: &mut Vec<ImageFile>, notes: &mut Vec<String>) -> Result<()> {
+    let mut placed = Vec::from_iter(frames.iter().filter(|frame| frame.pointing().is_some()));
+    placed.sort_by_key(|frame| frame.time);
+    let jumps = placed.windows(2).filter(|pair| !grouping::is_in_view(pair[0], pair[1])).count();
+    if 2 * jumps >= placed.len().max(1) {
+        notes.push(
+            "The headers put one scene at different places, so they are not believed.".into(),
+        );
+        frames.iter_mut().for_each(|frame| frame.grid = None);
+    }
     let is_unplaced = |frame: &ImageFile| frame.pointing().is_none();
     let unplaced = frames.iter().filter(|frame| is_unplaced(frame)).count();
     if 2 * unplaced < frames.len() {

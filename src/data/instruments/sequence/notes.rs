@@ -43,19 +43,18 @@ pub fn applied(aligned: &Aligned, extent: Extent, channel_names: &[String]) -> R
 }
 
 fn grid_note(aligned: &Aligned, extent: Extent) -> String {
-    let paired = if extent.channels > 1 { "Channels are paired in order. " } else { "" };
-    let paired = if aligned.lead().time.is_some() {
-        paired.replace("in order", "by time")
-    } else {
-        paired.into()
+    let paired = match aligned.lead().time {
+        _ if extent.channels == 1 => "",
+        Some(_) => "Channels are paired by time. ",
+        None => "Channels are paired in order. ",
     };
     let how = match aligned.following {
         _ if aligned.lead().pointing().is_none() => {
-            return format!("{paired}The headers give no pointing, so the frames are not aligned.");
+            return format!("{paired}With no pointing, the frames are not aligned.");
         }
-        Following::Rotation => ", which follows the solar rotation",
+        Following::Rotation if extent.frames > 1 => ", which follows the solar rotation",
         Following::Tracked => ". The scene stands still in them, so no rotation is applied",
-        Following::Nothing => "",
+        _ => "",
     };
     format!("{paired}Frames are put on the grid of {}{how}.", files::name(&aligned.lead().path))
 }

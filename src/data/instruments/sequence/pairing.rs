@@ -33,11 +33,11 @@ pub fn steps(
 
 /// At least one is kept. A doubt that most frames share says nothing about any one of them.
 fn keep_usable(frames: &mut Vec<ImageFile>, notes: &mut Vec<String>) {
-    let is_unexposed = |frame: &ImageFile| matches!(frame.values, Values::Counts(..=0.0));
-    let tests: [(&str, &dyn Fn(&ImageFile) -> bool); 3] = [
-        ("as darks or flats", &|frame| frame.fault == Fault::Calibration),
-        ("for having no exposure time", &is_unexposed),
-        ("for bad QUALITY", &|frame| frame.fault == Fault::Useless),
+    type Test = fn(&ImageFile) -> bool;
+    let tests: [(&str, Test); 3] = [
+        ("as darks or flats", |frame| frame.fault == Fault::Calibration),
+        ("for having no exposure time", |frame| matches!(frame.values, Values::Counts(..=0.0))),
+        ("for bad QUALITY", |frame| frame.fault == Fault::Useless),
     ];
     for (why, is_bad) in tests {
         if !frames.iter().all(is_bad) {

@@ -26,6 +26,13 @@ pub fn at(image: &Array2<f32>, [x, y]: [f64; 2], ceiling: f32) -> f32 {
     }
 }
 
+/// Those of four neighbours, for a point this far from the second to the third.
+pub fn cubic_weights(fraction: f32) -> [f32; 4] {
+    let (f, g) = (fraction, 1.0 - fraction);
+    let inner = |f: f32| 1.0 + f * f * (1.5 * f - 2.5);
+    [-0.5 * f * g * g, inner(f), inner(g), -0.5 * g * f * f]
+}
+
 struct Taps {
     indices: [usize; 4],
     weights: [f32; 4],
@@ -43,10 +50,7 @@ impl Taps {
         if fraction < ON_PIXEL {
             return Some(Self { indices: [index(1); 4], weights: [0.0, 1.0, 0.0, 0.0] });
         }
-        let (f, g) = (fraction as f32, 1.0 - fraction as f32);
-        let inner = |f: f32| 1.0 + f * f * (1.5 * f - 2.5);
-        let weights = [-0.5 * f * g * g, inner(f), inner(g), -0.5 * g * f * f];
-        Some(Self { indices: [0, 1, 2, 3].map(index), weights })
+        Some(Self { indices: [0, 1, 2, 3].map(index), weights: cubic_weights(fraction as f32) })
     }
 
     fn blend(&self, values: [f32; 4]) -> f32 {
