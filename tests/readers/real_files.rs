@@ -82,7 +82,7 @@ fn prepared_aia_frames_and_xrt_keep_their_saturation() {
     // The second is a smaller cutout.
     assert!((raw * 9 / 10..=raw).contains(&per_second) && raw > 2000, "{raw}, {per_second}");
     // xrt_prep's own count.
-    assert_eq!(saturated(&open(data.join("data/solar/xrt")), 0, 1), 417);
+    assert_eq!(saturated(&open_variable(data.join("data/solar/xrt"), "Be_thin"), 0, 0), 417);
 }
 
 #[test]

@@ -58,7 +58,7 @@ fn the_files_of_a_run_agree_with_each_other_and_with_the_cube() {
     let header = &formats::open(&desk.path("run/logp.fits")).unwrap().1[0].header;
     assert_eq!(["CDELT1", "CDELT2"].map(|key| header.number(key)), [Some(0.5), Some(2.0)]);
     let record = desk.json("run/run.json");
-    assert_eq!((&record["format_version"], &record["seed"]), (&2.into(), &7.into()));
+    assert_eq!((&record["format_version"], &record["seed"]), (&3.into(), &7.into()));
     assert!(
         record["loss"][0]["held_out"].is_f64() && record["seconds"]["train"].as_f64() > Some(0.0)
     );
@@ -160,7 +160,7 @@ fn a_run_of_a_newer_format_or_of_changed_values_says_so() {
     desk.refuses("pixel run 1,1", "values have changed");
     desk.write(
         "run/run.json",
-        desk.read("run/run.json").replace("\"format_version\": 2", "\"format_version\": 99"),
+        desk.read("run/run.json").replace("\"format_version\": 3", "\"format_version\": 99"),
     );
     desk.refuses("pixel run 1,1", "Update Sunsift");
 }

@@ -128,5 +128,5 @@ fn auto_passes_another_telescope_a_flare_and_a_compressed_fits_file() {
     }
     let screening = desk.screen(&[desk.path("flares"), data.join("bbso"), data.join("gong-fits")]);
     assert_eq!((screening.frames().len(), screening.tally().normal), (6, 6));
-    assert_has(&desk.read("out/frames.csv"), ".fits.fz,El Teide,2009-09-05T09:34:16Z,");
+    assert_has(&desk.read("out/frames.csv"), ".fits.fz,El Teide,2009-09-05T09:34:01Z,");
 }

@@ -13,7 +13,8 @@ pub fn evenly(total: usize, count: usize) -> Vec<usize> {
     if total <= count {
         return (0..total).collect();
     }
-    let mut chosen = Vec::from_iter((0..count).map(|step| crate::rank::scattered(step, 0.0, total)));
+    let mut chosen =
+        Vec::from_iter((0..count).map(|step| crate::rank::scattered(step, 0.0, total)));
     chosen.sort_unstable();
     chosen.dedup();
     chosen
