@@ -74,6 +74,8 @@ pub mod files;
 #[doc(hidden)]
 pub mod job;
 #[doc(hidden)]
+pub mod physics;
+#[doc(hidden)]
 pub mod plot;
 #[doc(hidden)]
 pub mod rare;

@@ -7,6 +7,17 @@ pub fn scattered(step: usize, phase: f64, total: usize) -> usize {
     ((step as f64 * GOLDEN + phase).fract() * total as f64) as usize
 }
 
+/// Ascending numbers below `total`: all of them, or about `count` that are spread evenly.
+pub fn evenly(total: usize, count: usize) -> Vec<usize> {
+    if total <= count {
+        return (0..total).collect();
+    }
+    let mut chosen = Vec::from_iter((0..count).map(|step| scattered(step, 0.0, total)));
+    chosen.sort_unstable();
+    chosen.dedup();
+    chosen
+}
+
 /// The value at this place in rising order, or the largest. Reorders `values`.
 pub fn value_at(values: &mut [f32], rank: usize) -> Option<f32> {
     let last = values.len().checked_sub(1)?;

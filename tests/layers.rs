@@ -10,7 +10,7 @@ const ROWS: [&[&str]; 9] = [
     &["files"],
     &["job", "look", "simd"],
     &["data"],
-    &["features", "density", "demo"],
+    &["features", "density", "physics", "demo"],
     &["rare", "screen"],
     &["plot"],
     &["render", "figure"],

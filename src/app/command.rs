@@ -44,7 +44,13 @@ pub const MENUS: [(&str, &str); 6] = [
 ];
 
 pub fn written(context: &Context, keys: KeyboardShortcut) -> String {
-    context.format_shortcut(&keys).replace(Key::Questionmark.name(), "?")
+    let (key, text) = (keys.logical_key, context.format_shortcut(&keys));
+    // Arrows keep their names, since not every font has them.
+    if key.symbol_or_name().is_ascii() {
+        text.replace(key.name(), key.symbol_or_name())
+    } else {
+        text
+    }
 }
 
 /// Holds only what applies to the page that is open.

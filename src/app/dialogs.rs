@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use eframe::egui::{Context, Grid, Ui};
 
 use super::command::{self, Command, Commands};
-use super::explore::{Against, CheckAction, Purpose, SaveAction, ScanAction};
+use super::explore::{Against, CheckAction, Purpose, SaveAction, ScanAction, ViewAction};
 use super::forms::{
     DataForm, FigureForm, HeaderForm, ObservationsForm, OpenForm, SaveAnswer, SaveForm,
     ScreenAnswer, ScreenForm,
@@ -32,6 +32,7 @@ pub enum Dialog {
     /// A saved model for the next scan.
     Model(PathField),
     Mask(Purpose, PathField),
+    Context(PathField),
     /// The input of the run in this folder is not where it was.
     Locate(PathBuf, PathField),
     /// Holds back a command that would stop a scan.
@@ -61,6 +62,7 @@ impl Dialog {
             Self::SaveRun(form, then) => (form.title(then.is_some()), 480.0),
             Self::OtherRun(_) => ("Check against a saved run", 480.0),
             Self::Model(_) => ("Score with a saved model", 480.0),
+            Self::Context(_) => ("Open a context image", 480.0),
             Self::Mask(..) => ("Choose a mask", 480.0),
             Self::Locate(..) => ("Where is the observation?", 480.0),
             Self::Scanning(_) => ("Stop the scan?", 420.0),
@@ -122,6 +124,13 @@ impl Dialog {
                 ui.label("Give a FITS or NumPy array that is 1 where to look, or DS9 regions.");
                 out.push(explore(
                     ScanAction::UseMask(*purpose, file.confirm(ui, "Use it")?).into(),
+                ));
+            }
+            Self::Context(file) => {
+                ui.label("Give a slit-jaw, AIA or HMI image, or the folder of a series.");
+                let path = file.confirm(ui, "Show it")?;
+                out.push(explore(
+                    ViewAction::ShowContext(std::path::absolute(&path).unwrap_or(path)).into(),
                 ));
             }
             Self::Locate(folder, input) => {

@@ -202,6 +202,7 @@ impl App {
             Ask::Reading => Dialog::Reading(Box::new(explore.form.clone())),
             Ask::SaveRun => Dialog::SaveRun(SaveForm::new(document.run_folder()), None),
             Ask::OtherRun => Dialog::OtherRun(PathField::new(Wanted::Folder, "")),
+            Ask::Context => Dialog::Context(PathField::new(Wanted::File, "")),
             Ask::Model => Dialog::Model(PathField::new(Wanted::File, "")),
             Ask::Mask(purpose) => Dialog::Mask(purpose, PathField::new(Wanted::File, "")),
             Ask::Sensitivity => {

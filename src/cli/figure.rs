@@ -9,12 +9,14 @@ use super::compare::with_runs;
 use super::export::with_run;
 use super::terminal;
 use crate::data::{Cube, WavelengthRange};
-use crate::figure::{self, Figure, FigureSettings, Kind, MAX_PANELS, Maps, Pin, Width};
+use crate::figure::{
+    self, Figure, FigureSettings, Film, Kind, MAX_PANELS, Maps, Pin, Sequence, Width,
+};
 use crate::job::Progress;
 use crate::look::{ColourMap, Stretch, counted};
-use crate::plot::Plot;
-use crate::plot::maps::IMAGES;
-use crate::rare::{QuietArea, Run};
+use crate::plot::maps::{IMAGES, Ranges};
+use crate::plot::{Context, Pair, Plot};
+use crate::rare::{Quantity, QuietArea, Run};
 use crate::screen::Screening;
 use crate::{Error, Result, files};
 
@@ -33,7 +35,7 @@ pub struct Arguments {
     /// What to draw [default: overview; compare for several runs; cells for a screening]
     #[arg(long, value_enum)]
     kind: Option<Kind>,
-    /// A .pdf, .svg or .png file
+    /// A .pdf, .svg or .png file; or a film, as .gif or (with ffmpeg) .mp4
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
     /// Replace a file that is not an earlier figure by Sunsift
@@ -42,13 +44,16 @@ pub struct Arguments {
     /// In mm [default: 180]
     #[arg(long, value_enum)]
     width: Option<Width>,
-    /// Of a PNG [default: 300]
+    /// Of a PNG [default: 300] or a film [default: 150]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(30..=1200))]
     dpi: Option<u32>,
+    /// Frames per second of a film [default: 10]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=50))]
+    fps: Option<u8>,
     /// Also write the plotted numbers
     #[arg(long, value_name = "FILE")]
     csv: Option<PathBuf>,
-    /// Write a numbered file for each frame of a series, or for those from FIRST to LAST
+    /// Write a numbered file for each frame of a series, or for those from FIRST to LAST, which also cuts a film
     #[arg(long, value_name = "FIRST..LAST", value_parser = indices, conflicts_with_all = ["csv", "frame"])]
     frames: Option<Option<Range<usize>>>,
     /// Start from the defaults, not from the settings kept in the folder for this kind
@@ -72,7 +77,7 @@ pub struct Arguments {
 #[derive(clap::Args)]
 #[command(next_help_heading = MAPS)]
 struct MapOptions {
-    /// The first and last column to show, counted from 0
+    /// The first and last column to show, counted from 0; of a sit-and-stare, the frames
     #[arg(long, value_name = "FIRST..LAST", value_parser = indices)]
     x: Option<Range<usize>>,
     /// The first and last row
@@ -93,6 +98,9 @@ struct MapOptions {
     /// The map beside log p [default: the cube's own values]
     #[arg(long, value_name = "NAME", value_parser = IMAGES.map(|layer| layer.name()))]
     layer: Option<String>,
+    /// Another instrument's image or series, with the slit and the events on it [default: an IRIS raster's slit-jaw]
+    #[arg(long, value_name = "PATH")]
+    context: Option<Option<PathBuf>>,
     /// Of the intensity
     #[arg(long, value_name = "LOW..HIGH", value_parser = limits, allow_hyphen_values = true)]
     limits: Option<[f32; 2]>,
@@ -125,6 +133,24 @@ struct PlotOptions {
     /// A pixel to plot, counted from 0; repeat it for more [default: the first events]
     #[arg(long, value_name = "X,Y[,T]", value_parser = pin)]
     pin: Vec<Pin>,
+    /// Plot the mean of these columns and rows too, such as 0..40,10..60
+    #[arg(long, value_name = "X..X,Y..Y", value_parser = rectangle)]
+    region: Option<Ranges>,
+    /// The corners of a path, for a space–time cut
+    #[arg(long, value_name = "X,Y", value_parser = corner, num_args = 2..)]
+    path: Vec<[usize; 2]>,
+    /// For scatter: two measures of the events, or logp and brightness, row, column, time or a map
+    #[arg(long, value_name = "Y,X")]
+    scatter: Option<Pair>,
+    /// Take the events by this measure, largest first
+    #[arg(long, value_enum, value_name = "MEASURE")]
+    sort: Option<Quantity>,
+    /// Smallest first
+    #[arg(long, requires = "sort")]
+    rising: bool,
+    /// Only events with a measure in these limits, such as velocity_km_s=5..50; repeat it for more
+    #[arg(long = "where", value_name = "MEASURE=LOW..HIGH", value_parser = condition)]
+    conditions: Vec<(Quantity, [f32; 2])>,
     /// How many spectra, rows, families or cells
     #[arg(long, alias = "rows", value_name = "N", value_parser = value_parser!(u8).range(1..=MAX_PANELS as i64))]
     count: Option<u8>,
@@ -140,12 +166,15 @@ struct PlotOptions {
     /// What to plot of a pixel [default: by what was scanned]
     #[arg(long, value_enum)]
     plot: Option<Plot>,
-    /// The wavelengths to plot, in Å [default: those scanned]
+    /// The wavelengths to plot and to measure, in Å [default: those scanned]
     #[arg(long, value_name = "FROM..TO", allow_hyphen_values = true)]
     range: Option<WavelengthRange>,
-    /// Plot the values as they are, not divided by their largest
+    /// Plot the values as they are [default: for an emission line]
     #[arg(long)]
     raw: bool,
+    /// Divide each spectrum by its largest value [default: for any other]
+    #[arg(long, alias = "normalize", conflicts_with = "raw")]
+    normalise: bool,
     /// The rest wavelength [default: the quiet Sun's line centre]
     #[arg(long, value_name = "Å", value_parser = finite)]
     rest: Option<f64>,
@@ -158,7 +187,11 @@ struct PlotOptions {
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<()> {
-    figure::check_name(&arguments.out)?;
+    if !figure::is_film(&arguments.out) {
+        figure::check_name(&arguments.out)?;
+    } else if arguments.csv.is_some() {
+        return Err(Error::file(&arguments.out, "a film has no table of numbers.").into());
+    }
     if let Some(csv) = arguments.csv.as_ref().filter(|csv| files::extension(csv) != "csv") {
         return Err(Error::file(csv, "the name of a table of numbers ends in .csv.").into());
     }
@@ -171,10 +204,14 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
 impl Arguments {
     fn draw(&self, progress: &Progress) -> Result<String> {
         let is_screening = Screening::is_folder(&self.folder);
-        let usual = if is_screening { Kind::Cells } else { Kind::Overview };
+        let of_run = if self.plots.scatter.is_some() { Kind::Scatter } else { Kind::Overview };
+        let usual = if is_screening { Kind::Cells } else { of_run };
         let kind = self.kind.unwrap_or(if self.others.is_empty() { usual } else { Kind::Compare });
         if kind != Kind::Compare && !self.others.is_empty() {
             return Err(Error::invalid("only the kind compare takes several runs."));
+        }
+        if figure::is_film(&self.out) && (is_screening || kind == Kind::Compare) {
+            return Err(Error::invalid("a film is made of one run."));
         }
         let kept = if self.fresh { None } else { FigureSettings::kept(&self.folder, kind)? };
         let source = if kept.is_some() { ", from the settings kept in the folder" } else { "" };
@@ -210,7 +247,7 @@ impl Arguments {
         let possible = kept.clone().within(run);
         if possible != kept {
             terminal::note(
-                "of the settings kept in the folder, those that need the input are left out.",
+                "of the settings kept in the folder, those that need a missing file are left out.",
             );
         }
         let mut settings = self.over(possible);
@@ -218,12 +255,22 @@ impl Arguments {
     }
 
     fn of_run(&self, run: &Run, settings: &FigureSettings, progress: &Progress) -> Result<String> {
-        let Some(frames) = self.frames.clone() else {
+        if self.frames.is_none() && !figure::is_film(&self.out) {
             return self.write(&Figure::of_run(run, settings, progress)?);
-        };
-        let (frames, out) =
-            (frames.unwrap_or(0..run.cube.extent().frames), (&*self.out, self.overwrite));
-        let paths = figure::write_frames(run, settings, frames, out, progress)?;
+        }
+        let sequence = Sequence::new(run, settings, self.frames.clone().flatten(), progress)?;
+        let (out, mut film) = ((&*self.out, self.overwrite), Film::default());
+        if figure::is_film(&self.out) {
+            film.frames_per_second = self.fps.unwrap_or(film.frames_per_second);
+            film.dots_per_inch = self.dpi.unwrap_or(film.dots_per_inch);
+            film.write(&sequence, out, progress)?;
+            return Ok(format!(
+                "{} ({})",
+                self.out.display(),
+                counted(sequence.steps.len(), "frame")
+            ));
+        }
+        let paths = sequence.write_frames(out, progress)?;
         Ok(format!("{}, {} and on", counted(paths.len(), "frame"), paths[0].display()))
     }
 
@@ -284,11 +331,24 @@ impl MapOptions {
         );
         set(&mut settings.wavelength, self.wavelength.map(|at| wavelengths.nearest(at)));
         set(&mut settings.layer, self.layer.clone());
+        if let Some(given) = &self.context {
+            let own = || Some(Context::slit_jaws(cube, None).into_iter().next()?.path);
+            let none = || {
+                Error::invalid("no slit-jaw series lies beside its input. Give --context a path.")
+            };
+            let path = given.clone().or_else(own).ok_or_else(none)?;
+            settings.context = Some(std::path::absolute(&path).unwrap_or(path));
+            settings.context_look = Default::default();
+        }
         // Kept limits suit only the image that they were kept with.
         if self.layer.is_some() {
             settings.intensity = Default::default();
         } else if self.channel.is_some() || self.wavelength.is_some() {
             settings.intensity.limits = None;
+        }
+        let is_other = self.layer.is_some() || self.channel.is_some() || self.wavelength.is_some();
+        if is_other || self.limits.is_some() || self.stretch.is_some() || self.colours.is_some() {
+            settings.held = None;
         }
         for (look, limits, stretch, colours) in [
             (&mut settings.intensity, self.limits, self.stretch, self.colours),
@@ -320,7 +380,18 @@ impl PlotOptions {
         set(&mut settings.wavelength_range, self.range);
         set(&mut settings.rest_angstrom, self.rest);
         set(&mut settings.marker_km_s, self.velocity);
-        settings.normalised &= !self.raw;
+        set(&mut settings.normalised, (self.raw || self.normalise).then_some(self.normalise));
+        set(&mut settings.region, self.region.clone());
+        if !self.path.is_empty() {
+            (settings.path, settings.plot) = (self.path.clone(), self.plot.or(Some(Plot::Cut)));
+        }
+        settings.pair = self.scatter.clone().unwrap_or(settings.pair.clone());
+        if self.sort.is_some() {
+            (settings.listing.sorted_by, settings.listing.rises) = (self.sort, self.rising);
+        }
+        if !self.conditions.is_empty() {
+            settings.listing.limits = self.conditions.clone();
+        }
         settings.notes |= self.notes;
         settings.quiet_area = self.quiet_area.clone().unwrap_or(settings.quiet_area.clone());
     }
@@ -341,9 +412,27 @@ pub fn indices(text: &str) -> Result<Range<usize>, &'static str> {
     }
 }
 
-pub fn quiet_area(text: &str) -> Result<QuietArea, &'static str> {
+fn rectangle(text: &str) -> Result<Ranges, &'static str> {
     let (x, y) = text.split_once(',').ok_or("give columns and rows, such as 0..40,10..60")?;
-    Ok(QuietArea::Rectangle { x: indices(x)?, y: indices(y)? })
+    Ok([indices(x)?, indices(y)?])
+}
+
+pub fn quiet_area(text: &str) -> Result<QuietArea, &'static str> {
+    rectangle(text).map(|[x, y]| QuietArea::Rectangle { x, y })
+}
+
+fn corner(text: &str) -> Result<[usize; 2], &'static str> {
+    numbers(text, ",").try_into().map_err(|_| "give x and y, counted from 0, such as 79,139")
+}
+
+fn condition(text: &str) -> Result<(Quantity, [f32; 2]), &'static str> {
+    let named =
+        |(name, ends): (&str, _)| Some((clap::ValueEnum::from_str(name.trim(), true).ok()?, ends));
+    let (quantity, ends) = text
+        .split_once('=')
+        .and_then(named)
+        .ok_or("give a measure as --sort names it, and its limits, such as velocity_km_s=5..50")?;
+    Ok((quantity, limits(ends)?))
 }
 
 fn pin(text: &str) -> Result<Pin, &'static str> {

@@ -1,10 +1,10 @@
 //! The options that say which cube to open, and how.
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::data::{self, AxisOrder, Cube, OpenOptions, PixelSize, WavelengthRange};
-use crate::{Error, Result};
+use crate::{Error, Result, rare};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -39,6 +39,14 @@ pub struct Input {
 }
 
 impl Input {
+    /// The run folder that was given in place of a cube.
+    pub fn run_folder(&self) -> Option<&Path> {
+        self.paths
+            .first()
+            .filter(|path| self.paths.len() == 1 && rare::is_run_folder(path))
+            .map(|it| &**it)
+    }
+
     /// Of several spectral windows, those that `ranges` touch are chosen.
     pub fn open(&self, ranges: &[WavelengthRange]) -> Result<Cube> {
         let options = OpenOptions {

@@ -9,6 +9,7 @@ mod figure;
 mod info;
 mod input;
 mod install;
+mod measure;
 mod merge;
 mod scan;
 mod screen;
@@ -42,6 +43,8 @@ pub enum Command {
     Mark(explore::Mark),
     /// Show what makes a pixel of a run rare, and list the pixels most like it
     Pixel(explore::Inspect),
+    /// Write maps of a line: its intensity, continuum, velocity, width, asymmetry and polarisation
+    Measure(measure::Arguments),
     /// Check a run against others: do other methods, seeds or wavelengths find the same events?
     Compare(compare::Arguments),
     /// Say what a run would have missed, by planting simulated events in its cube
@@ -56,7 +59,7 @@ pub enum Command {
     Evaluate(evaluate::Arguments),
     /// Give, undo, export and merge the labels of a screening folder
     Labels(labels::Arguments),
-    /// Draw a figure of a run or a screening as PDF, SVG or PNG
+    /// Draw a figure of a run or a screening as PDF, SVG or PNG, or a film as GIF or MP4
     Figure(Box<figure::Arguments>),
     /// Write the rare pixels' original spectra, a list of them, a mask or DS9 regions
     Export(export::Arguments),
@@ -78,6 +81,7 @@ impl Command {
             Self::Scan(arguments) => scan::run(*arguments),
             Self::Mark(arguments) => explore::mark(arguments),
             Self::Pixel(arguments) => explore::inspect(arguments),
+            Self::Measure(arguments) => measure::run(arguments),
             Self::Compare(arguments) => compare::run(arguments),
             Self::Sensitivity(arguments) => sensitivity::run(arguments),
             Self::Locate(arguments) => explore::locate(arguments),

@@ -112,6 +112,9 @@ pub struct Arguments {
     /// List cosmic-ray spikes among the events
     #[arg(long, help_heading = "Rare tail")]
     show_spikes: bool,
+    /// Where the events' velocities are zero [default: the quiet Sun's line centre]
+    #[arg(long, value_name = "Å", value_parser = super::measure::rest, help_heading = "Rare tail")]
+    rest: Option<f64>,
 }
 
 #[derive(Clone)]
@@ -141,8 +144,12 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
     };
     let cut =
         arguments.below.map(Cut::Below).or(arguments.tail.map(Cut::Percent)).unwrap_or(Cut::Chance);
-    let tail =
-        TailSettings { cut, families: arguments.families.0, show_spikes: arguments.show_spikes };
+    let tail = TailSettings {
+        cut,
+        families: arguments.families.0,
+        show_spikes: arguments.show_spikes,
+        rest_angstrom: arguments.rest,
+    };
     let lines = terminal::watch(move |progress| {
         let started = Instant::now();
         let (cube, filling) = (input.open(&settings.selection.ranges)?, Filling::default());

@@ -6,7 +6,9 @@ use ndarray::{Array2, Array5};
 use super::extent::read_box;
 use super::formats::fits::Header;
 use super::formats::{Format, Variable};
-use super::{Axis, AxisOrder, Doubt, Extent, OpenOptions, Pixel, Region, Sky, Times, Wavelengths};
+use super::{
+    Axis, AxisOrder, Doubt, Extent, OpenOptions, Pixel, Region, Sky, Surface, Times, Wavelengths,
+};
 use crate::{Error, Result};
 
 /// An observation as (time, channel or Stokes, wavelength, y, x), whatever its order in the file.
@@ -115,6 +117,16 @@ impl Cube {
 
     pub fn header(&self) -> &Header {
         &self.variable.header
+    }
+
+    pub fn surface(&self) -> Option<Surface<'_>> {
+        Some(Surface::new(self.sky.as_ref()?, self.header()))
+    }
+
+    /// Whether its columns are the exposures of a slit.
+    pub fn has_slit(&self) -> bool {
+        self.extent().width == 1
+            || self.times.as_ref().is_some_and(|it| it.column_seconds.is_some())
     }
 
     pub fn instrument(&self) -> Option<&str> {

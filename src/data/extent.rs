@@ -54,6 +54,11 @@ impl Extent {
         t < self.frames && y < self.height && x < self.width
     }
 
+    /// Whether it is of a slit that stood still.
+    pub fn is_stare(self) -> bool {
+        self.width == 1 && self.height > 1 && self.frames > 1
+    }
+
     /// Pixels are numbered in (t, y, x) order.
     pub fn index(self, Pixel { t, y, x }: Pixel) -> usize {
         (t * self.height + y) * self.width + x

@@ -36,7 +36,7 @@ pub use self::survey::{survey, survey_hits};
 pub use self::tiles::{Tile, Tiles};
 pub use self::values::Values;
 use crate::Result;
-use crate::data::{Cube, Extent};
+use crate::data::{Cube, Extent, WavelengthRange, Wavelengths};
 use crate::job::Progress;
 pub use crate::rank::quantile;
 
@@ -167,6 +167,14 @@ impl Features {
             (false, true) => cube.wavelengths.label(wavelength),
             (false, false) => "intensity".to_owned(),
         }
+    }
+
+    /// From its first wavelength to its last, if it has enough of them to show a line.
+    pub fn range(&self, cube: &Cube) -> Option<WavelengthRange> {
+        let values =
+            Vec::from_iter(self.wavelengths().iter().map(|&at| cube.wavelengths.values[at]));
+        let shows_line = values.len() >= MIN_SHAPE_VALUES;
+        shows_line.then(|| WavelengthRange(Wavelengths::angstrom(values).span().into()))
     }
 
     /// What a pixel's (channel, wavelength) values are divided by to normalise them.

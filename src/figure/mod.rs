@@ -1,10 +1,11 @@
 //! Figures for print and slides, made with no window or GPU.
 //!
 //! [`Figure::of_run`] and [`Figure::of_screening`] arrange the panels of `plot` in blocks; `draw`
-//! lays those out as SVG, which `output` turns into PDF or PNG.
+//! lays those out as SVG, which `output` turns into PDF or PNG, and `film` into GIF or MP4.
 
 mod block;
 mod draw;
+mod film;
 mod numbers;
 mod outline;
 mod output;
@@ -16,8 +17,9 @@ mod settings;
 use std::path::PathBuf;
 
 pub use draw::ticks;
+pub use film::{Film, is_film};
 pub use output::check_name;
-pub use rare::{frame_path, write_frames};
+pub use rare::{Sequence, frame_path};
 pub use screen::chosen_frame;
 pub use settings::{FigureSettings, Kind, MAX_PANELS, Maps, Pin, Width};
 
@@ -50,7 +52,9 @@ impl Figure {
     ) -> Self {
         block::list_once(&mut blocks);
         block::assign_letters(&mut blocks);
-        provenance["figure"] = serde_json::json!(settings);
+        // Where a file lies is the user's own business.
+        let context = settings.context.as_deref().map(|path| crate::files::name(path).into());
+        provenance["figure"] = serde_json::json!(FigureSettings { context, ..settings.clone() });
         Self {
             blocks,
             width: settings.width,

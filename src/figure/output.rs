@@ -24,7 +24,10 @@ fn format_of(path: &Path) -> Result<Format> {
         "pdf" => Ok(Format::Pdf),
         "svg" => Ok(Format::Svg),
         "png" => Ok(Format::Png),
-        _ => Err(Error::file(path, "a figure's name ends in .pdf, .svg or .png.")),
+        _ => Err(Error::file(
+            path,
+            "a figure's name ends in .pdf, .svg or .png, and a film's in .gif or .mp4.",
+        )),
     }
 }
 
@@ -107,10 +110,14 @@ impl Figure {
         usvg::Tree::from_str(&self.svg()?, &options).map_err(bug)
     }
 
+    pub(super) fn pixels(&self, dots_per_inch: u32) -> Result<RgbaImage> {
+        let per_mm = f64::from(dots_per_inch) / MM_PER_INCH;
+        self.preview(2 * (self.width.millimetres() * per_mm / 2.0).round() as u32)
+    }
+
     fn png(&self) -> Result<Vec<u8>> {
         let per_mm = f64::from(self.dots_per_inch) / MM_PER_INCH;
-        let pixels = self.preview(2 * (self.width.millimetres() * per_mm / 2.0).round() as u32)?;
-        let pixels = image::DynamicImage::from(pixels).into_rgb8();
+        let pixels = image::DynamicImage::from(self.pixels(self.dots_per_inch)?).into_rgb8();
         let mut bytes = Vec::new();
         let mut encoder = png::Encoder::new(&mut bytes, pixels.width(), pixels.height());
         encoder.set_color(png::ColorType::Rgb);

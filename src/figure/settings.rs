@@ -1,7 +1,7 @@
 //! What a figure shows, and `figures.json`, which keeps that with a run or a screening.
 
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
@@ -9,11 +9,12 @@ use serde::{Deserialize, Serialize};
 use crate::data::{Pixel, WavelengthRange};
 use crate::files::Versioned;
 use crate::look::MapLook;
-use crate::plot::{Plot, Source};
-use crate::rare::{self, FIGURES_FILE, QuietArea, Run};
+use crate::plot::maps::Ranges;
+use crate::plot::{Pair, Plot, Source};
+use crate::rare::{self, FIGURES_FILE, Listing, QuietArea, Run};
 use crate::{Error, Result};
 
-const FORMAT: Versioned = Versioned { name: "list of figures", version: 1, advice: "Delete it." };
+const FORMAT: Versioned = Versioned { name: "list of figures", version: 2, advice: "Delete it." };
 /// The most spectra, rows or cells in one figure.
 pub const MAX_PANELS: usize = 16;
 
@@ -37,8 +38,10 @@ pub enum Kind {
     Loss,
     /// A row for each event or family, at its own time
     Events,
-    /// log p against brightness, to see whether rare only means bright
-    Brightness,
+    /// log p against brightness, a map, row or time; or one measure of the events against another
+    #[value(alias = "brightness")]
+    #[serde(alias = "brightness")]
+    Scatter,
     /// The share of simulated events that the run would have found, by kind, strength and background
     Sensitivity,
     /// The maps of two to four runs, and each one's ranks against the first's
@@ -100,7 +103,7 @@ pub struct FigureSettings {
     /// Of a PNG.
     pub dots_per_inch: u32,
 
-    /// The columns and rows that the maps show.
+    /// The columns and rows that the maps show. Those of a stare have a column for each frame.
     pub x: Option<Range<usize>>,
     pub y: Option<Range<usize>>,
     /// By default that of the first pin or event.
@@ -114,24 +117,36 @@ pub struct FigureSettings {
     pub layer: Option<String>,
     /// Of that map.
     pub intensity: MapLook,
+    /// Its look in the window, which holds through a series. Close-ups don't follow it.
+    pub held: Option<MapLook>,
     pub log_p: MapLook,
     /// Outlines the rare tail.
     pub contours: bool,
     /// Outlines what is brighter than this many times the quiet Sun.
     pub bright_contour: Option<f32>,
+    /// Another instrument's image or series, to show before the maps.
+    pub context: Option<PathBuf>,
+    pub context_look: MapLook,
 
     /// With none, the first events stand in.
     pub pins: Vec<Pin>,
+    /// Its mean is plotted with the pins.
+    pub region: Option<Ranges>,
+    /// The corners of a cut.
+    pub path: Vec<[usize; 2]>,
     pub plot: Option<Plot>,
     /// By default the wavelengths that were scanned.
     pub wavelength_range: Option<WavelengthRange>,
-    pub normalised: bool,
+    /// By default all but emission lines are.
+    pub normalised: Option<bool>,
     /// By default the quiet Sun's line centre.
     pub rest_angstrom: Option<f64>,
     /// By default 10 km/s, or more for a wide spectrum; 0 draws none.
     pub marker_km_s: Option<f64>,
     pub quiet_area: QuietArea,
 
+    pub pair: Pair,
+    pub listing: Listing,
     /// Only this family's events are shown.
     pub family: Option<usize>,
     /// Shows one event of each family.
@@ -166,13 +181,20 @@ impl Default for FigureSettings {
             maps: Maps::default(),
             layer: None,
             intensity: MapLook::default(),
+            held: None,
             log_p: MapLook::default(),
             contours: true,
             bright_contour: None,
             pins: Vec::new(),
             plot: None,
             wavelength_range: None,
-            normalised: true,
+            normalised: None,
+            context: None,
+            context_look: MapLook::default(),
+            region: None,
+            path: Vec::new(),
+            pair: Pair::default(),
+            listing: Listing::default(),
             rest_angstrom: None,
             marker_km_s: None,
             quiet_area: QuietArea::Automatic,
@@ -210,6 +232,7 @@ impl FigureSettings {
     pub fn within(mut self, run @ Run { cube, input, excerpt, .. }: &Run) -> Self {
         self.channel.take_if(|channel| *channel >= cube.extent().channels);
         self.wavelength.take_if(|wavelength| *wavelength >= cube.extent().wavelengths);
+        self.context.take_if(|path| !path.exists());
         if input.is_at_hand() {
             return self;
         }
@@ -223,10 +246,17 @@ impl FigureSettings {
                 self.pins.iter_mut().for_each(|pin| pin.t = pin.t.or(Some(t)));
             }
         }
+        self.plot.take_if(|plot| matches!(plot, Plot::Spectrogram | Plot::Cut));
         let (plot, source) = (self.plot.unwrap_or(Plot::Spectrum), Source::from(run));
         let pixel = |&Pin { x, y, t: own, .. }: &Pin| Pixel { t: own.unwrap_or(t), y, x };
         self.pins.retain(|pin| plot.can_read(&source, pixel(pin)));
-        Self { quiet_area: QuietArea::Automatic, layer: None, ..self }
+        Self {
+            quiet_area: QuietArea::Automatic,
+            layer: None,
+            region: None,
+            path: Vec::new(),
+            ..self
+        }
     }
 
     pub(super) fn count_or(&self, default: usize) -> Result<usize> {
@@ -243,7 +273,7 @@ fn read(folder: &Path) -> Result<Vec<FigureSettings>> {
 }
 
 impl Kind {
-    /// Whether it can be written as numbered frames.
+    /// Whether it can be written as numbered frames, or as a film.
     pub fn changes_by_frame(self) -> bool {
         matches!(self, Self::Overview | Self::Map | Self::Spectra | Self::Timeline)
     }

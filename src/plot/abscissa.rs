@@ -1,12 +1,10 @@
 //! Where on a plot's x axis each of a row of values goes.
 
 use super::{Axis, Layer, Shape, Spacing, span};
-use crate::data::Cube;
+use crate::data::{Cube, Wavelengths};
 use crate::look::Rgb;
 use crate::rare::Profile;
 
-/// A step this many times the usual one lies between two spectral windows, or two runs of frames.
-const GAP: f64 = 20.0;
 /// Unevenly spaced values are shown on at most this many even cells, if they are fewer themselves.
 const MOST_CELLS: usize = 2048;
 
@@ -20,9 +18,8 @@ impl Abscissa {
     pub fn new(label: impl Into<String>, places: impl IntoIterator<Item = (usize, f64)>) -> Self {
         let mut sorted = Vec::from_iter(places);
         sorted.sort_by(|a, b| a.1.total_cmp(&b.1));
-        let steps = sorted.windows(2).map(|pair| (pair[1].1 - pair[0].1) as f32);
-        let usual = crate::features::quantile(steps.filter(|&step| step > 0.0), 0.5);
-        let runs = sorted.chunk_by(|a, b| b.1 - a.1 <= GAP * f64::from(usual));
+        let gap = Wavelengths::gap(&Vec::from_iter(sorted.iter().map(|place| place.1)));
+        let runs = sorted.chunk_by(|a, b| b.1 - a.1 <= gap);
         let axis = Axis::new(label, span(sorted.iter().map(|place| place.1)));
         Self { axis, runs: runs.map(<[_]>::to_vec).collect() }
     }

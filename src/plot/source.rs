@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
-use crate::data::Cube;
+use crate::data::{Cube, WavelengthRange};
 use crate::features::Features;
-use crate::rare::{Excerpt, Run};
+use crate::job::Progress;
+use crate::physics::Line;
+use crate::rare::{Excerpt, QuietArea, QuietSun, Run};
 use crate::{Error, Result};
 
 /// A cube and, once it has been scanned, its run.
@@ -14,17 +16,24 @@ pub struct Source {
     /// Empty until there is a run.
     pub excerpt: Arc<Excerpt>,
     pub run: Option<Run>,
+    /// The one that is measured, once it has been found.
+    pub line: Option<Arc<Line>>,
 }
 
 impl From<Arc<Cube>> for Source {
     fn from(cube: Arc<Cube>) -> Self {
-        Self { cube, excerpt: Arc::default(), run: None }
+        Self { cube, excerpt: Arc::default(), run: None, line: None }
     }
 }
 
 impl From<&Run> for Source {
     fn from(run: &Run) -> Self {
-        Self { cube: run.cube.clone(), excerpt: run.excerpt.clone(), run: Some(run.clone()) }
+        Self {
+            cube: run.cube.clone(),
+            excerpt: run.excerpt.clone(),
+            run: Some(run.clone()),
+            line: None,
+        }
     }
 }
 
@@ -48,6 +57,30 @@ impl Source {
             Some(run) => run.scan.model.features.sizing(&self.cube),
             None => Features::whole_spectra(&self.cube, 0..1),
         }
+    }
+
+    /// The quiet Sun that stands for the whole observation.
+    pub fn reference(&self, area: &QuietArea, progress: &Progress) -> Result<Arc<QuietSun>> {
+        match &self.run {
+            Some(run) => run.reference(area, progress),
+            None => {
+                QuietSun::of_observation(&self.cube, area, &self.sizing(), progress).map(Arc::new)
+            }
+        }
+    }
+
+    /// Where they are not given, the range and the rest wavelength are the run's.
+    pub fn find_line(
+        &self,
+        reference: &QuietSun,
+        channel: usize,
+        range: Option<WavelengthRange>,
+        rest_angstrom: Option<f64>,
+    ) -> Option<Arc<Line>> {
+        let run = self.run.as_ref();
+        let range = range.or_else(|| run?.scan.model.features.range(&self.cube));
+        let rest = rest_angstrom.or_else(|| run?.tail.settings.rest_angstrom);
+        Line::find(&self.cube, (reference.raw.profile.view(), channel), range, rest).map(Arc::new)
     }
 
     /// What a channel's values are, without their unit.

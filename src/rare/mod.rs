@@ -10,7 +10,7 @@ pub use analysis::{Explanation, QuietArea, QuietSun, Reference, Typical, most_li
 pub use reports::{
     BACKGROUNDS, Brightness, Chosen, Comparison, Curve, ExportSettings, Exported, Finding, Found,
     MAX_COMPARED, NEAR_FACTOR, Overlap, STRENGTHS_PERCENT, Sensitivity, check_folder_name,
-    check_same_grid, cut_to_match, export, methods_text, run_names,
+    check_same_grid, cut_to_match, export, line_map, methods_text, run_names, write_line_maps,
 };
 pub use run::{
     Draft, Excerpt, FIGURES_FILE, ImageAt, Input, Merge, Replace, Run, ScanRequest, Scanned,
@@ -21,6 +21,6 @@ pub use scan::{
     has_other_views,
 };
 pub use tail::{
-    Change, Cut, Event, Family, MAX_FAMILIES, Mark, Marked, Marks, Profile, RarePixel, Tail,
-    TailSettings, Target, Verdict, chance_text, order,
+    Change, Cut, Event, Family, Listing, MAX_FAMILIES, Mark, Marked, Marks, Profile, Quantity,
+    RarePixel, Tail, TailSettings, Target, Verdict, chance_text, order,
 };

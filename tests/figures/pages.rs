@@ -66,7 +66,7 @@ fn assert_run_is_tidy(desk: &Desk, kinds: &[Kind]) {
 
 const OF_ANY_RUN: [Kind; 9] = [
     Kind::Compare,
-    Kind::Brightness,
+    Kind::Scatter,
     Kind::Overview,
     Kind::Map,
     Kind::Spectra,

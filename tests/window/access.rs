@@ -118,11 +118,21 @@ fn in_the_start_page_explore_and_compare() {
     desk.write("lines.txt", "6301.0\n6301.1\n6301.2\n6301.3\n6301.4\n6301.5\n");
     desk.run("scan cube.npy --axes t,stokes,wav,y,x --wavelengths lines.txt --tail 2% --epochs 1 --out run");
     let mut window = Window::open(&desk, &[desk.path("run")], None);
-    walk.click(
-        &mut window,
-        &["Families", "Similar", "Events", "Light curve", "λ–time", "Why rare"],
-    );
-    walk.click(&mut window, &["Spectrum", "Brightness", "Over time", "Pixels by log p"]);
+    walk.click(&mut window, &["Families", "Similar", "Events", "Scatter"]);
+    for plot in [
+        "Stokes profiles",
+        "Spectrogram",
+        "Light curve",
+        "λ–time",
+        "Space–time cut",
+        "Why rare",
+        "Spectrum",
+    ] {
+        window.choose("Plot", plot);
+        walk.inspect(&window, plot);
+    }
+    walk.peek(&mut window, &["Map", "Plot", "Measure", "Upwards", "Across"]);
+    walk.click(&mut window, &["Over time", "Pixels by log p"]);
     walk.peek(
         &mut window,
         &["Display", "Options", "Sample", "Method", "Check against…", "Correct…"],

@@ -69,6 +69,6 @@ fn a_saved_run_must_be_on_the_same_grid_and_points_lead_to_their_pixels() {
     window.click_at(plot.left_bottom() + plot.size() * vec2(1.0, -1.0) * (0.04 / 1.08));
     window.shows("rank 1 in A, 1 in B");
     window.press(Key::V);
-    window.click("Brightness");
+    window.click("Scatter");
     window.shows("of the rare pixels are among the");
 }

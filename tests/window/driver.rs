@@ -73,6 +73,14 @@ impl Window {
         self.settle();
     }
 
+    /// Opens a menu, and clicks one of its rows.
+    #[track_caller]
+    pub fn choose(&mut self, menu: &str, row: &str) {
+        self.click(menu);
+        self.0.get_all_by_role_and_label(eframe::egui::Role::Button, row).last().unwrap().click();
+        self.settle();
+    }
+
     pub fn press(&mut self, key: Key) {
         self.0.key_press(key);
         self.settle();
@@ -85,6 +93,18 @@ impl Window {
         self.0.step();
         self.0.key_press_modifiers(Modifiers::COMMAND, Key::A);
         self.0.event(Event::Text(text.to_owned()));
+        self.settle();
+    }
+
+    pub fn wheel(&mut self, over: Pos2, points: f32) {
+        self.0.event(Event::PointerMoved(over));
+        self.0.event(Event::MouseWheel {
+            unit: eframe::egui::MouseWheelUnit::Point,
+            delta: [0.0, points].into(),
+            phase: eframe::egui::TouchPhase::Move,
+            source: eframe::egui::MouseWheelSource::Wheel,
+            modifiers: Modifiers::NONE,
+        });
         self.settle();
     }
 

@@ -192,7 +192,7 @@ fn events_are_stepped_through_marked_and_found_again() {
     assert!(window.rect("Go to event 2").top() > window.rect("Go to event 7").top());
     window.click("Go to event 2");
     window.shows("dust, I think");
-    window.click("Why rare");
+    window.choose("Plot", "Why rare");
     window.shows("σ at 6301.");
     window.click("Find similar");
     window.click("Similar pixel 1");

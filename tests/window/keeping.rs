@@ -56,7 +56,8 @@ fn a_run_without_its_input_shows_its_events_and_takes_marks() {
     window.shows("72 rare pixels");
     window.click_at(window.rect("log p map").lerp_inside([0.02, 0.02]));
     window.shows("its values need the input");
-    for tab in ["Why rare", "Brightness", "Families", "Similar", "Export figure…"] {
+    window.choose("Plot", "Why rare");
+    for tab in ["Scatter", "Families", "Similar", "Export figure…"] {
         window.click(tab);
     }
     window.fill("Path", desk.path("overview.svg").to_str().unwrap());

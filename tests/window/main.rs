@@ -8,6 +8,7 @@ mod driver;
 mod explore;
 mod export;
 mod keeping;
+mod measures;
 mod plots;
 mod reading;
 mod regions;

@@ -139,6 +139,11 @@ impl Window {
         assert!(alike * 10 > differences.len() * 8, "{name}: {alike} of {}", differences.len());
         self.paints_axes(frame, panel);
     }
+
+    fn paints_image_of(&mut self, desk: &Desk, name: &str) {
+        let figure = self.figure_of_run(desk, Kind::Spectra);
+        self.paints_image(name, last_panel(&figure));
+    }
 }
 
 fn last_panel(figure: &Figure) -> &Panel {
@@ -173,16 +178,16 @@ fn the_plots_of_pixels_are_those_of_the_figure() {
     window.paints_layers(window.rect("Mean of family 4"), last_panel(&cards));
     window.click("Family 1");
     window.press(Key::M);
-    window.click("Why rare");
+    window.choose("Plot", "Why rare");
     let why_rare = window.figure_of_run(&desk, Kind::Spectra);
     window.paints("Why rare plot", last_panel(&why_rare));
 
     // The quiet Sun is then another frame's than that of the scan.
     (0..5).for_each(|_| window.press(Key::CloseBracket));
-    window.click("Light curve");
+    window.choose("Plot", "Light curve");
     let curves = window.figure_of_run(&desk, Kind::Overview);
     window.paints("Light curve plot", last_panel(&curves));
-    window.click("Spectrum");
+    window.choose("Plot", "Spectrum");
     let spectra = window.figure_of_run(&desk, Kind::Overview);
     let panel = last_panel(&spectra);
     window.paints("Spectrum plot", panel);
@@ -202,7 +207,7 @@ fn the_plots_of_the_whole_map_are_those_of_the_figure() {
         ("Events", "Loss plot", Kind::Loss),
         ("Pixels by log p", "Histogram of log p", Kind::Histogram),
         ("Over time", "log p against time", Kind::Timeline),
-        ("Brightness", "log p against brightness", Kind::Brightness),
+        ("Scatter", "Scatter plot", Kind::Scatter),
     ] {
         window.click(tab);
         let figure = window.figure_of_run(&desk, kind);
@@ -226,10 +231,9 @@ fn the_images_are_those_of_the_figure() {
     let Some(graphics) = graphics() else { return };
     let desk = desk_with_spectral_series("");
     let mut window = Window::open(&desk, &[desk.path("run")], Some(graphics));
-    window.click("λ–time");
+    window.choose("Plot", "λ–time");
     for layer in ["Intensity", "Difference"] {
-        window.click("Map");
-        window.0.get_all_by_label(layer).last().unwrap().click();
+        window.choose("Map", layer);
         window.press(Key::CloseBracket);
         window.press(Key::CloseBracket);
         let figure = window.figure_of_run(&desk, Kind::Overview);
@@ -243,6 +247,38 @@ fn the_images_are_those_of_the_figure() {
     let Shape::Image(grid, _) = &figure.panels().next().unwrap().layers[0].shape else { panic!() };
     let mean = grid.values.iter().sum::<f32>() / grid.values.len() as f32;
     assert!((1.0..2.6).contains(&mean), "the scene brightens by 1.8 a frame, not by {mean}");
+}
+
+#[test]
+fn what_is_drawn_and_zoomed_by_pointer_is_that_of_the_figure() {
+    let Some(graphics) = graphics() else { return };
+    let desk = desk_with_spectral_series("");
+    let mut window = Window::open(&desk, &[desk.path("run")], Some(graphics));
+    let map = window.rect("Intensity map");
+    let [from, to] = [[0.2, 0.3], [0.7, 0.6]].map(|at| map.lerp_inside(at));
+    window.choose("Options", "Plot a region's mean");
+    window.drag(from, to);
+    window.wheel(window.rect("Spectrum plot").lerp_inside([0.1, 0.5]), 150.0);
+    window.choose("Map", "Velocity");
+    let figure = window.figure_of_run(&desk, Kind::Overview);
+    let panels = Vec::from_iter(figure.panels());
+    window.paints_image("Intensity map", panels[0]);
+    assert!(panels[0].layers[0].name.starts_with("Velocity") && panels[2].x.ends[1] < 6302.0);
+    assert!(last_panel(&figure).layers.iter().any(|layer| layer.name.starts_with("Mean of 128")));
+    window.click("Remove the region");
+
+    window.choose("Plot", "Spectrogram");
+    window.paints_image_of(&desk, "Spectrogram plot");
+    window.choose("Plot", "Space–time cut");
+    window.drag(from, to);
+    window.paints_image_of(&desk, "Space–time cut plot");
+
+    window.click("Scatter");
+    for (menu, row) in [("Across", "Velocity"), ("Upwards", "Peak"), ("Across", "Area")] {
+        window.choose(menu, row);
+        let figure = window.figure_of_run(&desk, Kind::Scatter);
+        window.paints("Scatter plot", last_panel(&figure));
+    }
 }
 
 #[test]

@@ -4,19 +4,14 @@ use eframe::egui::{CentralPanel, Frame, Label, Margin, Panel, Rect, ScrollArea, 
 
 use super::Action;
 use super::document::Document;
-use super::panels::{self, Maps, Sliders};
+use super::panels::{self, Sliders};
 use crate::app::kit::Emit;
 use crate::app::kit::widgets::{self, inside};
 
 const GAP: f32 = 12.0;
 const SLIDER_ROW: f32 = 26.0;
 
-pub fn show(
-    ui: &mut Ui,
-    document: &Document,
-    maps: &mut Maps,
-    sliders: &mut Sliders,
-) -> Vec<Action> {
+pub fn show(ui: &mut Ui, document: &Document, sliders: &mut Sliders) -> Vec<Action> {
     let Document { observation, view, scanner, hovered, open, .. } = document;
     let (mut actions, open, scene) = (Vec::new(), open.as_ref(), &observation.scene);
     let (out, padded) = (&mut actions, widgets::padded(ui));
@@ -46,14 +41,12 @@ pub fn show(
             row.bottom() + 1.0,
             ui.visuals().window_stroke,
         );
-        out.extend(maps.show(ui, split(top, 0.5), document).into_iter().map(Action::View));
+        panels::maps(ui, split(top, 0.5), document, out);
         let is_reading = observation.image.is_busy();
         inside(ui, row, |ui| sliders.show(ui, &scene.source.cube, view, is_reading, out));
         let [of_pixels, of_map] = split(plots.with_min_y(plots.top() + GAP / 2.0), 0.59);
-        inside(ui, of_pixels, |ui| panels::pixel_plot(ui, observation, view, &scanner.form, out));
-        inside(ui, of_map, |ui| {
-            panels::map_plot(ui, &scene.source.cube, view, *hovered, open, out)
-        });
+        inside(ui, of_pixels, |ui| panels::pixel_plot(ui, document, out));
+        inside(ui, of_map, |ui| panels::map_plot(ui, document, out));
     });
     actions
 }

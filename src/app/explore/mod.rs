@@ -5,10 +5,11 @@ pub mod keys;
 mod layout;
 mod panels;
 
+pub use self::document::ViewAction;
 pub use self::document::{Against, CheckAction, Document, Purpose, SaveAction, Saved, ScanAction};
-use self::document::{Toggle, TriageAction, ViewAction};
+use self::document::{Toggle, TriageAction};
 pub use self::panels::Ask;
-use self::panels::{Maps, Sliders};
+use self::panels::Sliders;
 use super::forms::OpenForm;
 use super::kit::wraps;
 use crate::figure::FigureSettings;
@@ -18,7 +19,6 @@ pub struct Explore {
     pub document: Document,
     /// How the cube was read.
     pub form: OpenForm,
-    maps: Maps,
     sliders: Sliders,
 }
 
@@ -38,11 +38,11 @@ wraps!(Action: Check(CheckAction), Save(SaveAction), Ask(Ask));
 impl Explore {
     pub fn new(document: Document, form: OpenForm) -> Self {
         let form = form.showing(&document.source().cube);
-        Self { document, form, maps: Maps::default(), sliders: Sliders::default() }
+        Self { document, form, sliders: Sliders::default() }
     }
 
     pub fn show(&mut self, ui: &mut eframe::egui::Ui) -> Vec<Action> {
-        layout::show(ui, &self.document, &mut self.maps, &mut self.sliders)
+        layout::show(ui, &self.document, &mut self.sliders)
     }
 
     pub fn allows(&self, action: &Action) -> bool {
@@ -55,6 +55,7 @@ impl Explore {
             Action::Scan(ScanAction::Cancel) => {
                 is_scanning
                     || scanner.form.drawing.is_some()
+                    || view.drawing.is_some()
                     || open.is_some_and(|open| open.checks.progress().is_some())
             }
             Action::Check(CheckAction::SwitchView) => {
@@ -64,7 +65,9 @@ impl Explore {
                 open.is_some_and(|it| it.triage.allows(action, &it.results, view))
             }
             Action::View(ViewAction::UnpinAll | ViewAction::MovePin(_)) => !view.pins.is_empty(),
-            Action::Ask(Ask::Header | Ask::Reading | Ask::Model | Ask::Mask(_)) => true,
+            Action::Ask(Ask::Header | Ask::Reading | Ask::Model | Ask::Mask(_) | Ask::Context) => {
+                true
+            }
             Action::View(ViewAction::Toggle(Toggle::Blink | Toggle::Contours)) | Action::Ask(_) => {
                 open.is_some()
             }
@@ -101,6 +104,6 @@ impl Explore {
     }
 
     pub fn figure_settings(&self) -> Option<FigureSettings> {
-        document::figure_settings(&self.document, self.maps.visible_px.clone())
+        document::figure_settings(&self.document)
     }
 }

@@ -14,7 +14,7 @@ use super::Material;
 use super::destination::Destination;
 use crate::app::kit::widgets::{self, name};
 use crate::app::kit::{Derived, advice, theme};
-use crate::figure::{self, Figure, FigureSettings, Kind, MAX_PANELS, Maps, Width};
+use crate::figure::{self, Figure, FigureSettings, Film, Kind, MAX_PANELS, Maps, Sequence, Width};
 use crate::{Error, Result};
 
 const CONTROLS_WIDTH: f32 = 210.0;
@@ -70,8 +70,9 @@ impl FigureForm {
         self.show_preview(ui, page.with_min_x(page.left() + 14.0));
         ui.advance_cursor_after_rect(all.expand2(vec2(0.0, 6.0)));
 
-        let (with_numbers, all_frames) =
-            (self.with_numbers, self.all_frames && self.offers_frames());
+        let is_still = !figure::is_film(&self.destination.path());
+        let with_numbers = self.with_numbers && is_still;
+        let all_frames = self.all_frames && self.offers_frames() && is_still;
         let count = self.material.frames();
         let files = |path: &Path| -> Vec<PathBuf> {
             let figures = match all_frames {
@@ -84,8 +85,12 @@ impl FigureForm {
         let news = self.destination.show(ui, files, move |to @ (path, overwrite), progress| {
             let figure = material.figure(&settings, progress)?;
             match &*material {
-                Material::Runs(runs) if all_frames => {
-                    figure::write_frames(&runs[0], &settings, 0..count, to, progress)?;
+                Material::Runs(runs) if all_frames || figure::is_film(path) => {
+                    let sequence = Sequence::new(&runs[0], &settings, None, progress)?;
+                    match all_frames {
+                        true => drop(sequence.write_frames(to, progress)?),
+                        false => Film::default().write(&sequence, to, progress)?,
+                    }
                 }
                 _ => figure.write(path, overwrite)?,
             }
@@ -122,16 +127,26 @@ impl FigureForm {
             }
         });
         ui.weak("Format");
+        let endings =
+            [("pdf", "PDF"), ("svg", "SVG"), ("png", "PNG"), ("gif", "GIF"), ("mp4", "MP4")];
+        let endings = &endings[..if self.offers_frames() { 5 } else { 3 }];
         ui.horizontal(|ui| {
-            self.destination.ending_buttons(ui, &[("pdf", "PDF"), ("svg", "SVG"), ("png", "PNG")])
+            ui.spacing_mut().item_spacing.x = 2.0;
+            ui.spacing_mut().button_padding.x = 6.0;
+            self.destination.ending_buttons(ui, endings)
         });
         ui.separator();
         self.content_controls(ui);
+        if figure::is_film(&self.destination.path()) {
+            return drop(
+                ui.weak(format!("A film of {}", widgets::counted(self.material.frames(), "frame"))),
+            );
+        }
         ui.checkbox(&mut self.with_numbers, "Also save the numbers")
             .on_hover_text("What is plotted, as CSV of the same name");
         if self.offers_frames() {
             ui.checkbox(&mut self.all_frames, "One for every frame")
-                .on_hover_text("Numbered, for a movie");
+                .on_hover_text("Numbered. A single frame gets one for every wavelength.");
         }
     }
 

@@ -3,7 +3,7 @@
 use parking_lot::Mutex;
 
 use crate::Result;
-use crate::figure::{Figure, FigureSettings, Kind};
+use crate::figure::{Figure, FigureSettings, Kind, Sequence};
 use crate::job::Progress;
 use crate::rare::{self, Run};
 use crate::screen::Screening;
@@ -40,7 +40,6 @@ impl Material {
         match kind {
             Kind::Timeline => runs[0].scan.map.extent.frames > 1,
             Kind::Loss => !runs[0].scan.losses.is_empty(),
-            Kind::Brightness => runs[0].input.is_at_hand(),
             Kind::Sensitivity => runs[0].input.has_scanned_values(),
             Kind::Compare => runs.len() > 1,
             _ => true,
@@ -50,7 +49,7 @@ impl Material {
     /// How many can be drawn.
     pub(super) fn frames(&self) -> usize {
         match self {
-            Self::Runs(runs) if runs[0].input.is_at_hand() => runs[0].cube.extent().frames,
+            Self::Runs(runs) if runs[0].input.is_at_hand() => Sequence::length(&runs[0]),
             _ => 1,
         }
     }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use eframe::egui::{Label, RichText, ScrollArea, Ui, vec2};
+use eframe::egui::{Align2, ScrollArea, TextStyle, Ui, vec2};
 
 use crate::app::kit::widgets;
 use crate::data::Found;
@@ -23,17 +23,15 @@ impl ObservationsForm {
         list.max_height(height).show_rows(ui, ROW_HEIGHT, self.0.len(), |ui, rows| {
             for Found { name, about, paths } in &self.0[rows] {
                 let row = widgets::selectable_area(ui, ROW_HEIGHT, name, false);
-                widgets::inside(ui, row.rect.shrink2(vec2(8.0, 4.0)), |ui| {
-                    ui.spacing_mut().item_spacing.y = 1.0;
-                    for text in [RichText::new(name).strong(), RichText::new(about).weak()] {
-                        ui.add(
-                            Label::new(text)
-                                .truncate()
-                                .selectable(false)
-                                .show_tooltip_when_elided(false),
-                        );
-                    }
-                });
+                let (painter, font) =
+                    (ui.painter_at(row.rect.shrink(2.0)), TextStyle::Body.resolve(ui.style()));
+                let colours = [ui.visuals().strong_text_color(), ui.visuals().weak_text_color()];
+                for ((text, colour), share) in
+                    [name, about].into_iter().zip(colours).zip([0.3, 0.72])
+                {
+                    let start = row.rect.left_top() + vec2(8.0, share * ROW_HEIGHT);
+                    painter.text(start, Align2::LEFT_CENTER, text, font.clone(), colour);
+                }
                 if row.on_hover_text(about).clicked() {
                     picked = Some(paths.clone());
                 }

@@ -3,6 +3,10 @@
 use eframe::egui::{Pos2, Rect, Response, Ui, Vec2, vec2};
 
 const MAX_POINTS_PER_PX: f32 = 120.0;
+/// An image that fills its panel is zoomed no further, along either axis, than to this many pixels.
+const LEAST_FILLING_PX: f32 = 16.0;
+/// Something is large enough to see among this many pixels, or among four times its own.
+const SURROUNDING_PX: f32 = 48.0;
 
 /// What part of an image is in view. Maps that share one move together.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -20,6 +24,7 @@ pub struct Placement {
     /// The whole image, which may reach outside the panel.
     pub image: Rect,
     size_px: Vec2,
+    fills: bool,
 }
 
 impl Default for Viewport {
@@ -29,16 +34,21 @@ impl Default for Viewport {
 }
 
 impl Viewport {
-    /// `aspect` is a pixel's height over its width.
-    pub fn place(self, panel: Rect, size: [usize; 2], aspect: f32) -> Placement {
-        let size_px = vec2(size[0] as f32, size[1] as f32);
-        let shape = size_px * vec2(1.0, aspect);
+    /// `aspect` is a pixel's height over its width. Without one, the image fills the panel.
+    pub fn place(self, panel: Rect, size: [usize; 2], aspect: Option<f32>) -> Placement {
+        let (size_px, fills) = (vec2(size[0] as f32, size[1] as f32), aspect.is_none());
+        let shape = aspect.map_or(panel.size(), |aspect| size_px * vec2(1.0, aspect));
         // A single row or column would be too thin to see or to point at.
         let fitted = (shape * (panel.size() / shape).min_elem()).max(Vec2::splat(8.0));
-        let size = fitted * self.zoom;
+        let size = fitted * zooms(self.zoom, size_px, fills);
         let slack = (size - panel.size()).max(Vec2::ZERO) / 2.0;
         let offset = ((Vec2::splat(0.5) - self.centre) * size).clamp(-slack, slack);
-        Placement { panel, image: Rect::from_center_size(panel.center() + offset, size), size_px }
+        Placement {
+            panel,
+            image: Rect::from_center_size(panel.center() + offset, size),
+            size_px,
+            fills,
+        }
     }
 
     /// After this frame's drag, wheel or pinch; `None` if there was none.
@@ -50,16 +60,18 @@ impl Viewport {
         pans: bool,
     ) -> Option<Self> {
         let drag = if pans { response.drag_delta() } else { Vec2::ZERO };
-        let wheel =
-            ui.input(|input| input.zoom_delta() * (input.smooth_scroll_delta.y / 200.0).exp());
-        let factor = if response.hovered() { wheel } else { 1.0 };
+        let factor = wheel_zoom(ui, response);
         if drag == Vec2::ZERO && factor == 1.0 {
             return None;
         }
-        let Placement { panel, image, .. } = placement;
-        let most = self.zoom * MAX_POINTS_PER_PX / placement.points_per_px().min_elem();
+        let Placement { panel, image, size_px, fills } = placement;
+        let most = match fills {
+            true => size_px.max_elem() / LEAST_FILLING_PX,
+            false => self.zoom * MAX_POINTS_PER_PX / placement.points_per_px().min_elem(),
+        };
         let zoom = (self.zoom * factor).min(most).max(1.0);
-        let (pivot, growth) = (response.hover_pos().unwrap_or(panel.center()), zoom / self.zoom);
+        let growth = zooms(zoom, size_px, fills) / zooms(self.zoom, size_px, fills);
+        let pivot = response.hover_pos().unwrap_or(panel.center());
         let corner = pivot + (image.min - pivot) * growth + drag;
         Some(Self { zoom, centre: (panel.center() - corner) / (image.size() * growth) })
     }
@@ -70,6 +82,26 @@ impl Viewport {
             vec2((x as f32 + 0.5) / size[0] as f32, 1.0 - (y as f32 + 0.5) / size[1] as f32);
         Self { centre: share, ..self }
     }
+
+    /// Zoomed so that something this many pixels across is large enough to see, and no larger than the panel.
+    pub fn framing(self, across_px: f32, size: [usize; 2]) -> Self {
+        let zoom_to = |pixels: f32| (size[0].max(size[1]) as f32 / pixels).max(1.0);
+        let least = zoom_to(SURROUNDING_PX.max(4.0 * across_px));
+        Self { zoom: self.zoom.min(zoom_to(2.0 * across_px)).max(least), ..self }
+    }
+}
+
+/// Along x and y.
+fn zooms(zoom: f32, size_px: Vec2, fills: bool) -> Vec2 {
+    let most =
+        if fills { (size_px / LEAST_FILLING_PX).max(Vec2::splat(1.0)) } else { Vec2::INFINITY };
+    Vec2::splat(zoom).min(most)
+}
+
+/// By how much this frame's wheel or pinch zooms what is under the pointer.
+pub fn wheel_zoom(ui: &Ui, response: &Response) -> f32 {
+    let wheel = ui.input(|input| input.zoom_delta() * (input.smooth_scroll_delta.y / 200.0).exp());
+    if response.hovered() { wheel } else { 1.0 }
 }
 
 impl Placement {

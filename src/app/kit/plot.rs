@@ -68,6 +68,32 @@ pub fn show<'a>(ui: &mut Ui, name: &str, panel: &'a Panel) -> Drawn<'a> {
     show_bare(ui, frame, (name, Sense::click_and_drag()), panel)
 }
 
+/// Four in a square, which share their x axis.
+pub fn show_four<'a>(ui: &mut Ui, name: &str, panels: &'a [Panel]) -> Vec<Drawn<'a>> {
+    let room = ui.available_rect_before_wrap() - Margin { bottom: MARGIN.bottom, ..Margin::ZERO };
+    let draw = |(index, panel): (usize, &'a Panel)| {
+        let corner = room.lerp_inside([index % 2, index / 2].map(|half| half as f32 / 2.0));
+        let frame = Rect::from_min_size(corner, room.size() / 2.0)
+            - Margin { left: 38, bottom: 3, ..MARGIN };
+        let unnamed = Axis { label: String::new(), ..panel.y.clone() };
+        match index / 2 {
+            0 => paint_ticks(ui, &unnamed, [frame.left_bottom(), frame.left_top()], Vec2::LEFT),
+            _ => paint_axes(ui, frame, [&panel.x, &unnamed]),
+        }
+        let drawn = show_bare(
+            ui,
+            frame,
+            (&format!("{name} {}", index + 1), Sense::click_and_drag()),
+            panel,
+        );
+        let (corner, colour) = (frame.left_bottom() + vec2(4.0, -2.0), ui.visuals().text_color());
+        let label = panel.y.label.trim_start_matches("Stokes\u{a0}");
+        ui.painter().text(corner, Align2::LEFT_BOTTOM, label, theme::small_font(), colour);
+        drawn
+    };
+    panels.iter().enumerate().map(draw).collect()
+}
+
 /// Only what lies inside the frame.
 pub fn show_bare<'a>(
     ui: &mut Ui,
@@ -131,7 +157,10 @@ fn draw(plot: &mut PlotUi, layer: &Layer, axes: [&Axis; 2], visuals: &Visuals) {
     for line in lines.into_iter().filter(|_| width > 0.0) {
         plot.line(Line::new("", line).color(colour).width(width).style(style).allow_hover(false));
     }
-    plot.points(Points::new("", dots).color(colour).radius(2.0 * width).allow_hover(false));
+    let is_ring = matches!(layer.shape, Shape::Cross(_));
+    let dots =
+        Points::new("", dots).filled(!is_ring).radius(if is_ring { 7.0 } else { 2.0 * width });
+    plot.points(dots.color(colour).allow_hover(false));
 }
 
 fn colour(visuals: &Visuals, layer: &Layer) -> Color32 {

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use eframe::egui::containers::menu::{MenuButton, MenuConfig};
 use eframe::egui::{
-    Align, Align2, Button, Color32, Context, DragValue, Frame, Id, Key, Layout, Margin, Modal,
-    PopupCloseBehavior, ProgressBar, Rect, Response, RichText, Role, Sense, TextEdit, TextStyle,
-    Ui, UiBuilder, WidgetInfo, vec2,
+    Align, Align2, Button, Color32, ComboBox, Context, DragValue, Frame, Id, Key, Layout, Margin,
+    Modal, PopupCloseBehavior, ProgressBar, Rect, Response, RichText, Role, Sense, TextEdit,
+    TextStyle, Ui, UiBuilder, WidgetInfo, vec2,
 };
 
 use super::theme;
@@ -132,6 +132,28 @@ pub fn tabs<T: Copy + PartialEq>(
         ui.selectable_value(&mut chosen, choice, name).on_hover_text(about);
     }
     Some(chosen).filter(|&chosen| chosen != current)
+}
+
+/// A menu of choices, each with its name and its tooltip. Returns another one that was clicked.
+pub fn choice<T: PartialEq>(
+    ui: &mut Ui,
+    [name, about]: [&str; 2],
+    current: &T,
+    choices: Vec<(T, String, String)>,
+) -> Option<T> {
+    let shown = choices.iter().find(|choice| choice.0 == *current).map(|choice| choice.1.clone());
+    let menu = ComboBox::from_id_salt(name)
+        .width(0.0)
+        .height(400.0)
+        .selected_text(shown.unwrap_or_default());
+    let menu = menu.show_ui(ui, |ui| {
+        let rows = choices.into_iter().filter(|(choice, name, about)| {
+            ui.selectable_label(choice == current, name).on_hover_text(about).clicked()
+        });
+        Vec::from_iter(rows).pop().map(|row| row.0)
+    });
+    menu.response.accessible_name(name).on_hover_text(about);
+    menu.inner.flatten().filter(|chosen| chosen != current)
 }
 
 /// A menu that stays open while its controls are used.

@@ -7,6 +7,7 @@ mod projection;
 pub mod rotation;
 pub mod sky;
 mod spectral;
+pub mod surface;
 pub mod times;
 pub mod units;
 pub mod wavelengths;

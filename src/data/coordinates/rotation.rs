@@ -10,25 +10,40 @@ use crate::data::formats::fits::Header;
 const ROTATION: [f64; 3] = [14.713, -2.396, -1.787];
 /// Stonyhurst longitudes count from the Earth, which moves on by this many degrees per day.
 const EARTH_ORBIT: f64 = 0.9856;
-const SOLAR_RADIUS_M: f64 = 6.957e8;
+pub(super) const SOLAR_RADIUS_M: f64 = 6.957e8;
+const RADIUS_AT_1_AU_ARCSEC: f64 = 959.23;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Observer {
-    radius_arcsec: f64,
+    pub(super) radius_arcsec: f64,
     /// Sine and cosine of the observer's heliographic latitude.
-    tilt: (f64, f64),
-    longitude_degrees: f64,
+    pub(super) tilt: (f64, f64),
+    pub(super) longitude_degrees: f64,
+}
+
+/// The Earth's heliographic latitude in degrees and its distance in au, by the Astronomical Almanac's
+/// low-precision formulae.
+fn earth_at(time: jiff::Timestamp) -> [f64; 2] {
+    let days = time.as_second() as f64 / 86_400.0 - 10_957.5;
+    let anomaly = (357.528 + 0.985_600_3 * days).to_radians();
+    let longitude = 280.46 + 0.985_647_4 * days + 1.915 * anomaly.sin();
+    let from_node = (longitude - 75.76 - 3.82e-5 * days).to_radians();
+    let latitude = (from_node.sin() * 7.25f64.to_radians().sin()).asin();
+    [latitude.to_degrees(), 1.000_14 - 0.016_71 * anomaly.cos()]
 }
 
 impl Observer {
-    /// What the header lacks is as from the Earth, on average.
+    /// What the header lacks is as from the Earth, on its day or else on average.
     pub fn from_header(header: &Header) -> Self {
         let first = |keys: &[&str]| keys.iter().find_map(|key| header.number(key));
-        let latitude = first(&["HGLT_OBS", "CRLT_OBS", "SOLAR_B0"]).unwrap_or(0.0);
+        let [latitude, distance_au] = header.start().map_or([0.0, 1.0], earth_at);
+        let latitude = first(&["HGLT_OBS", "CRLT_OBS", "SOLAR_B0"]).unwrap_or(latitude);
         let by_distance = first(&["DSUN_OBS"]).map(|m| (SOLAR_RADIUS_M / m).asin() * RADIAN_ARCSEC);
         let radius = first(&["RSUN_OBS", "RSUN_ARC"]).or(by_distance);
         Self {
-            radius_arcsec: radius.filter(|&radius| radius > 0.0).unwrap_or(959.6),
+            radius_arcsec: radius
+                .filter(|&radius| radius > 0.0)
+                .unwrap_or(RADIUS_AT_1_AU_ARCSEC / distance_au),
             tilt: latitude.to_radians().sin_cos(),
             longitude_degrees: header.number("HGLN_OBS").unwrap_or(0.0),
         }

@@ -129,6 +129,18 @@ impl Sky {
         moved.unwrap_or(nominal).map(|arcsec| arcsec / self.grid.system.unit_arcsec())
     }
 
+    /// The point (x, y) of a frame that lies at a place. It may be outside the frame.
+    pub fn point_at(&self, t: usize, place: [f64; 2]) -> [f64; 2] {
+        let nominal =
+            |place: [f64; 2]| self.grid.pixel(place.map(|at| at * self.grid.system.unit_arcsec()));
+        let wanted = nominal(place);
+        // The motion is nearly a shift, so a few corrections will do.
+        (0..4).fold(wanted, |point, _| {
+            let reached = nominal(self.place_between(t, point));
+            [0, 1].map(|axis| point[axis] + wanted[axis] - reached[axis])
+        })
+    }
+
     /// Whether the grid alone puts each column of the first frame within a pixel of its place.
     pub fn is_regular(&self) -> bool {
         let Motion::Exposures { per_frame, departures, .. } = &*self.motion else { return true };

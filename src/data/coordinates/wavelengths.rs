@@ -82,6 +82,23 @@ impl Wavelengths {
         self.in_angstrom && low < high && high < 1.1 * low
     }
 
+    /// Fails for a rest wavelength that no line here could have, such as one in nm.
+    pub fn check_rest(&self, rest_angstrom: Option<f64>) -> crate::Result<()> {
+        let is_near = |rest: f64| self.values.iter().any(|at| (at / rest - 1.0).abs() < 0.01);
+        match rest_angstrom {
+            Some(rest) if !self.in_angstrom || !is_near(rest) => Err(crate::Error::invalid(
+                format!("the rest wavelength {rest} Å is far from its wavelengths ({self})."),
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    /// A longer step between these rising values lies between two spectral windows, or two runs of frames.
+    pub fn gap(rising: &[f64]) -> f64 {
+        let steps = rising.windows(2).map(|pair| (pair[1] - pair[0]) as f32);
+        20.0 * f64::from(crate::rank::quantile(steps.filter(|&step| step > 0.0), 0.5))
+    }
+
     pub fn velocity_km_s(wavelength: f64, rest: f64) -> f64 {
         (wavelength / rest - 1.0) * LIGHT_KM_S
     }

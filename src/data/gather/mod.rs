@@ -15,7 +15,7 @@ use super::cache::Cache;
 use super::formats::Format;
 use super::formats::fits::Keep;
 use super::input::Input;
-use super::instruments::Instrument;
+use super::instruments::{Instrument, SlitJaw};
 use super::shape_text;
 use crate::look::counted;
 use crate::{Error, Remedy, Result};
@@ -160,6 +160,17 @@ fn observations(files: Vec<Input>) -> (Vec<Group>, usize) {
     for ((instrument, name), files) in alike {
         let group = |(instrument, files)| Group { name: name.trim().to_owned(), instrument, files };
         groups.extend(instrument.observations(files).into_iter().map(group));
+    }
+    // A raster's slit-jaw series are shown beside it, unless there is a choice to make anyway.
+    let mut rasters =
+        groups.iter().filter(|it| matches!(it.instrument, Some(Instrument::IrisRaster)));
+    if let (Some(only), None) = (rasters.next(), rasters.next()) {
+        let (raster, count) = (only.files[0].path.clone(), groups.len());
+        let is_own = |group: &Group| SlitJaw::named(&group.files[0].path, &raster).is_some();
+        if groups.iter().filter(|group| !is_own(group) && group.standing() >= 2).count() == 1 {
+            groups.retain(|group| !is_own(group));
+            companions += count - groups.len();
+        }
     }
     groups.sort_by(|a, b| a.files[0].path.cmp(&b.files[0].path));
     (groups, companions)

@@ -17,6 +17,7 @@ mod windows;
 
 use std::path::PathBuf;
 
+pub use self::iris::SlitJaw;
 pub use self::windows::Window;
 use super::formats::Variable;
 use super::guess_axes::Names;

@@ -1,6 +1,6 @@
 //! The figure of several runs: their maps, and each one's ranks against the first's.
 
-use super::choices::Choices;
+use super::choices::{Choices, Stage};
 use super::{FLAT, maps};
 use crate::figure::block::Block;
 use crate::figure::{Figure, FigureSettings, Width};
@@ -19,7 +19,8 @@ impl Figure {
         if !(2..=MAX_COMPARED).contains(&runs.len()) {
             return Err(Error::invalid(format!("a comparison takes 2 to {MAX_COMPARED} runs.")));
         }
-        let (first, chosen) = (&runs[0], Choices::new(&runs[0], settings, 1, progress)?);
+        let (first, stage) = (&runs[0], Stage::new(&runs[0], settings, progress)?);
+        let chosen = Choices::new(&stage, settings, 1, progress)?;
         let names = rare::run_names(runs);
         let mut scatters = Vec::new();
         for (run, name) in runs.iter().zip(&names).skip(1) {

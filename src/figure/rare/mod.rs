@@ -3,17 +3,15 @@
 mod choices;
 mod compare;
 mod maps;
+mod sequence;
 
-use std::ops::Range;
-use std::path::{Path, PathBuf};
-
-use self::choices::Choices;
+use self::choices::{Choices, Stage};
+pub use self::sequence::{Sequence, frame_path};
 use super::block::Block;
-use super::output::check_figure_at;
-use super::{Figure, FigureSettings, Kind, Maps, Pin, Width, draw};
+use super::{Figure, FigureSettings, Kind, Maps, Width};
 use crate::job::Progress;
-use crate::plot::{self, Panel, Pick, Scatter, charts, correlation_text};
-use crate::rare::{Brightness, Run, Sensitivity};
+use crate::plot::{self, Panel, Plot, Scatter, charts};
+use crate::rare::{Run, Sensitivity};
 use crate::{Error, Result};
 
 /// Maps flatter than this are stacked rather than put side by side.
@@ -21,8 +19,12 @@ const FLAT: f64 = 0.55;
 
 impl Figure {
     pub fn of_run(run: &Run, settings: &FigureSettings, progress: &Progress) -> Result<Self> {
-        let Run { cube, scan, tail, .. } = run;
-        let chosen = |picks| Choices::new(run, settings, settings.count_or(picks)?, progress);
+        Self::on_stage(&Stage::new(run, settings, progress)?, settings, progress)
+    }
+
+    fn on_stage(stage: &Stage, settings: &FigureSettings, progress: &Progress) -> Result<Self> {
+        let run @ Run { cube, scan, tail, .. } = stage.run;
+        let chosen = |picks| Choices::new(stage, settings, settings.count_or(picks)?, progress);
         let alone = |panel: Panel| {
             let aspect = if settings.width.is_wide() { 0.4 } else { 0.62 };
             Block::row([panel.shaped(aspect)])
@@ -41,12 +43,12 @@ impl Figure {
                 vec![alone(charts::timeline(cube, scan, tail.threshold, settings.frame)?)]
             }
             Kind::Loss => vec![alone(charts::loss(&scan.losses)?)],
-            Kind::Brightness => {
-                let brightness = Brightness::of(run, progress)?;
-                let correlation = correlation_text(brightness.rank_correlation);
-                let caption =
-                    format!("{} Rank correlation:\u{a0}{correlation}.", brightness.verdict());
-                vec![Block { caption, ..alone(Scatter::of_brightness(&brightness, run).panel) }]
+            Kind::Scatter => {
+                let scene = chosen(1)?.scene;
+                let shown = (scene.at, &settings.listing);
+                let Scatter { panel, verdict, .. } =
+                    Scatter::of(&settings.pair, &scene.source, shown, progress)?;
+                vec![Block { caption: verdict, ..alone(panel) }]
             }
             Kind::Sensitivity => {
                 return Ok(Self::of_sensitivity(&Sensitivity::of(run, progress)?, run, settings));
@@ -67,7 +69,7 @@ impl Figure {
             last.caption =
                 "Nothing is beyond chance: what is marked is only the best candidates.".to_owned();
         }
-        Ok(Self::new(blocks, settings, run.provenance(), run.inputs()))
+        Ok(Self::new(blocks, settings, run.provenance(), stage.inputs()))
     }
 
     pub fn of_sensitivity(sensitivity: &Sensitivity, run: &Run, settings: &FigureSettings) -> Self {
@@ -79,66 +81,11 @@ impl Figure {
     }
 }
 
-/// The numbered name of frame `t` of `frame_count`: `name.png` gives `name_0007.png`.
-pub fn frame_path(path: &Path, t: usize, frame_count: usize) -> PathBuf {
-    let [stem, ending] = [path.file_stem(), path.extension()].map(Option::unwrap_or_default);
-    let digits = frame_count.saturating_sub(1).to_string().len().max(4);
-    path.with_file_name(format!("{}_{t:0digits$}.{}", stem.display(), ending.display()))
-}
-
-/// Writes a figure for each of these frames, at its [`frame_path`], and returns their paths. All have
-/// the same size, colour limits and marked places.
-pub fn write_frames(
-    run: &Run,
-    settings: &FigureSettings,
-    frames: Range<usize>,
-    (path, overwrite): (&Path, bool),
-    progress: &Progress,
-) -> Result<Vec<PathBuf>> {
-    let count = run.cube.extent().frames;
-    if count < 2 {
-        return Err(Error::invalid("numbered frames need a time series."));
-    } else if frames.is_empty() || frames.end > count {
-        return Err(Error::invalid(format!("its frames are 0 to {}.", count - 1)));
-    } else if !settings.kind.changes_by_frame() {
-        return Err(Error::invalid("only overview, map, spectra and timeline change by frame."));
-    }
-    super::check_name(path)?;
-    if !run.input.is_at_hand() && settings.kind != Kind::Timeline && settings.maps != Maps::LogP {
-        run.require_input()?;
-    }
-    let chosen = Choices::new(run, settings, settings.count_or(2)?, progress)?;
-    let mut steady = FigureSettings {
-        wavelength: Some(chosen.scene.at.wavelength),
-        rest_angstrom: chosen.scene.velocity_scale().map(|[rest, _]| rest),
-        ..settings.clone()
-    };
-    (steady.intensity, steady.log_p) = maps::steady_looks(&chosen)?;
-    let follow = |(slot, pick): (usize, &Pick)| {
-        let slot = settings.pins.get(slot).map_or(slot, |pin| pin.slot);
-        Pin { x: pick.pixel.x, y: pick.pixel.y, t: None, slot }
-    };
-    if settings.kind != Kind::Map || !settings.pins.is_empty() {
-        steady.pins = chosen.picks.iter().enumerate().map(follow).collect();
-    }
-    let name = |t| frame_path(path, t, count);
-    let (paths, mut height_pt): (Vec<_>, _) = (frames.clone().map(name).collect(), None);
-    let inputs = run.inputs();
-    paths.iter().try_for_each(|path| check_figure_at(path, &inputs, overwrite))?;
-    progress.begin("Drawing frames", frames.len())?;
-    for (t, path) in frames.zip(&paths) {
-        steady.frame = Some(t);
-        let mut figure = Figure::of_run(run, &steady, &Progress::default())?;
-        figure.fixed_height_pt = height_pt.or_else(|| Some(draw::Page::of(&figure).height_pt));
-        height_pt = figure.fixed_height_pt;
-        figure.write(path, overwrite)?;
-        progress.advance(1)?;
-    }
-    Ok(paths)
-}
-
 fn side_by_side(maps: Vec<Panel>) -> Block {
-    if maps[0].aspect < FLAT { Block::of(vec![maps]) } else { Block::row(maps) }
+    let (flat, upright): (Vec<_>, Vec<_>) = maps.into_iter().partition(|map| map.aspect < FLAT);
+    let mut block = Block::row(upright);
+    block.columns.extend((!flat.is_empty()).then_some(flat));
+    block
 }
 
 /// Maps beside a stack of plots or, on a narrow page, above them.
@@ -146,12 +93,15 @@ fn maps_and_plots(maps: Vec<Panel>, plots: Vec<Panel>, width: Width) -> Vec<Bloc
     let (mut maps, count) = (side_by_side(maps), plots.len());
     if plots.is_empty() {
         vec![maps]
-    } else if width.is_wide() {
+    } else if width.is_wide() && maps.panels().count() < 3 && count <= 3 {
         let aspect = 1.1 / count as f64;
         maps.columns.push(plots.into_iter().map(|plot| plot.shaped(aspect)).collect());
         vec![maps]
     } else {
-        vec![maps, small_plots(plots, width.plots_across())]
+        vec![
+            maps,
+            small_plots(plots, if width.is_wide() && count > 2 { 4 } else { width.plots_across() }),
+        ]
     }
 }
 
@@ -161,11 +111,16 @@ fn small_plots(plots: Vec<Panel>, across: usize) -> Block {
 }
 
 fn overview(chosen: &Choices) -> Result<Vec<Block>> {
-    let together =
-        if chosen.plot.takes_one_pixel() { 1 } else { chosen.picks.len().div_ceil(2).max(1) };
-    let plotted = if chosen.scene.source.has_values() { &chosen.picks[..] } else { &[] };
-    let plots = plotted.chunks(together).map(|picks| chosen.plot(picks, chosen.scene.at.channel));
-    let plots = plots.collect::<Result<_>>()?;
+    let picks = if chosen.scene.source.has_values() { chosen.plotted() } else { Vec::new() };
+    let together = match chosen.plot {
+        Plot::Stokes => picks.len(),
+        plot if plot.takes_one_pixel() => 1,
+        _ => picks.len().div_ceil(2),
+    };
+    let mut plots = Vec::new();
+    for picks in picks.chunks(together.max(1)) {
+        plots.extend(chosen.plots(picks, chosen.scene.at.channel)?);
+    }
     Ok(maps_and_plots(maps::both(chosen)?, plots, chosen.settings.width))
 }
 
@@ -173,15 +128,18 @@ fn spectra(chosen: &Choices) -> Result<Vec<Block>> {
     chosen.require_picks()?;
     let (channels, width) = (chosen.plotted_channels(), chosen.settings.width);
     let mut plots = Vec::new();
-    for pick in chosen.picks.chunks(1) {
-        plots.extend(channels.iter().map(|&channel| chosen.plot(pick, channel)));
+    let picks = chosen.plotted();
+    for (pick, &channel) in
+        picks.chunks(1).flat_map(|pick| channels.iter().map(move |it| (pick, it)))
+    {
+        plots.extend(chosen.plots(pick, channel)?);
     }
-    let across = match channels.len() {
+    let across = match plots.len() / picks.len() {
         1 => width.plots_across(),
         count if width.is_wide() => count.min(4),
         _ => 2,
     };
-    Ok(vec![small_plots(plots.into_iter().collect::<Result<_>>()?, across)])
+    Ok(vec![small_plots(plots, across)])
 }
 
 fn families(chosen: &Choices) -> Result<Vec<Block>> {
@@ -209,10 +167,16 @@ fn events(chosen: &Choices) -> Result<Vec<Block>> {
     chosen.require_picks()?;
     let (mut blocks, mut columns) = (Vec::new(), Vec::<Vec<Panel>>::new());
     for pick in &chosen.picks {
-        let (maps, plot) = (
-            maps::close_ups(chosen, pick)?,
-            chosen.plot(std::slice::from_ref(pick), chosen.scene.at.channel)?,
-        );
+        let maps = maps::close_ups(chosen, pick)?;
+        let mut plots = chosen.plots(std::slice::from_ref(pick), chosen.scene.at.channel)?;
+        if plots.len() > 1 {
+            blocks.extend([
+                Block::row(maps),
+                small_plots(plots, 2 * chosen.settings.width.plots_across()),
+            ]);
+            continue;
+        }
+        let plot = plots.remove(0);
         let aspect = if chosen.settings.maps == Maps::Both { 0.62 } else { 0.45 };
         if chosen.settings.width == Width::Column {
             blocks.extend([Block::row(maps), Block::row([plot.shaped(0.3)])]);

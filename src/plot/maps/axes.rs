@@ -32,9 +32,3 @@ fn is_upright(cube: &Cube, Sky { grid, .. }: &Sky) -> bool {
         && ((y1 - y0) / (x1 - x0)).abs() <= MAX_ROLL
         && grid.pixel_size().0[0] * cube.extent().width as f64 <= MAX_FIELD_ARCSEC
 }
-
-/// A pixel's height over its width.
-pub fn pixel_aspect(cube: &Cube) -> f64 {
-    let [width, height] = cube.sky.as_ref().map_or([1.0; 2], |sky| sky.grid.pixel_size().0);
-    (height / width).clamp(1e-3, 1e3)
-}

@@ -3,6 +3,7 @@
 use super::intensity::Intensity;
 use super::{Caption, MapLayer, ScaleKind};
 use crate::Result;
+use crate::job::Progress;
 use crate::plot::Source;
 use crate::rare::ImageAt;
 
@@ -26,11 +27,16 @@ impl MapLayer for Difference {
         ScaleKind::Signed
     }
 
-    fn frame(&self, source: &Source, at: ImageAt) -> Result<Vec<f32>> {
+    fn frame(&self, source: &Source, at: ImageAt, progress: &Progress) -> Result<Vec<f32>> {
         let Some(t) = at.t.checked_sub(1) else {
             return Ok(vec![f32::NAN; source.cube.extent().frame_pixels()]);
         };
-        let before = Intensity.frame(source, ImageAt { t, ..at })?;
-        Ok(Intensity.frame(source, at)?.iter().zip(before).map(|(now, then)| now - then).collect())
+        let before = Intensity.frame(source, ImageAt { t, ..at }, progress)?;
+        Ok(Intensity
+            .frame(source, at, progress)?
+            .iter()
+            .zip(before)
+            .map(|(now, then)| now - then)
+            .collect())
     }
 }

@@ -1,6 +1,7 @@
 //! The cube's own values at one wavelength.
 
 use super::{Caption, MapLayer, ScaleKind};
+use crate::job::Progress;
 use crate::plot::Source;
 use crate::rare::ImageAt;
 use crate::{Result, look};
@@ -34,7 +35,7 @@ impl MapLayer for Intensity {
         ScaleKind::Brightness
     }
 
-    fn frame(&self, source: &Source, at: ImageAt) -> Result<Vec<f32>> {
+    fn frame(&self, source: &Source, at: ImageAt, _: &Progress) -> Result<Vec<f32>> {
         source.excerpt.image(&source.cube, at)
     }
 }
@@ -56,7 +57,7 @@ impl MapLayer for Polarisation {
         ScaleKind::Signed
     }
 
-    fn frame(&self, source: &Source, at: ImageAt) -> Result<Vec<f32>> {
-        Intensity.frame(source, at)
+    fn frame(&self, source: &Source, at: ImageAt, _: &Progress) -> Result<Vec<f32>> {
+        source.excerpt.image(&source.cube, at)
     }
 }

@@ -1,6 +1,7 @@
 //! The score of every pixel.
 
 use super::{Caption, MapLayer, ScaleKind};
+use crate::job::Progress;
 use crate::plot::Source;
 use crate::rare::ImageAt;
 use crate::{Pixel, Result};
@@ -25,7 +26,7 @@ impl MapLayer for LogP {
         ScaleKind::Rarity
     }
 
-    fn frame(&self, source: &Source, ImageAt { t, .. }: ImageAt) -> Result<Vec<f32>> {
+    fn frame(&self, source: &Source, ImageAt { t, .. }: ImageAt, _: &Progress) -> Result<Vec<f32>> {
         let map = &source.require_run()?.scan.map;
         map.frame(map.on_grid(Pixel { t, y: 0, x: 0 }).t)
     }

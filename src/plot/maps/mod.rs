@@ -4,21 +4,33 @@ mod axes;
 mod difference;
 mod intensity;
 mod log_p;
+mod measured;
 mod set_aside;
+mod sheet;
 
 use std::sync::Arc;
 
-pub use self::axes::{axes, pixel_aspect};
+pub use self::axes::axes;
 pub use self::log_p::LogP;
+pub use self::sheet::{Ranges, Sheet};
 use super::source::{Source, with_unit};
+use crate::job::Progress;
 use crate::look::{self, ColourMap, Display, MapLook, Scale};
+use crate::physics::Measure;
 use crate::rare::ImageAt;
 use crate::{Error, Result};
 
 /// What can be shown beside log p. The first that applies is the default.
-pub const IMAGES: [&dyn MapLayer; 4] = [
+pub const IMAGES: [&dyn MapLayer; 11] = [
     &intensity::Intensity,
     &intensity::Polarisation,
+    &Measure::Continuum,
+    &Measure::Intensity,
+    &Measure::Velocity,
+    &Measure::Width,
+    &Measure::Asymmetry,
+    &Measure::Linear,
+    &Measure::Circular,
     &difference::Difference,
     &set_aside::SetAside,
 ];
@@ -33,8 +45,13 @@ pub trait MapLayer: Sync {
 
     fn scale(&self) -> ScaleKind;
 
+    /// Whether it follows the source's line, and not the wavelength on show.
+    fn is_of_line(&self) -> bool {
+        false
+    }
+
     /// In (y, x) order.
-    fn frame(&self, source: &Source, at: ImageAt) -> Result<Vec<f32>>;
+    fn frame(&self, source: &Source, at: ImageAt, progress: &Progress) -> Result<Vec<f32>>;
 }
 
 pub struct Caption {
@@ -47,6 +64,8 @@ pub struct Caption {
 #[derive(Clone, Copy, PartialEq)]
 pub enum ScaleKind {
     Brightness,
+    /// Never negative, and no picture of the Sun.
+    Size,
     /// About zero.
     Signed,
     /// Mostly zero, and any other value matters.
@@ -90,6 +109,7 @@ impl Levels {
         let values = run.map_or_else(|| look::levels(values), |run| run.tail.levels(&run.scan));
         let default = match kind {
             ScaleKind::Brightness => Display::for_intensity(&values),
+            ScaleKind::Size => Display::new([0.5, 99.5], ColourMap::Viridis),
             ScaleKind::Signed => Display::new([0.5, 99.5], ColourMap::ZeroCentred),
             ScaleKind::Count => Display::new([0.0, 100.0], ColourMap::Inferno),
             ScaleKind::Rarity => {
@@ -102,6 +122,17 @@ impl Levels {
             }
         };
         Self { values, default }
+    }
+
+    /// For a close-up, in which what stands out of the whole frame would all be one colour.
+    pub fn of_close_up(kind: ScaleKind, source: &Source, values: &[f32]) -> Self {
+        let own = Self::of(kind, &Source { run: None, ..source.clone() }, values);
+        let [low, high] = own.default.percentiles;
+        let percentiles = match kind {
+            ScaleKind::Rarity => [0.0, high],
+            _ => [low, 100.0],
+        };
+        Self { default: Display { percentiles, ..own.default }, ..own }
     }
 
     pub fn scale(&self, look: MapLook) -> Scale {

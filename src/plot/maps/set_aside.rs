@@ -2,6 +2,7 @@
 
 use super::{Caption, MapLayer, ScaleKind};
 use crate::Result;
+use crate::job::Progress;
 use crate::plot::Source;
 use crate::rare::ImageAt;
 
@@ -27,7 +28,7 @@ impl MapLayer for SetAside {
         ScaleKind::Count
     }
 
-    fn frame(&self, source: &Source, at: ImageAt) -> Result<Vec<f32>> {
+    fn frame(&self, source: &Source, at: ImageAt, _: &Progress) -> Result<Vec<f32>> {
         source.require_run()?.scan.reader(&source.cube).set_aside(at.t)
     }
 }

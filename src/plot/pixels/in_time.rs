@@ -7,7 +7,6 @@ use ndarray::Array3;
 use super::{Pick, Reading, Scene};
 use crate::Result;
 use crate::look::Scale;
-use crate::plot::maps::{self, Levels};
 use crate::plot::{Abscissa, GREY, Grid, Layer, Legend, Panel, Shape};
 
 pub fn light_curves<'a>(
@@ -23,10 +22,10 @@ pub fn light_curves<'a>(
         let curve = time.line(&pick.name, pick.colour, |t| history[(t, at.channel, at.wavelength)]);
         layers.extend([moment(scene, &time, pick), curve.listed(Legend::Inside)]);
     }
-    Panel::fitted(time.axis, &scene.with_unit(scene.source.quantity(at.channel)), layers)
+    Panel::fitted(time.axis, &scene.label(), layers)
 }
 
-fn moment(scene: &Scene, time: &Abscissa, pick: &Pick) -> Layer {
+pub fn moment(scene: &Scene, time: &Abscissa, pick: &Pick) -> Layer {
     let (name, t) = match pick.has_own_time {
         true => ("Time of the event", pick.pixel.t),
         false => ("Time shown", scene.at.t),
@@ -41,11 +40,7 @@ pub fn image(scene: &Scene, history: &Array3<f32>) -> Result<Reading> {
     let cells = rows.iter().rev().flat_map(|row| frames.iter().map(|t| t.zip(*row)));
     let value = |(t, wavelength)| history[(t, channel, wavelength)];
     let values = Vec::from_iter(cells.map(|cell| cell.map_or(f32::NAN, value)));
-    let levels = Levels::of(maps::image(None, source, channel)?.scale(), source, &values);
-    Ok(Reading::Image(
-        Arc::new(Grid { size: [frames.len(), rows.len()], values }),
-        levels.scale(Default::default()),
-    ))
+    scene.image([frames.len(), rows.len()], values)
 }
 
 pub fn wavelength_time(
@@ -56,8 +51,7 @@ pub fn wavelength_time(
 ) -> Result<Panel> {
     let time = Abscissa::of_time(&scene.source.cube);
     let axes = [time.cells().0, scene.wavelengths(Some)?.cells().0];
-    let label = scene.with_unit(scene.source.quantity(scene.at.channel));
-    let mut panel = Panel::of_image(axes, label, Arc::clone(grid), scale);
+    let mut panel = Panel::of_image(axes, scene.label(), Arc::clone(grid), scale);
     let name = Layer::new(&pick.name, pick.colour, Shape::Swatch).listed(Legend::Inside);
     panel.layers.extend([Layer { colour: pick.colour, ..moment(scene, &time, pick) }, name]);
     Ok(panel)

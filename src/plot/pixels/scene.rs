@@ -4,11 +4,13 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::Reading;
 use crate::data::{WavelengthRange, Wavelengths};
 use crate::features::MIN_SHAPE_VALUES;
 use crate::look;
+use crate::plot::maps::{self, Levels};
 use crate::plot::source::with_unit;
-use crate::plot::{Abscissa, Source};
+use crate::plot::{Abscissa, Grid, Source};
 use crate::rare::{ImageAt, QuietSun};
 use crate::{Error, Result};
 
@@ -35,6 +37,11 @@ pub struct VelocityAxis {
 }
 
 impl Scene {
+    /// Unless the user has chosen. An emission line's strength is half of what there is to see.
+    pub fn normalises(chosen: Option<bool>, source: &Source) -> bool {
+        chosen.unwrap_or(!source.line.as_ref().is_some_and(|line| line.is_emission))
+    }
+
     /// With the wavelengths to show, given where each one's value is in a row.
     pub(super) fn wavelengths(&self, index: impl Fn(usize) -> Option<usize>) -> Result<Abscissa> {
         let wavelengths = &self.source.cube.wavelengths;
@@ -60,11 +67,11 @@ impl Scene {
 
     /// The rest wavelength in Å, and the speed in km/s that is marked on either side of it.
     pub fn velocity_scale(&self) -> Option<[f64; 2]> {
-        let (wavelengths, ends) =
-            (&self.source.cube.wavelengths, self.wavelengths(Some).ok()?.axis.ends);
-        let line_centre = || self.quiet.as_ref()?.line_centre(wavelengths, WavelengthRange(ends));
-        let rest = self.velocity.rest_angstrom.or_else(line_centre);
-        let rest = rest.filter(|&rest| wavelengths.have_velocities() && rest > 0.0)?;
+        let ends = self.wavelengths(Some).ok()?.axis.ends;
+        let has_velocities = self.source.cube.wavelengths.in_angstrom
+            && Wavelengths::angstrom(ends.into()).have_velocities();
+        let rest = self.velocity.rest_angstrom.or_else(|| self.source.line.as_ref()?.rest_angstrom);
+        let rest = rest.filter(|&rest| has_velocities && rest > 0.0)?;
         let [low, high] = ends.map(|end| Wavelengths::velocity_km_s(end, rest));
         Some([rest, self.velocity.marker_km_s.unwrap_or(look::marker_km_s(high - low))])
     }
@@ -82,6 +89,18 @@ impl Scene {
             Some(t) => format!("Quiet Sun, {}", self.source.time_text(t)),
             None => "Quiet Sun".to_owned(),
         }
+    }
+
+    /// For an image of the channel on show, with rows from the top.
+    pub(super) fn image(&self, size: [usize; 2], values: Vec<f32>) -> Result<Reading> {
+        let kind = maps::image(None, &self.source, self.at.channel)?.scale();
+        let scale = Levels::of_close_up(kind, &self.source, &values).scale(Default::default());
+        Ok(Reading::Image(Arc::new(Grid { size, values }), scale))
+    }
+
+    /// What the channel on show holds, with its unit.
+    pub(super) fn label(&self) -> String {
+        self.with_unit(self.source.quantity(self.at.channel))
     }
 
     pub(super) fn with_unit(&self, quantity: String) -> String {

@@ -6,7 +6,7 @@ use ndarray::{Array2, Array3, ArrayView2, Axis, s};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use crate::data::{Cube, WavelengthRange, Wavelengths};
+use crate::data::Cube;
 use crate::features::{Features, Reader, known_mean, quantile};
 use crate::job::Progress;
 use crate::{Error, Result};
@@ -15,6 +15,8 @@ use crate::{Error, Result};
 const MAX_AVERAGED_VALUES: usize = 2 << 20;
 /// Share of the disk, nearest the most common brightness, that counts as quiet.
 const QUIET_SHARE: f32 = 0.4;
+/// This share of a spectrum, at each end, stands for its continuum.
+const OUTER_SHARE: f64 = 0.1;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -98,30 +100,27 @@ impl QuietSun {
         Ok(Self { mask, raw, normalised: Reference::of(&spectra, cube.has_stokes()) })
     }
 
+    /// The one that stands for a whole observation: that of its middle frame or, if that has none,
+    /// of one of a few others.
+    pub fn of_observation(
+        cube: &Cube,
+        area: &QuietArea,
+        sized_by: &Features,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let frames = cube.extent().frames;
+        let of_frame = |t| Self::find(cube, t, area, sized_by, progress);
+        of_frame(frames / 2).or_else(|error| {
+            let others = crate::rank::evenly(frames, 5).into_iter().filter(|&t| t != frames / 2);
+            others.map(of_frame).find_map(Result::ok).ok_or(error)
+        })
+    }
+
     /// These wavelengths from the brightest down: the continuum first, or an emission line's core.
     pub fn by_brightness(&self, channel: usize, mut wavelengths: Vec<usize>) -> Vec<usize> {
         let strength = |&index: &usize| self.raw.profile[(channel, index)].abs().max(0.0);
         wavelengths.sort_by(|a, b| strength(b).total_cmp(&strength(a)).then(b.cmp(a)));
         wavelengths
-    }
-
-    /// The centre of the strongest line in a range, in absorption or emission, between the samples.
-    pub fn line_centre(&self, wavelengths: &Wavelengths, range: WavelengthRange) -> Option<f64> {
-        let mut points: Vec<_> = (wavelengths.values.iter().zip(self.raw.profile.row(0)))
-            .filter_map(|(&wavelength, &value)| {
-                (value.is_finite() && range.contains(wavelength))
-                    .then_some((wavelength, f64::from(value)))
-            })
-            .collect();
-        points.sort_by(|a, b| a.0.total_cmp(&b.0));
-        points.dedup_by_key(|point| point.0);
-        let continuum = (points.first()?.1 + points.last()?.1) / 2.0;
-        let depth = |index: &usize| (points[*index].1 - continuum).abs();
-        let core = (1..points.len() - 1).max_by(|a, b| depth(a).total_cmp(&depth(b)))?;
-        let [(x0, y0), (x1, y1), (x2, y2)] = [points[core - 1], points[core], points[core + 1]];
-        let (before, after) = ((y1 - y0) / (x1 - x0), (y2 - y1) / (x2 - x1));
-        let vertex = (x0 + x1) / 2.0 + before / (before - after) * (x2 - x0) / 2.0;
-        Some(if vertex.is_finite() { vertex.clamp(x0, x2) } else { x1 })
     }
 }
 
@@ -132,20 +131,31 @@ fn automatic_mask(cube: &Cube, t: usize, progress: &Progress) -> Result<Vec<bool
     let reader = Reader::modest(cube, &features);
     let frame = reader.whole().in_frame(t);
     progress.begin("Finding the quiet Sun", frame.count())?;
-    let measured = Mutex::new([(); 2].map(|()| vec![f32::NAN; frame.count()]));
+    let (low, high) = cube.wavelengths.span();
+    let is_outer = |&at: &usize| {
+        let wavelength = cube.wavelengths.values[at];
+        (wavelength - low).min(high - wavelength) <= OUTER_SHARE * (high - low)
+    };
+    let outermost = Vec::from_iter((0..extent.wavelengths).filter(is_outer));
+    let measured = Mutex::new([(); 3].map(|()| vec![f32::NAN; frame.count()]));
     reader.sweep(frame, |pixels, rows| {
         let shape = (channels, extent.wavelengths);
         let spectra = rows.outer_iter().filter_map(|row| row.into_shape_with_order(shape).ok());
-        let measures = spectra
-            .map(|spectra| (known_mean(spectra.row(0).iter().copied()), polarisation(spectra)));
-        let measures: Vec<_> = measures.collect();
-        let [brightness, polarisation] = &mut *measured.lock();
-        for (place, pair) in pixels.iter().map(|&pixel| frame.place(pixel)).zip(measures) {
-            (brightness[place], polarisation[place]) = pair;
+        let measures = Vec::from_iter(spectra.map(|spectra| {
+            let own = spectra.row(0);
+            let ends = known_mean(outermost.iter().map(|&at| own[at]));
+            [known_mean(own.iter().copied()), ends, polarisation(spectra)]
+        }));
+        let maps = &mut *measured.lock();
+        for (place, values) in pixels.iter().map(|&pixel| frame.place(pixel)).zip(measures) {
+            maps.iter_mut().zip(values).for_each(|(map, value)| map[place] = value);
         }
         progress.advance(pixels.len())
     })?;
-    let [brightness, polarisation] = measured.into_inner();
+    let [mean, ends, polarisation] = measured.into_inner();
+    // An absorption line's core may be bright over an umbra, so there the continuum decides.
+    let [usual_mean, usual_ends] = [&mean, &ends].map(|map| quantile(map.iter().copied(), 0.5));
+    let brightness = if usual_ends > usual_mean && usual_mean > 0.0 { ends } else { mean };
 
     let levels = common_levels(&brightness);
     let mut mask: Vec<_> = brightness.iter().map(|value| levels.contains(value)).collect();

@@ -8,18 +8,6 @@ use crate::rare::scan::LogPMap;
 /// Pixels kept from each factor of two in rank.
 const PER_OCTAVE: usize = 400;
 
-/// Ascending numbers below `total`: all of them, or about `count` that are spread evenly.
-pub fn evenly(total: usize, count: usize) -> Vec<usize> {
-    if total <= count {
-        return (0..total).collect();
-    }
-    let mut chosen =
-        Vec::from_iter((0..count).map(|step| crate::rank::scattered(step, 0.0, total)));
-    chosen.sort_unstable();
-    chosen.dedup();
-    chosen
-}
-
 /// Pixels scored in both maps, spread evenly over the logarithm of the better of their two ranks:
 /// all of the rarest, and ever fewer of the common ones.
 pub fn by_rank(maps: [&LogPMap; 2], progress: &Progress) -> Result<Vec<Pixel>> {

@@ -54,11 +54,11 @@ impl Brightness {
             let t = (2 * (index / frame) + 1) * extent.frames / (2 * frames);
             Pixel { t, ..extent.pixel(index % frame) }
         };
-        let sampled = subsample::evenly(frames * frame, SAMPLED_PIXELS).into_iter().map(in_map);
+        let sampled = crate::rank::evenly(frames * frame, SAMPLED_PIXELS).into_iter().map(in_map);
         let mut common = measure(sampled.collect())?;
         common.retain(|(_, [_, log_p])| !log_p.is_nan());
         let real: Vec<&RarePixel> = tail.pixels.iter().filter(|rare| !rare.is_spike).collect();
-        let some = subsample::evenly(real.len(), MAX_RARE_PIXELS).into_iter();
+        let some = crate::rank::evenly(real.len(), MAX_RARE_PIXELS).into_iter();
         let rare = measure(some.map(|index| real[index].pixel).collect())?;
 
         let pairs: Vec<_> = common.iter().map(|&(_, pair)| pair).collect();

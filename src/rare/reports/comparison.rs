@@ -159,7 +159,7 @@ impl Comparison {
         let both = rare[0].intersection(&rare[1]).count();
         let [only_first, only_second] = rare.each_ref().map(|pixels| pixels.len() - both);
 
-        let even = subsample::evenly(maps[0].extent.pixels(), CORRELATED_PIXELS).into_iter();
+        let even = crate::rank::evenly(maps[0].extent.pixels(), CORRELATED_PIXELS).into_iter();
         let in_both = |pixel| Ok([maps[0].at(pixel)?, maps[1].at(pixel)?]);
         let mut pairs =
             even.map(|index| in_both(maps[0].extent.pixel(index))).collect::<Result<Vec<_>>>()?;

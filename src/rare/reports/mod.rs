@@ -1,8 +1,9 @@
-//! What is made of a finished run: comparisons, exports and a methods paragraph.
+//! What is made of a finished run: comparisons, exports, maps of a line and a methods paragraph.
 
 mod brightness;
 mod comparison;
 mod export;
+mod line_maps;
 mod methods_text;
 mod sensitivity;
 
@@ -12,5 +13,6 @@ pub use self::comparison::{
     check_same_grid, cut_to_match, run_names,
 };
 pub use self::export::{Chosen, ExportSettings, Exported, export};
+pub use self::line_maps::{line_map, write_line_maps};
 pub use self::methods_text::methods_text;
 pub use self::sensitivity::{BACKGROUNDS, Curve, STRENGTHS_PERCENT, Sensitivity};

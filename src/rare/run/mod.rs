@@ -1,5 +1,6 @@
 //! A run: the one object that scans, opens, cuts, marks and saves, for the window and the commands.
 
+mod catalogue;
 mod destination;
 mod draft;
 mod edits;
@@ -29,10 +30,10 @@ use self::store::Home;
 pub use self::workspace::{Scored, Workspace};
 use crate::data::{Cube, OpenOptions, Pixel};
 use crate::job::{Progress, Shard};
-use crate::rare::analysis::{Explanation, Ordinary, Typical};
+use crate::rare::analysis::{Explanation, Ordinary, QuietArea, QuietSun, Typical};
 use crate::rare::scan::{Filling, Scan, ScanSettings};
 use crate::rare::tail::marks::several_marks;
-use crate::rare::tail::{Change, Mark, Marks, RarePixel, Tail, TailSettings, Target};
+use crate::rare::tail::{Change, Event, Mark, Marks, RarePixel, Tail, TailSettings, Target};
 use crate::{Error, Result, files};
 
 /// A clone shares all but its marks. Changes reach the folder when it is saved.
@@ -49,6 +50,8 @@ pub struct Run {
     pub(super) home: Home,
     /// Drawn when a pixel is first explained.
     ordinary: Arc<OnceLock<Result<Ordinary>>>,
+    /// The automatic one, once it has been found.
+    reference: Arc<OnceLock<Arc<QuietSun>>>,
 }
 
 /// A scan to make, and where.
@@ -128,7 +131,7 @@ impl Run {
         progress: &Progress,
     ) -> Result<Self> {
         let tail = Tail::cut(&cube, &scan, record.settings.tail, None, progress)?;
-        Ok(Self {
+        let run = Self {
             cube,
             input: Input::Same,
             excerpt: Arc::default(),
@@ -138,7 +141,14 @@ impl Run {
             record: Arc::new(record),
             home: Home::none(),
             ordinary: Arc::default(),
-        })
+            reference: Arc::default(),
+        };
+        run.measured(progress)
+    }
+
+    fn measured(self, progress: &Progress) -> Result<Self> {
+        let tail = catalogue::measure(&self, Tail::clone(&self.tail), progress)?;
+        Ok(Self { tail: Arc::new(tail), ..self })
     }
 
     /// With its input, if that can be found.
@@ -149,9 +159,14 @@ impl Run {
             // The tables of a run without an excerpt are all that it has of its tail.
             Some(_) if run.input.has_scanned_values() => {
                 let tail = Tail::cut(&run.cube, &run.scan, run.tail.settings, None, progress)?;
-                Ok(run.with_tail(Arc::new(tail)))
+                run.with_tail(Arc::new(tail)).measured(progress)
             }
             Some(damage) => Err(damage),
+            None if run.input.has_scanned_values()
+                && !run.tail.events.iter().any(Event::is_measured) =>
+            {
+                run.measured(progress)
+            }
             None => Ok(run),
         }
     }
@@ -199,7 +214,7 @@ impl Run {
             self.check_untouched()?;
         }
         let tail = Tail::cut(&self.cube, &self.scan, settings, Some(&self.tail), progress)?;
-        Ok(self.with_tail(Arc::new(tail)))
+        Ok(self.with_tail(Arc::new(catalogue::measure(self, tail, progress)?)))
     }
 
     /// With a tail that was cut from this run's scan.
@@ -256,6 +271,20 @@ impl Run {
                 Typical::find(&self.cube, &self.scan, progress).map(Some)
             }
             stored => Ok(stored.clone()),
+        }
+    }
+
+    /// The quiet Sun that stands for the whole observation, or without the input the one that it stored.
+    pub fn reference(&self, area: &QuietArea, progress: &Progress) -> Result<Arc<QuietSun>> {
+        let sizing = self.scan.model.features.sizing(&self.cube);
+        let find = || QuietSun::of_observation(&self.cube, area, &sizing, progress).map(Arc::new);
+        match self.reference.get() {
+            _ if *area != QuietArea::Automatic => find(),
+            _ if !self.input.is_at_hand() => {
+                self.excerpt.kept_quiet_sun().ok_or_else(|| self.no_input())
+            }
+            Some(known) => Ok(Arc::clone(known)),
+            None => find().map(|found| Arc::clone(self.reference.get_or_init(|| found))),
         }
     }
 

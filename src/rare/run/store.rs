@@ -101,6 +101,7 @@ pub fn read(locked: &Locked, progress: &Progress) -> Result<(Run, Option<Error>)
         marks,
         record: Arc::new(record),
         ordinary: Arc::default(),
+        reference: Arc::default(),
     };
     Ok((run, damage))
 }

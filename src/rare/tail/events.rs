@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 
 use ndarray::ArrayView1;
 
-use super::RarePixel;
 use super::joining::Group;
+use super::{Measures, Quantity, RarePixel};
 use crate::Result;
 use crate::data::{Pixel, Times};
 use crate::features::{Features, Flag, Flags, quantile};
@@ -35,11 +35,17 @@ pub struct Event {
     pub families: u64,
     /// How many members of the ensemble, each alone, put one of its pixels in the tail.
     pub agreeing: usize,
+    pub measures: Measures,
 }
 
 impl Event {
     pub fn frame_count(&self) -> usize {
         self.frames.end() - self.frames.start() + 1
+    }
+
+    /// Whether its own values were at hand. Releases before 0.3 measured nothing.
+    pub fn is_measured(&self) -> bool {
+        self.measures.get(Quantity::Peak).is_some()
     }
 
     /// A spike is no event on the Sun, however rare.
@@ -92,12 +98,13 @@ impl Event {
                 .filter_map(|rare| rare.family)
                 .fold(0, |bits, family| bits | 1 << family),
             agreeing: 1,
+            measures: Measures::default(),
         }
     }
 }
 
 /// How far a sample's middle frame stands from the rest of its window; 0 without one.
-pub(super) fn prominence(features: &Features, sample: ArrayView1<f32>) -> f32 {
+pub(crate) fn prominence(features: &Features, sample: ArrayView1<f32>) -> f32 {
     let Some(sample) = sample.as_slice().filter(|_| features.window > 1) else { return 0.0 };
     let offset =
         |curve: &[f32]| (curve[curve.len() / 2] - quantile(curve.iter().copied(), 0.5)).abs();

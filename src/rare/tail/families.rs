@@ -15,6 +15,8 @@ const MAX_FITTED_VALUES: usize = 200_000;
 /// The suggestion compares every pair of samples, for each number of families up to the most.
 const MAX_COMPARED_ROWS: usize = 250;
 const MOST_SUGGESTED: usize = 8;
+/// With fewer than this to a family, each pixel would be its own.
+const ROWS_PER_FAMILY: usize = 3;
 
 #[derive(Clone)]
 pub struct Family {
@@ -34,7 +36,7 @@ pub struct Profile {
 
 pub(super) struct Sorted {
     pub family_of: Vec<Option<usize>>,
-    /// Largest first. There are fewer than wanted where there are too few different shapes.
+    /// Largest first. There are fewer than wanted where there are too few rows or different shapes.
     pub families: Vec<Family>,
     pub suggested: usize,
 }
@@ -47,7 +49,8 @@ pub(super) fn cluster(
     wanted: Option<usize>,
 ) -> Result<Sorted> {
     let suggested = suggest(shapes, &thinned(rows, MAX_COMPARED_ROWS))?;
-    let labels = k_means(shapes, rows, wanted.unwrap_or(suggested), 10)?;
+    let count = wanted.unwrap_or(suggested).min(rows.len() / ROWS_PER_FAMILY);
+    let labels = k_means(shapes, rows, count, 10)?;
     let mut members = vec![Vec::new(); labels.iter().max().map_or(0, |last| last + 1)];
     labels.iter().zip(rows).for_each(|(&label, &row)| members[label].push(row));
     members.retain(|rows| !rows.is_empty());
@@ -99,7 +102,7 @@ fn suggest(shapes: &Array2<f32>, rows: &[usize]) -> Result<usize> {
     let between = |(a, b): (usize, usize)| distance(shapes.row(rows[a]), shapes.row(rows[b]));
     let distances = Array2::from_shape_fn((rows.len(), rows.len()), between);
     let mut best = (0.25, 1);
-    for count in 2..=MOST_SUGGESTED.min(rows.len() / 3) {
+    for count in 2..=MOST_SUGGESTED.min(rows.len() / ROWS_PER_FAMILY) {
         let labels = k_means(shapes, rows, count, 3)?;
         let silhouette = |(own, distances): (&usize, ArrayView1<f32>)| {
             let mut sums = vec![(0.0, 0.0); count];

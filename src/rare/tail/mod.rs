@@ -6,6 +6,7 @@ pub(super) mod joining;
 pub(super) mod marks;
 mod order;
 pub(super) mod picks;
+mod quantities;
 pub(super) mod rarest;
 
 use std::collections::BTreeMap;
@@ -21,6 +22,7 @@ use self::joining::Group;
 pub use self::marks::{Change, Mark, Marked, Marks, Target, Verdict};
 pub use self::order::order;
 use self::picks::Picks;
+pub use self::quantities::{Listing, Measures, Quantity};
 use self::rarest::Rarest;
 use crate::data::{Cube, Pixel};
 use crate::features::{Flag, Flags, keep_shapes, select_rows};
@@ -56,6 +58,9 @@ pub struct TailSettings {
     pub families: Option<usize>,
     /// Whether cosmic-ray spikes make events too.
     pub show_spikes: bool,
+    /// Where the events' velocities are zero; by default at the quiet Sun's line centre.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rest_angstrom: Option<f64>,
 }
 
 /// Its family and event are indices into the tail's lists. Files and the window count from 1.
@@ -95,7 +100,7 @@ pub struct Tail {
 
 impl Default for TailSettings {
     fn default() -> Self {
-        Self { cut: Cut::Chance, families: Some(4), show_spikes: false }
+        Self { cut: Cut::Chance, families: Some(4), show_spikes: false, rest_angstrom: None }
     }
 }
 

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use crate::Result;
 use crate::app::kit::Derived;
 use crate::data::Cube;
+use crate::physics::Line;
 use crate::plot::Source;
-use crate::plot::maps::{self, Levels, LogP, MapLayer, ScaleKind};
+use crate::plot::maps::{Levels, LogP, MapLayer, ScaleKind, Sheet};
 use crate::rare::{ImageAt, Run};
 use crate::render::{Raster, Reduction};
 
@@ -19,7 +20,7 @@ pub struct Picture {
 }
 
 #[derive(Default)]
-pub struct MapFeed(Derived<(&'static str, ImageAt), Picture>);
+pub struct MapFeed(Derived<(&'static str, ImageAt, Option<Arc<Line>>), Picture>);
 
 impl Picture {
     pub fn new(
@@ -36,8 +37,9 @@ impl Picture {
 }
 
 pub fn raster(cube: &Cube, values: Vec<f32>, reduction: Reduction) -> Arc<Raster> {
-    let size = [cube.extent().width, cube.extent().height];
-    Arc::new(Raster::new(size, values, maps::pixel_aspect(cube) as f32, reduction))
+    let Sheet { size, pixel_aspect, .. } = Sheet::of(cube);
+    let aspect = pixel_aspect.unwrap_or(size[0] as f64 / size[1] as f64);
+    Arc::new(Raster::new(size, values, aspect as f32, reduction))
 }
 
 impl MapFeed {
@@ -46,16 +48,24 @@ impl MapFeed {
         &mut self,
         layer: &'static dyn MapLayer,
         source: Source,
-        at: ImageAt,
+        mut at: ImageAt,
     ) -> Result<()> {
-        // Limits hold over time, so that frames can be compared.
-        let held = self.0.get().filter(|old| {
-            let is_same = (old.layer.name(), ImageAt { t: at.t, ..old.at }) == (layer.name(), at);
-            is_same && !old.levels.values.is_empty()
+        let (sheet, line) =
+            (Sheet::of(&source.cube), source.line.clone().filter(|_| layer.is_of_line()));
+        at.t = sheet.frames(at.t).start;
+        at = line.as_ref().map_or(at, |line| ImageAt {
+            t: at.t,
+            channel: line.channel,
+            wavelength: 0,
         });
+        // Limits hold over time, so that frames can be compared.
+        let is_same = self.0.key().is_some_and(|(name, old, old_line)| {
+            (*name, ImageAt { t: at.t, ..*old }, old_line) == (layer.name(), at, &line)
+        });
+        let held = self.0.get().filter(|old| is_same && !old.levels.values.is_empty());
         let held = held.map(|old| old.levels.clone());
-        self.0.follow((layer.name(), at), move |_, _| {
-            let values = layer.frame(&source, at)?;
+        self.0.follow((layer.name(), at, line), move |_, progress| {
+            let values = sheet.values(layer, &source, at, progress)?;
             let levels = held.unwrap_or_else(|| Levels::of(layer.scale(), &source, &values));
             Ok(Picture::new(layer, &source.cube, at, values, levels))
         })

@@ -3,10 +3,12 @@
 
 mod check;
 mod checks;
+mod context;
 mod exporting;
 mod feed;
 mod observation;
 mod open_run;
+mod quiet;
 mod results;
 mod saving;
 mod scan_form;
@@ -19,6 +21,7 @@ use std::sync::Arc;
 
 pub use self::check::Check;
 pub use self::checks::{Against, CheckAction, Checks};
+use self::context::ContextFeed;
 pub use self::exporting::figure_settings;
 pub use self::feed::Picture;
 pub use self::observation::Observation;
@@ -28,17 +31,21 @@ pub use self::saving::Saved;
 pub use self::scan_form::{Part, Purpose, ScanForm};
 pub use self::scanner::{ScanAction, Scanner};
 pub use self::triage::{Triage, TriageAction};
-pub use self::view::{List, MapPlot, Toggle, View, ViewAction};
+pub use self::view::{CONTEXT, Drawing, List, MapPlot, Toggle, View, ViewAction};
 use crate::Result;
-use crate::data::{Cube, Pixel};
+use crate::data::{Cube, Pixel, WavelengthRange};
 use crate::features::Area;
+use crate::plot::maps::Ranges;
 use crate::plot::{Plot, Source};
-use crate::rare::{Draft, Run};
+use crate::rare::{Draft, Run, TailSettings};
 
 pub struct Document {
     pub observation: Observation,
     pub view: View,
+    pub context: ContextFeed,
     pub hovered: Option<Pixel>,
+    /// The columns and rows of the maps that are on the screen; `None` while all are.
+    pub visible: Option<Ranges>,
     pub scanner: Scanner,
     pub open: Option<OpenRun>,
     /// That of the run which a new scan follows.
@@ -55,7 +62,9 @@ impl Document {
         Self {
             observation: Observation::new(source, &view),
             view,
+            context: ContextFeed::default(),
             hovered: None,
+            visible: None,
             scanner: Scanner::new(draft),
             open: None,
             earlier_folder: None,
@@ -108,8 +117,9 @@ impl Document {
             self.open = Some(OpenRun::after(earlier, run, is_draft, &mut self.view));
         }
         let saved = self.open.as_mut().map(|open| open.update(&mut self.view)).transpose();
-        let range = self.scanner.form.plotted_range(&cube);
+        let range = self.view.range.unwrap_or(self.whole_range());
         self.observation.update(self.open.as_ref(), &self.view, range, self.hovered)?;
+        self.context.update(&self.observation.scene.source, &self.view, self.visible.as_ref())?;
         let saved = saved?.flatten();
         if saved.as_ref().is_some_and(|saved| saved.was_draft) && self.scanner.progress().is_none()
         {
@@ -118,27 +128,44 @@ impl Document {
         Ok(saved)
     }
 
+    /// What the spectrum shows before it is zoomed.
+    pub fn whole_range(&self) -> WavelengthRange {
+        self.scanner.form.plotted_range(&self.source().cube)
+    }
+
     pub fn look(&mut self, action: ViewAction) {
+        let cube = Arc::clone(&self.source().cube);
+        // The events' velocities follow the rest wavelength.
+        if let (ViewAction::SetVelocityAxis(axis), Some(OpenRun { results, .. })) =
+            (&action, &mut self.open)
+        {
+            let tail = TailSettings { rest_angstrom: axis.rest_angstrom, ..results.work.tail };
+            results.work.tail = if results.run.can_cut(tail) { tail } else { results.work.tail };
+        }
         match action {
             ViewAction::Hover(pixel) => self.hovered = pixel,
-            ViewAction::Draw(rectangle) if self.scanner.form.drawing.is_some() => {
-                self.scanner.form.set_rectangle(rectangle)
+            ViewAction::SetVisible(ranges) => self.visible = ranges,
+            ViewAction::SwitchNormalising => {
+                self.view.normalised = Some(!self.observation.scene.normalised)
             }
-            action => self.view.apply(action, self.source().cube.extent()),
+            ViewAction::Draw(rectangle) if self.scanner.form.drawing.is_some() => {
+                self.scanner.form.set_rectangle(rectangle, cube.extent().is_stare())
+            }
+            action => self.view.apply(action, &cube),
         }
     }
 
     pub fn scan(&mut self, action: ScanAction) {
         let (cube, was_picking) = (Arc::clone(&self.source().cube), self.scanner.form.is_picking);
-        let is_start = matches!(action, ScanAction::Start);
+        let (is_start, range) = (matches!(action, ScanAction::Start), self.whole_range());
         match action {
             ScanAction::Start => {
                 let tail = self.open.as_ref().map(|open| open.results.work.tail);
-                self.scanner.start(&cube, tail, self.view.plane.t);
+                self.scanner.start(&cube, tail, &self.view);
             }
             ScanAction::Cancel => {
                 self.scanner.cancel();
-                self.scanner.form.drawing = None;
+                (self.scanner.form.drawing, self.view.drawing) = (None, None);
                 self.open.iter_mut().for_each(|open| open.checks.cancel());
             }
             ScanAction::SetForm(form) => self.scanner.form = *form,
@@ -151,10 +178,13 @@ impl Document {
                 };
             }
         }
+        if self.whole_range() != range {
+            self.view.range = None;
+        }
         if self.scanner.form.is_picking {
             self.view.pixel_plot = Plot::Spectrum;
         } else if was_picking || is_start {
-            let range = self.scanner.form.plotted_range(&cube);
+            let range = self.whole_range();
             self.view.plane.wavelength = self.observation.wavelength_within(range, self.view.plane);
         }
     }
@@ -169,6 +199,7 @@ impl Document {
 
     pub fn is_busy(&self) -> bool {
         self.observation.is_busy()
+            || self.context.is_busy()
             || self.is_writing()
             || self.scanner.progress().is_some()
             || self.open.as_ref().is_some_and(OpenRun::is_busy)

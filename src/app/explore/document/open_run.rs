@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use super::checks::Checks;
 use super::results::{Results, Work};
 use super::saving::{Saved, Saving};
-use super::triage::{Triage, TriageAction};
+use super::triage::Triage;
 use super::view::{MapPlot, View};
 use crate::Result;
 use crate::figure::FigureSettings;
-use crate::rare::{Replace, Run};
+use crate::rare::{Replace, Run, TailSettings};
 
 pub struct OpenRun {
     pub results: Results,
@@ -30,9 +30,9 @@ pub enum SaveAction {
 
 impl OpenRun {
     pub fn new(run: Run, is_draft: bool, view: &mut View, shows_first_event: bool) -> Self {
-        let (mut results, mut triage) = (Results::new(run.clone()), Triage::default());
+        let (results, mut triage) = (Results::new(run.clone()), Triage::default());
         if shows_first_event {
-            triage.apply(TriageAction::SelectEvent(0), &mut results, view);
+            triage.select(0, &results, view);
         }
         let checks = Checks::reopen(&view.checks, &run);
         Self { results, triage, checks, saving: Saving::of(run, is_draft, view) }
@@ -44,7 +44,11 @@ impl OpenRun {
         let Some(earlier) = earlier else { return Self::new(run, is_draft, view, true) };
         let stored = run.marks.clone();
         run.succeed(&earlier.run());
-        let work = Work { marks: run.marks.clone(), ..earlier.results.work };
+        let tail = TailSettings {
+            rest_angstrom: run.tail.settings.rest_angstrom,
+            ..earlier.results.work.tail
+        };
+        let work = Work { tail, marks: run.marks.clone(), ..earlier.results.work };
         let checks = earlier.checks.on_grid_of(&run.scan);
         let mut open = Self { checks, ..Self::new(run.with_marks(stored), is_draft, view, true) };
         open.results.work = work;
@@ -71,7 +75,7 @@ impl OpenRun {
     pub fn update(&mut self, view: &mut View) -> Result<Option<Saved>> {
         let Self { results, triage, checks, saving } = self;
         let before = results.shown().tail.settings;
-        results.update(view, checks.shown.is_some())?;
+        results.update(view)?;
         if results.shown().tail.settings != before {
             // The families of another tail are other families.
             triage.family = None;

@@ -117,11 +117,12 @@ impl ScanForm {
     }
 
     /// Of the part that is being drawn.
-    pub fn set_rectangle(&mut self, [x, y]: [Range<usize>; 2]) {
+    pub fn set_rectangle(&mut self, [x, y]: [Range<usize>; 2], is_stare: bool) {
         let Some(purpose) = self.drawing.take() else { return };
         let ([x, y], part) =
             ([x, y].map(|it| Some([it.start, it.end - 1])), &mut self.parts[purpose as usize]);
-        *part = Part { area: Area { x, y, mask: None, frames: part.area.frames }, mask: None };
+        let (x, frames) = if is_stare { (Some([0, 0]), x) } else { (x, part.area.frames) };
+        *part = Part { area: Area { x, y, mask: None, frames }, mask: None };
     }
 
     /// Takes `1393-1395` and `1393 to 1395` too. A hyphen that follows no digit is a minus.

@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use super::feed::Picture;
 use super::scan_form::{Purpose, ScanForm};
+use super::view::View;
 use crate::Result;
 use crate::app::kit::Derived;
 use crate::data::Cube;
 use crate::job::{Job, Progress};
-use crate::plot::maps::{Levels, LogP, ScaleKind};
+use crate::plot::maps::{Levels, LogP, ScaleKind, Sheet};
 use crate::rare::{Draft, Filling, ImageAt, Run, Scanned, TailSettings};
 
 pub struct Scanner {
@@ -59,13 +60,14 @@ impl Scanner {
         (self.form, self.tail) = (ScanForm::of(&run.scan.settings), run.tail.settings);
     }
 
-    /// Frame `t` is scored first.
-    pub fn start(&mut self, cube: &Arc<Cube>, tail: Option<TailSettings>, t: usize) {
+    /// The frame on show is scored first.
+    pub fn start(&mut self, cube: &Arc<Cube>, tail: Option<TailSettings>, view: &View) {
         let Some(draft) = self.draft.clone() else { return };
         (self.has_stopped_scan, self.form.is_picking, self.form.drawing) = (false, false, None);
         let (cube, form, tail) = (Arc::clone(cube), self.form.clone(), tail.unwrap_or(self.tail));
         let filling = Arc::clone(&self.preview.insert(Preview::default()).filling);
-        filling.look_at(t);
+        filling.look_at(view.plane.t);
+        let tail = TailSettings { rest_angstrom: view.velocity.rest_angstrom, ..tail };
         self.job = Some(Job::spawn(move |progress| {
             let settings = form.settings(&cube)?;
             draft.scan(cube, (settings, tail), &filling, progress)
@@ -90,7 +92,12 @@ impl Scanner {
         let (key, cube, filling) =
             (key.unwrap_or((t, filling.changes())), cube.clone(), filling.clone());
         let paint = move |(t, _), _: &Progress| {
-            Ok(filling.frame(t)?.map(|values| {
+            let (mut has_begun, pixels) = (false, cube.extent().frame_pixels());
+            let values = Sheet::of(&cube).join(t, |t| {
+                let frame = filling.frame(t)?.inspect(|_| has_begun = true);
+                Ok(frame.unwrap_or_else(|| vec![f32::NAN; pixels]))
+            })?;
+            Ok(has_begun.then(|| {
                 let levels = Levels::of(ScaleKind::Rarity, &cube.clone().into(), &values);
                 Picture::new(&LogP, &cube, ImageAt { t, ..ImageAt::default() }, values, levels)
             }))

@@ -7,6 +7,7 @@ use super::view::{List, View};
 use crate::Result;
 use crate::app::kit::Derived;
 use crate::data::Pixel;
+use crate::plot::maps::Sheet;
 use crate::rare::{self, Change, Marked, Run, TailSettings, Target, Verdict};
 
 const SIMILAR_PIXELS: usize = 50;
@@ -65,10 +66,11 @@ impl Triage {
         match action {
             TriageAction::SetTail(tail) if results.run.can_cut(tail) => results.work.tail = tail,
             TriageAction::SetTail(_) => {}
-            TriageAction::SelectEvent(event) => self.select(Some(event), results, view),
-            TriageAction::StepEvent(step) => {
-                self.select(self.after(step, results, view), results, view)
-            }
+            TriageAction::SelectEvent(event) => self.zoom_to(event, results, view),
+            TriageAction::StepEvent(step) => self
+                .after(step, results, view)
+                .into_iter()
+                .for_each(|it| self.zoom_to(it, results, view)),
             TriageAction::Mark(verdict) => {
                 let marked = self.target_marks(results, view);
                 let has_it = marked.verdict() == Some(verdict) && !marked.is_conflict();
@@ -136,8 +138,20 @@ impl Triage {
         }
     }
 
-    fn select(&mut self, event: Option<usize>, results: &Results, view: &mut View) {
-        if let Some(event) = event.and_then(|event| results.shown().tail.events.get(event)) {
+    fn zoom_to(&mut self, index: usize, results: &Results, view: &mut View) {
+        self.select(index, results, view);
+        let (sheet, tail) = (Sheet::of(&results.run.cube), &results.shown().tail);
+        let spots =
+            tail.pixels.iter().filter(|it| it.event == Some(index)).map(|it| sheet.spot(it.pixel));
+        let Some(peak) = tail.events.get(index).map(|event| sheet.spot(event.peak.pixel)) else {
+            return;
+        };
+        let reach = spots.map(|[x, y]| x.abs_diff(peak[0]).max(y.abs_diff(peak[1]))).max();
+        view.viewport = view.viewport.framing((2 * reach.unwrap_or(0) + 1) as f32, sheet.size);
+    }
+
+    pub fn select(&mut self, event: usize, results: &Results, view: &mut View) {
+        if let Some(event) = results.shown().tail.events.get(event) {
             self.visited.insert(event.peak.pixel);
             (self.has_just_marked, self.chosen_mark) = (false, None);
             view.visit(event.peak.pixel, &results.run);

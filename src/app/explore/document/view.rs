@@ -8,20 +8,22 @@ use serde_json::{Value, json};
 
 use crate::Result;
 use crate::app::kit::image_frame::Viewport;
-use crate::data::{Cube, Extent, Pixel};
+use crate::data::{Cube, Pixel, WavelengthRange};
 use crate::files::Versioned;
 use crate::look::{MAX_PINS, MapLook};
-use crate::plot::maps::MapLayer;
-use crate::plot::{Plot, Scene, Source, VelocityAxis};
-use crate::rare::{self, ImageAt, QuietArea, Run, VIEW_FILE};
+use crate::plot::maps::{Ranges, Sheet};
+use crate::plot::{Pair, Plot, Scene, Source, VelocityAxis};
+use crate::rare::{self, ImageAt, Listing, Quantity, QuietArea, Run, VIEW_FILE};
 
-const FORMAT: Versioned = Versioned { name: "view", version: 2, advice: "Delete it." };
+const FORMAT: Versioned = Versioned { name: "view", version: 3, advice: "Delete it." };
+/// Stands for another instrument's image, where a map's name would.
+pub const CONTEXT: &str = "context";
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct View {
     pub plane: ImageAt,
     pub viewport: Viewport,
-    /// The name of the map beside log p; `None` for the default.
+    /// The name of the map beside log p, or [`CONTEXT`]; `None` for the default.
     pub layer: Option<String>,
     /// By the maps' names.
     looks: BTreeMap<String, MapLook>,
@@ -37,6 +39,31 @@ pub struct View {
     /// The runs that this one is checked against. A relative path is within its folder.
     #[serde(default)]
     pub checks: Vec<PathBuf>,
+    /// Formats 1 and 2 have none of the rest. `None` suits it to the line.
+    pub normalised: Option<bool>,
+    /// What the spectrum is zoomed to.
+    pub range: Option<WavelengthRange>,
+    pub context: Option<PathBuf>,
+    pub region: Option<Ranges>,
+    #[serde(default)]
+    pub path: Vec<[usize; 2]>,
+    #[serde(default)]
+    pub pair: Pair,
+    /// What the list shows of each event.
+    #[serde(default)]
+    pub column: Quantity,
+    #[serde(default)]
+    pub listing: Listing,
+    /// What the next drag on a map marks.
+    #[serde(skip)]
+    pub drawing: Option<Drawing>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Drawing {
+    QuietSun,
+    Region,
+    Path,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -62,7 +89,7 @@ pub enum List {
 pub enum MapPlot {
     Histogram,
     Timeline,
-    /// Against brightness or, in Compare, against the other run.
+    /// Of the view's pair or, in Compare, against the other run.
     Scatter,
 }
 
@@ -71,12 +98,9 @@ pub enum MapPlot {
 pub enum Toggle {
     Contours,
     Blink,
-    Normalised,
     Playing,
     QuietSun,
     BrightContour,
-    /// The next drag on a map marks the quiet Sun.
-    DrawingQuietSun,
 }
 
 #[derive(Clone)]
@@ -86,18 +110,27 @@ pub enum ViewAction {
     StepFrame(isize),
     SetViewport(Viewport),
     ShowLayer(Option<String>),
+    ShowContext(PathBuf),
     SetLook(&'static str, MapLook),
     ShowList(List),
     ShowPixelPlot(Plot),
     ShowMapPlot(MapPlot),
     SetVelocityAxis(VelocityAxis),
     SetQuietArea(QuietArea),
+    SetRange(Option<WavelengthRange>),
+    SetPair(Pair),
+    SetListing(Quantity, Listing),
+    StartDrawing(Drawing),
     /// These columns and rows were dragged out on a map.
-    Draw([std::ops::Range<usize>; 2]),
+    Draw(Ranges),
+    SetPath(Vec<[usize; 2]>),
+    RemoveRegion,
+    SwitchNormalising,
     SetBrightMultiple(f32),
     Toggle(Toggle),
-    /// It is not kept.
+    /// These two are not kept.
     Hover(Option<Pixel>),
+    SetVisible(Option<Ranges>),
     Pin(Pixel),
     Unpin(Pixel),
     UnpinAll,
@@ -106,24 +139,34 @@ pub enum ViewAction {
 
 impl View {
     /// Starts on the brightest wavelength: the continuum, or an emission line's core.
-    pub fn suited_to(Source { cube, excerpt, .. }: &Source) -> Self {
+    pub fn suited_to(Source { cube, excerpt, run, .. }: &Source) -> Self {
         let brightest = crate::features::brightest_wavelength(cube).ok();
         let brightest = brightest.map(|wavelength| ImageAt { wavelength, ..ImageAt::default() });
+        let rest_angstrom = run.as_ref().and_then(|run| run.tail.settings.rest_angstrom);
         let mut plots = [Plot::Spectrum, Plot::LightCurve].into_iter();
         Self {
             plane: brightest.or(excerpt.image_near(0)).unwrap_or_default(),
             viewport: Viewport::default(),
             layer: None,
             looks: BTreeMap::new(),
-            switches: vec![Toggle::Contours, Toggle::Normalised],
+            switches: vec![Toggle::Contours],
             pins: Vec::new(),
             list: List::Events,
-            pixel_plot: plots.find(|plot| plot.applies(cube.extent())).unwrap_or(Plot::Sample),
+            pixel_plot: plots.find(|plot| plot.applies(cube)).unwrap_or(Plot::Sample),
             map_plot: MapPlot::Histogram,
             quiet_area: QuietArea::Automatic,
-            velocity: VelocityAxis::default(),
+            velocity: VelocityAxis { rest_angstrom, marker_km_s: None },
             bright_multiple: 2.0,
             checks: Vec::new(),
+            normalised: None,
+            range: None,
+            context: None,
+            region: None,
+            path: Vec::new(),
+            pair: Pair::default(),
+            column: Quantity::default(),
+            listing: Listing::default(),
+            drawing: None,
         }
     }
 
@@ -134,20 +177,31 @@ impl View {
         if stored["format_version"] == 1 {
             upgrade_format_1(&mut stored);
         }
+        if stored["format_version"].as_u64() < Some(3) {
+            upgrade_format_2(&mut stored);
+        }
         let view =
             Self::deserialize(stored).map_err(|cause| FORMAT.unusable(cause).in_file(&path))?;
         let (extent, ImageAt { t, channel, wavelength }) = (cube.extent(), view.plane);
+        let size = Sheet::of(cube).size;
         let fits = t < extent.frames
             && channel < extent.channels
             && wavelength < extent.wavelengths
             && view.pins.len() <= MAX_PINS
-            && view.pins.iter().all(|pin| pin.pixel.t == t && extent.holds(pin.pixel));
+            && view.pins.iter().all(|pin| extent.holds(pin.pixel))
+            && view
+                .region
+                .iter()
+                .flatten()
+                .zip(size)
+                .all(|(it, length)| it.start < it.end && it.end <= length)
+            && view.path.iter().all(|&[x, y]| x < extent.width && y < extent.height);
         Ok(fits.then_some(view))
     }
 
     pub fn write(&self, folder: &Path) -> Result<()> {
-        let (mut at_rest, passing) =
-            (self.clone(), [Toggle::Playing, Toggle::Blink, Toggle::DrawingQuietSun]);
+        let (mut at_rest, passing) = (self.clone(), [Toggle::Playing, Toggle::Blink]);
+        at_rest.context.take_if(|path| path.to_str().is_none());
         at_rest.switches.retain(|on| !passing.contains(on));
         rare::rewrite(folder, VIEW_FILE, || FORMAT.text(&at_rest))
     }
@@ -156,8 +210,12 @@ impl View {
         self.switches.contains(&switch)
     }
 
-    pub fn look(&self, layer: &dyn MapLayer) -> MapLook {
-        self.looks.get(layer.name()).copied().unwrap_or_default()
+    pub fn look(&self, name: &str) -> MapLook {
+        self.looks.get(name).copied().unwrap_or_default()
+    }
+
+    pub fn shown_context(&self) -> Option<&PathBuf> {
+        self.context.as_ref().filter(|_| self.layer.as_deref() == Some(CONTEXT))
     }
 
     pub fn last_pin(&self) -> Option<Pixel> {
@@ -167,17 +225,18 @@ impl View {
     /// As far as the view alone decides it.
     pub fn scene(&self, source: Source) -> Scene {
         Scene {
+            normalised: Scene::normalises(self.normalised, &source),
             source,
             at: self.plane,
             range: None,
-            normalised: self.is_on(Toggle::Normalised),
             velocity: self.velocity,
             family: None,
             quiet: None,
         }
     }
 
-    pub fn apply(&mut self, action: ViewAction, extent: Extent) {
+    pub fn apply(&mut self, action: ViewAction, cube: &Cube) {
+        let (extent, sheet, last_pin) = (cube.extent(), Sheet::of(cube), self.last_pin());
         let wrapped = |index: usize, step: isize, length: usize| {
             (index as isize + step).rem_euclid(length as isize) as usize
         };
@@ -193,45 +252,78 @@ impl View {
             ViewAction::ShowLayer(name) => self.layer = name,
             ViewAction::SetLook(name, look) => self.looks.extend([(name.to_owned(), look)]),
             ViewAction::ShowList(list) => self.list = list,
-            ViewAction::ShowPixelPlot(plot) => self.pixel_plot = plot,
+            ViewAction::ShowContext(path) => {
+                (self.context, self.layer) = (Some(path), Some(CONTEXT.to_owned()));
+                self.looks.remove(CONTEXT);
+            }
+            ViewAction::ShowPixelPlot(plot) => {
+                self.pixel_plot = plot;
+                self.drawing = (plot == Plot::Cut && self.path.is_empty()).then_some(Drawing::Path);
+            }
+            ViewAction::SetRange(range) => self.range = range,
+            ViewAction::SetPair(pair) => self.pair = pair,
+            ViewAction::SetListing(column, listing) => {
+                (self.column, self.listing) = (column, listing)
+            }
+            ViewAction::StartDrawing(drawing) => self.drawing = Some(drawing),
+            ViewAction::SetPath(path) => (self.path, self.drawing) = (path, None),
+            ViewAction::RemoveRegion => self.region = None,
             ViewAction::ShowMapPlot(plot) => self.map_plot = plot,
             ViewAction::SetVelocityAxis(axis) => self.velocity = axis,
             ViewAction::SetQuietArea(area) => {
                 self.quiet_area = area;
-                self.switches.retain(|&on| on != Toggle::DrawingQuietSun && on != Toggle::QuietSun);
+                self.switches.retain(|&on| on != Toggle::QuietSun);
                 self.switches.push(Toggle::QuietSun);
             }
-            ViewAction::Draw([x, y]) => {
-                self.apply(ViewAction::SetQuietArea(QuietArea::Rectangle { x, y }), extent)
-            }
+            ViewAction::Draw(ranges) => match self.drawing.take() {
+                Some(Drawing::QuietSun) => {
+                    let [_, y, x] = sheet.tile(&ranges, 0).ranges();
+                    self.apply(ViewAction::SetQuietArea(QuietArea::Rectangle { x, y }), cube)
+                }
+                _ => self.region = Some(ranges),
+            },
             ViewAction::SetBrightMultiple(multiple) => self.bright_multiple = multiple,
             ViewAction::Toggle(switch) if self.is_on(switch) => {
                 self.switches.retain(|&on| on != switch)
             }
             ViewAction::Toggle(switch) => self.switches.push(switch),
-            ViewAction::Hover(_) => {}
+            ViewAction::Hover(_) | ViewAction::SetVisible(_) | ViewAction::SwitchNormalising => {}
             ViewAction::Pin(pixel) => self.pin(pixel, false),
             ViewAction::Unpin(pixel) => self.pins.retain(|pin| pin.pixel != pixel),
             ViewAction::UnpinAll => self.pins.clear(),
-            ViewAction::MovePin([right, up]) => {
+            ViewAction::MovePin(step) => {
                 if let Some(Pin { pixel, .. }) = self.pins.last_mut() {
-                    pixel.x = pixel.x.saturating_add_signed(right).min(extent.width - 1);
-                    pixel.y = pixel.y.saturating_add_signed(up).min(extent.height - 1);
+                    let spot = sheet.spot(*pixel);
+                    let moved = |axis: usize| {
+                        spot[axis].saturating_add_signed(step[axis]).min(sheet.size[axis] - 1)
+                    };
+                    *pixel = sheet.pixel([0, 1].map(moved), pixel.t);
                 }
             }
         }
-        // Pins are places, so they come along to another frame.
-        self.pins.iter_mut().for_each(|pin| pin.pixel.t = self.plane.t);
+        if let Some(pin) = self.last_pin().filter(|&pin| sheet.is_stare && Some(pin) != last_pin) {
+            self.plane.t = pin.t;
+        }
+        self.bring_pins_along(sheet);
+    }
+
+    /// Pins are places, so they come along to another frame. On a stare's map, only the latest does.
+    fn bring_pins_along(&mut self, sheet: Sheet) {
+        let moved = self.pins.iter_mut().rev().take(if sheet.is_stare { 1 } else { MAX_PINS });
+        moved.for_each(|pin| pin.pixel.t = self.plane.t);
     }
 
     /// Pins a pixel of a run's map, and brings it into view.
-    pub fn visit(&mut self, pixel: Pixel, run: &Run) {
-        let extent = run.cube.extent();
-        let t = if run.scan.map.extent.frames > 1 { pixel.t } else { self.plane.t };
-        self.apply(ViewAction::SetPlane(ImageAt { t, ..self.plane }), extent);
+    pub fn visit(&mut self, mut pixel: Pixel, run: &Run) {
+        let sheet = Sheet::of(&run.cube);
+        pixel.t = if run.scan.map.extent.frames > 1 { pixel.t } else { self.plane.t };
+        self.plane.t = pixel.t;
         self.pins.retain(|pin| !pin.marks_event);
-        self.pin(Pixel { t, ..pixel }, true);
-        self.viewport = self.viewport.centred_on([pixel.x, pixel.y], [extent.width, extent.height]);
+        if !sheet.is_stare {
+            self.bring_pins_along(sheet);
+        }
+        self.pin(pixel, true);
+        self.viewport = self.viewport.centred_on(sheet.spot(pixel), sheet.size);
     }
 
     fn pin(&mut self, pixel: Pixel, marks_event: bool) {
@@ -244,6 +336,16 @@ impl View {
         }
         let slot = (0..MAX_PINS).find(|&slot| self.pins.iter().all(|pin| pin.slot != slot));
         self.pins.push(Pin { pixel, slot: slot.unwrap_or(0), marks_event });
+    }
+}
+
+/// It had a switch for normalising, which was on unless the user had turned it off.
+fn upgrade_format_2(view: &mut Value) {
+    let Some(switches) = view["switches"].as_array_mut() else { return };
+    let count = switches.len();
+    switches.retain(|on| on != "normalised");
+    if switches.len() == count {
+        view["normalised"] = false.into();
     }
 }
 

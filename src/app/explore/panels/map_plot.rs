@@ -1,24 +1,21 @@
 //! The plot of the whole map: log p's distribution with the threshold, its timeline, or its pixels.
 
-use eframe::egui::{Button, CursorIcon, DragValue, RichText, Ui};
+use eframe::egui::{Button, CursorIcon, DragValue, Ui};
 
-use crate::app::explore::document::{MapPlot, OpenRun, Results, TriageAction, View, ViewAction};
+use super::scatter;
+use crate::app::explore::document::{
+    Document, MapPlot, OpenRun, Results, TriageAction, ViewAction,
+};
 use crate::app::kit::{Emit, plot, theme, widgets};
-use crate::data::{Cube, Pixel};
-use crate::plot::{Abscissa, Legend, Scatter, charts, correlation_text};
+use crate::plot::{Abscissa, Legend, charts};
 use crate::rare::{Cut, ImageAt, Run, SearchView, TailSettings};
-
-/// The pointer takes a point this near.
-const REACH_POINTS: f32 = 12.0;
 
 pub fn map_plot(
     ui: &mut Ui,
-    cube: &Cube,
-    view: &View,
-    hovered: Option<Pixel>,
-    open: Option<&OpenRun>,
+    document: &Document,
     out: &mut (impl Emit<ViewAction> + Emit<TriageAction>),
 ) {
+    let (cube, view, open) = (&document.source().cube, &document.view, document.open.as_ref());
     let check = open.and_then(|open| open.checks.on_show());
     let score = open.map_or("log p", |open| open.results.run.scan.score_name());
     let histogram = format!("Pixels by {score}");
@@ -29,7 +26,12 @@ pub fn map_plot(
             true,
             "Drag the threshold to choose how much counts as rare",
         ),
-        (MapPlot::Scatter, "Brightness", check.is_none(), "Whether rare only means bright"),
+        (
+            MapPlot::Scatter,
+            "Scatter",
+            check.is_none(),
+            "log p against brightness, a map, row or time; or two measures of the events",
+        ),
         (MapPlot::Scatter, "Ranks", check.is_some(), "Each pixel's rank in B against that in A"),
         (MapPlot::Timeline, "Over time", cube.extent().frames > 1, "The extremes of each frame"),
     ];
@@ -43,21 +45,18 @@ pub fn map_plot(
         };
         return widgets::fill_with(ui, &format!("After a scan, {text}."));
     };
-    let (name, scatter) = match (view.map_plot, check) {
-        (MapPlot::Histogram, _) => return out.maybe(threshold(ui, results)),
-        (MapPlot::Timeline, _) => return out.maybe(timeline(ui, results, view.plane)),
-        (MapPlot::Scatter, None) => ("log p against brightness", brightness(ui, results)),
+    match (view.map_plot, check) {
+        (MapPlot::Histogram, _) => out.maybe(threshold(ui, results)),
+        (MapPlot::Timeline, _) => out.maybe(timeline(ui, results, view.plane)),
+        (MapPlot::Scatter, None) => scatter::of_pair(ui, document, results.shown(), out),
         (MapPlot::Scatter, Some(check)) => {
             widgets::note(ui, "Rank 1 is the rarest pixel. Click a point to go to it.");
-            ("Ranks in B against ranks in A", check.outcome.get().map(|outcome| &outcome.scatter))
+            let Some(outcome) = check.outcome.get() else {
+                return widgets::fill_with(ui, "Reading…");
+            };
+            let name = "Ranks in B against ranks in A";
+            out.maybe(scatter::show(ui, name, &outcome.scatter, document));
         }
-    };
-    match scatter {
-        Some(scatter) => out.maybe(pixels(ui, name, scatter, &results.run, view, hovered)),
-        None if check.is_some() || results.run.input.is_at_hand() => {
-            widgets::fill_with(ui, "Reading…")
-        }
-        None => widgets::fill_with(ui, "The brightness of all pixels needs the input."),
     }
 }
 
@@ -139,50 +138,4 @@ fn timeline(ui: &mut Ui, results: &Results, plane: ImageAt) -> Option<ViewAction
     let (drawn, time) = (plot::show(ui, "log p against time", &panel), Abscissa::of_time(cube));
     drawn.cursor(ui, time.x_of(plane.t));
     Some(ViewAction::SetPlane(ImageAt { t: time.nearest(drawn.pointed_x()?), ..plane }))
-}
-
-/// Says what the plot shows, once it is ready.
-fn brightness<'a>(ui: &mut Ui, results: &'a Results) -> Option<&'a Scatter> {
-    let (brightness, scatter) = results.brightness.get()?;
-    let text = match brightness.explains_rarity() {
-        true => RichText::new(brightness.verdict() + " Try judging by shape only.")
-            .color(ui.visuals().warn_fg_color),
-        false => RichText::new(brightness.verdict()),
-    };
-    let correlation = correlation_text(brightness.rank_correlation);
-    ui.label(text.small())
-        .on_hover_text(format!("The rank correlation of log p with brightness is {correlation}"));
-    Some(scatter)
-}
-
-/// Rings the pins and the pixel under the pointer, and returns a visit to one that is clicked.
-fn pixels(
-    ui: &mut Ui,
-    name: &str,
-    scatter: &Scatter,
-    run: &Run,
-    view: &View,
-    hovered: Option<Pixel>,
-) -> Option<TriageAction> {
-    let drawn = plot::show(ui, name, &scatter.panel);
-    let pointed = drawn.response.hover_pos().and_then(|pointer| {
-        let distances =
-            scatter.points.iter().map(|&(pixel, at)| (drawn.position(at).distance(pointer), pixel));
-        let near = distances.filter(|&(distance, _)| distance < REACH_POINTS);
-        near.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, pixel)| pixel)
-    });
-    let pins = view.pins.iter().map(|pin| (pin.pixel, theme::pin(pin.slot)));
-    let cursor = pointed.or(hovered).map(|pixel| (pixel, ui.visuals().strong_text_color()));
-    for (pixel, colour) in pins.chain(cursor) {
-        let on_grid = run.scan.map.on_grid(pixel);
-        if let Some(&(_, point)) = scatter.points.iter().find(|(other, _)| *other == on_grid) {
-            ui.painter_at(drawn.response.rect).circle_stroke(
-                drawn.position(point),
-                5.5,
-                (1.8, colour),
-            );
-        }
-    }
-    pointed.inspect(|_| ui.ctx().set_cursor_icon(CursorIcon::PointingHand));
-    pointed.filter(|_| drawn.response.clicked()).map(TriageAction::Visit)
 }

@@ -1,9 +1,7 @@
 //! The Explore view's panels. Each is given what it shows, and returns or emits what the user asks.
 
-mod card;
 mod compare;
 mod data;
-mod display;
 mod events;
 mod lists;
 mod map_plot;
@@ -12,6 +10,7 @@ mod offers;
 mod pixel_plot;
 mod plot_options;
 mod scan_form;
+mod scatter;
 mod sliders;
 mod status;
 
@@ -19,7 +18,7 @@ pub use compare::{compare, view_tabs};
 pub use data::{data, next_steps};
 pub use lists::lists;
 pub use map_plot::map_plot;
-pub use maps::Maps;
+pub use maps::maps;
 pub use pixel_plot::pixel_plot;
 pub use sliders::Sliders;
 pub use status::status;
@@ -41,6 +40,7 @@ pub enum Ask {
     /// A saved one, to score with.
     Model,
     Mask(Purpose),
+    Context,
     /// Of the input as it reads today.
     NewScan,
 }

@@ -1,8 +1,8 @@
-//! The menu of how pixels are plotted: normalising, the velocity axis and the quiet Sun.
+//! The menu of how pixels are plotted: a region, normalising, the velocity axis and the quiet Sun.
 
 use eframe::egui::{Button, DragValue, Ui};
 
-use crate::app::explore::document::{Toggle, View, ViewAction};
+use crate::app::explore::document::{Drawing, Toggle, View, ViewAction};
 use crate::app::kit::{Emit, widgets};
 use crate::plot::{Scene, VelocityAxis};
 use crate::rare::QuietArea;
@@ -12,9 +12,19 @@ pub fn show(ui: &mut Ui, scene: &Scene, view: &View, out: &mut impl Emit<ViewAct
         let tick = ui.checkbox(&mut view.is_on(switch), label).on_hover_text(about);
         tick.changed().then_some(ViewAction::Toggle(switch))
     };
+    let draw = |ui: &mut Ui, label: &str, drawing| {
+        let button = ui.add_enabled(scene.source.has_input(), Button::new(label));
+        button.on_hover_text("Then drag a rectangle on a map").clicked().then(|| {
+            ui.close();
+            ViewAction::StartDrawing(drawing)
+        })
+    };
+    out.maybe(draw(ui, "Plot a region's mean", Drawing::Region));
+    ui.separator();
     if scene.source.cube.extent().wavelengths > 1 {
         let about = "Divide each spectrum by its largest value, to compare shapes (M)";
-        out.maybe(switch(ui, Toggle::Normalised, ["Normalise", about]));
+        let tick = ui.checkbox(&mut { scene.normalised }, "Normalise").on_hover_text(about);
+        out.when(tick.changed(), ViewAction::SwitchNormalising);
         let axis = velocity_rows(ui, scene).filter(|&axis| axis != view.velocity);
         out.maybe(axis.map(ViewAction::SetVelocityAxis));
         ui.separator();
@@ -22,12 +32,7 @@ pub fn show(ui: &mut Ui, scene: &Scene, view: &View, out: &mut impl Emit<ViewAct
     let about = "Tint the pixels that the grey reference is made of (Q)";
     out.maybe(switch(ui, Toggle::QuietSun, ["Show the quiet Sun on the map", about]));
     ui.horizontal(|ui| {
-        let draw = ui.add_enabled(scene.source.has_input(), Button::new("Draw it"));
-        let draw = draw.on_hover_text("Then drag a rectangle on a map");
-        if draw.clicked() && !view.is_on(Toggle::DrawingQuietSun) {
-            out.emit(ViewAction::Toggle(Toggle::DrawingQuietSun));
-            ui.close();
-        }
+        out.maybe(draw(ui, "Draw it", Drawing::QuietSun));
         let is_drawn = view.quiet_area != QuietArea::Automatic;
         let find = ui.add_enabled(is_drawn, Button::new("Find it automatically"));
         let find = find.on_hover_text("Take the pixels of the most usual brightness");
@@ -55,7 +60,10 @@ fn velocity_rows(ui: &mut Ui, scene: &Scene) -> Option<VelocityAxis> {
         row.inner
     };
     let (low, high) = scene.source.cube.wavelengths.span();
-    let field = DragValue::new(&mut rest).range(0.9 * low..=1.1 * high).speed(0.001);
+    let field = DragValue::new(&mut rest)
+        .range(0.995 * low..=1.005 * high)
+        .update_while_editing(false)
+        .speed(0.001);
     if row(
         ui,
         ["Rest wavelength", "Where the velocity is zero"],

@@ -1,10 +1,11 @@
 //! The status line, which describes the pixel under the pointer or else the latest pin.
 
 use crate::Result;
-use crate::app::explore::document::{Observation, OpenRun, ScanForm, Toggle, View};
+use crate::app::explore::document::{Drawing, Observation, OpenRun, ScanForm, View};
 use crate::app::kit::{advice, widgets};
 use crate::data::Pixel;
 use crate::plot::Plot;
+use crate::plot::maps::Sheet;
 use crate::rare::LogPMap;
 
 pub fn status(
@@ -16,8 +17,13 @@ pub fn status(
 ) -> String {
     if form.is_picking {
         return "Drag across a line in the spectrum to scan only that.".to_owned();
-    } else if view.is_on(Toggle::DrawingQuietSun) {
-        return "Drag a rectangle over the quiet Sun on either map.".to_owned();
+    } else if let Some(drawing) = view.drawing {
+        let what = match drawing {
+            Drawing::QuietSun => "a rectangle over the quiet Sun",
+            Drawing::Region => "a rectangle over the region",
+            Drawing::Path => "along the path",
+        };
+        return format!("Drag {what} on either map.");
     }
     let Some(pixel @ Pixel { t, y, x }) = hovered.or(view.last_pin()) else {
         return "Point at a map to see a spectrum, and click to pin it. Press ? for the keys."
@@ -27,8 +33,10 @@ pub fn status(
     facts.extend((cube.extent().frames > 1).then(|| format!("frame {t}")));
     facts.extend(cube.sky.iter().map(|sky| widgets::minus(sky.grid.system.text(sky.place(pixel)))));
     facts.extend(cube.utc(pixel).map(|utc| utc.strftime("%Y-%m-%d %H:%M:%S UTC").to_string()));
-    let image = image.picture().filter(|image| scene.source.has_input() || image.at == view.plane);
-    let value = image.and_then(|image| image.raster.value_at([x, y]));
+    let image = image.picture().filter(|image| {
+        scene.source.has_input() || image.at == view.plane || cube.extent().is_stare()
+    });
+    let value = image.and_then(|image| image.raster.value_at(Sheet::of(cube).spot(pixel)));
     facts.extend(value.map(|value| format!("value {}", widgets::number(value.into()))));
     if !Plot::Spectrum.can_read(&scene.source, pixel) {
         facts.push("its values need the input".to_owned());

@@ -62,7 +62,7 @@ impl Viewer {
         let Some(grey) = full.or(preview.and_then(|preview| preview.thumbnail.as_ref())) else {
             return;
         };
-        let placement = self.viewport.place(panel, size_px, 1.0);
+        let placement = self.viewport.place(panel, size_px, Some(1.0));
         let response =
             ui.interact(placement.visible(), Id::unique("frame"), Sense::CLICK | Sense::DRAG);
         response.widget_info(|| WidgetInfo::labeled(Role::Image, true, "Large view"));

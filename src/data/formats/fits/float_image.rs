@@ -1,4 +1,4 @@
-//! A FITS file of one float32 image, which is written and read in parts and so may be of any size.
+//! A float32 image in a FITS file, which is written and read in parts and so may be of any size.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -8,8 +8,8 @@ use positioned_io::{Cursor, ReadAt, WriteAt};
 
 use super::hdu::{BLOCK_BYTES, Hdu};
 use super::header::CARD_BYTES;
-use super::{Header, Value, create, damaged};
-use crate::data::formats::cut_off;
+use super::{Header, Value, create_all, damaged};
+use crate::data::formats::{Elements, Output, cut_off};
 use crate::error::AtPath;
 use crate::{Error, Result};
 
@@ -30,20 +30,39 @@ pub struct FloatImage {
 impl FloatImage {
     /// Every value is +0 until it is written. `shape` is in C order.
     pub fn create(path: &Path, shape: &[usize], cards: &[(String, Value)]) -> Result<Self> {
-        // cfitsio would write out all the zeros, so it makes the header of one pixel.
-        create(path, &vec![1; shape.len()], &[0.0], cards)?;
-        let mut header = fs::read(path).at(path)?;
-        header.truncate(header.len() - BLOCK_BYTES);
-        let cards = header.chunks_exact_mut(CARD_BYTES).skip(NAXIS1_CARD);
-        for (card, length) in cards.zip(shape.iter().rev()) {
-            card[NUMBER_COLUMNS].copy_from_slice(format!("{length:20}").as_bytes());
+        let image = Output { cards: cards.to_vec(), ..Output::new("", shape, Elements::None) };
+        Ok(Self::create_all(path, vec![image])?.remove(0))
+    }
+
+    /// A file with an HDU for each, whatever its elements. One with no shape is a header alone.
+    pub fn create_all(path: &Path, mut images: Vec<Output>) -> Result<Vec<Self>> {
+        // cfitsio would write out all the zeros, so it makes the headers of single pixels.
+        let shapes = Vec::from_iter(images.iter().map(|image| image.shape.clone()));
+        for image in images.iter_mut().filter(|image| !image.shape.is_empty()) {
+            image.shape.fill(1);
+            image.elements = Elements::Floats(vec![0.0].into());
         }
-        let mut file = File::options().read(true).write(true).open(path).at(path)?;
-        file.write_all_at(0, &header).at(path)?;
-        let bytes = header.len() + 4 * shape.iter().product::<usize>();
-        file.set_len(bytes.next_multiple_of(BLOCK_BYTES) as u64).at(path)?;
-        let (data_start, header) = (header.len() as u64, Header::parse(&header));
-        Ok(Self { path: path.to_owned(), file: Mutex::new(file), header, data_start })
+        create_all(path, &images)?;
+        let small = fs::read(path).at(path)?;
+        let mut file = File::options().read(true).write(true).truncate(true).open(path).at(path)?;
+        let (mut rest, mut end, mut made) = (&small[..], 0, Vec::new());
+        for (number, shape) in shapes.iter().enumerate() {
+            let hdu = Hdu::read(rest, number).map_err(|cause| damaged(path, cause))?;
+            let hdu = hdu.ok_or_else(|| damaged(path, "an HDU was not written"))?;
+            let mut header = rest[..hdu.text.len()].to_vec();
+            rest = &rest[hdu.padded_bytes() as usize..];
+            let cards = header.chunks_exact_mut(CARD_BYTES).skip(NAXIS1_CARD);
+            for (card, length) in cards.zip(shape.iter().rev()) {
+                card[NUMBER_COLUMNS].copy_from_slice(format!("{length:20}").as_bytes());
+            }
+            file.write_all_at(end, &header).at(path)?;
+            let data_start = end + header.len() as u64;
+            let bytes = if shape.is_empty() { 0 } else { 4 * shape.iter().product::<usize>() };
+            end = data_start + bytes.next_multiple_of(BLOCK_BYTES) as u64;
+            let (file, header) = (Mutex::new(file.try_clone().at(path)?), Header::parse(&header));
+            made.push(Self { path: path.to_owned(), file, header, data_start });
+        }
+        file.set_len(end).at(path).map(|()| made)
     }
 
     /// Fails unless the primary HDU holds this many plain floats.

@@ -1,11 +1,13 @@
 //! IRIS level 2: what its rasters and slit-jaw series share.
 
+mod companions;
 mod fill;
 mod raster;
 mod slit_jaw;
 
 use jiff::Timestamp;
 
+pub use self::companions::SlitJaw;
 pub use self::raster::{read_rasters, windows};
 pub use self::slit_jaw::read_slit_jaw;
 use super::imagers::aia;

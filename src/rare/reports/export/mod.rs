@@ -151,7 +151,7 @@ fn check_earlier(path: &Path, overwrite: bool, is_mask: bool) -> Result<()> {
 }
 
 /// In a NumPy archive, or in a FITS file that Sunsift made.
-fn array_names(path: &Path) -> Option<Vec<String>> {
+pub(super) fn array_names(path: &Path) -> Option<Vec<String>> {
     match Format::of(path).ok()?? {
         Format::Npz => {
             let archive = zip::ZipArchive::new(File::open(path).ok()?).ok()?;

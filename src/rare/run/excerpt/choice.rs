@@ -41,10 +41,14 @@ pub fn take(run: &Run, progress: &Progress) -> Result<Excerpt> {
 
     let t = foremost.first().map_or(0, |pixel| pixel.t);
     progress.begin("Keeping the events", 0)?;
-    let find = || QuietSun::find(cube, t, &QuietArea::Automatic, &features.sizing(cube), progress);
+    let find = || match cube.extent().frames {
+        1 => run.reference(&QuietArea::Automatic, progress),
+        _ => QuietSun::find(cube, t, &QuietArea::Automatic, &features.sizing(cube), progress)
+            .map(Arc::new),
+    };
     let known = earlier.quiet_sun.clone().filter(|_| earlier.quiet_frame() == Some(t));
     // A frame may have no pixel that could stand for it.
-    let quiet_sun = known.or_else(|| find().ok().map(Arc::new));
+    let quiet_sun = known.or_else(|| find().ok());
     progress.check()?;
     let (channel, first) = (features.planes[0].channel, features.planes[0].wavelength);
     let wavelength = quiet_sun
@@ -66,12 +70,14 @@ pub fn take(run: &Run, progress: &Progress) -> Result<Excerpt> {
     })
 }
 
-/// The first different ones, as many as there is room for.
+/// The first different ones, as many as there is room for. All those of a stare make one map.
 fn frames(cube: &Cube, wanted: impl Iterator<Item = usize>) -> Vec<usize> {
     let (extent, mut seen) = (cube.extent(), HashSet::new());
     let room = (extent.values() / extent.frame_pixels() / IMAGES_SHARE).clamp(IMAGES[0], IMAGES[1]);
+    let (room, rest) =
+        if extent.is_stare() { (extent.frames, 0..extent.frames) } else { (room, 0..0) };
     let room = room.min(MAX_IMAGE_PIXELS / extent.frame_pixels()).max(1);
-    wanted.filter(|&t| seen.insert(t)).take(room).collect()
+    wanted.chain(rest).filter(|&t| seen.insert(t)).take(room).collect()
 }
 
 /// Of the tail and the marked places.

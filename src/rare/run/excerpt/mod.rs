@@ -130,6 +130,10 @@ impl Excerpt {
         self.images.iter().map(|&(at, _)| at).min_by_key(|at| at.t.abs_diff(t))
     }
 
+    pub fn kept_quiet_sun(&self) -> Option<Arc<QuietSun>> {
+        self.quiet_sun.clone()
+    }
+
     /// The frame that the kept quiet Sun is of.
     pub fn quiet_frame(&self) -> Option<usize> {
         self.images.first().map(|(at, _)| at.t)
@@ -186,7 +190,7 @@ impl Excerpt {
     pub(super) fn likeness_of_scene(&self, cube: &Cube) -> Result<Option<f64>> {
         let Some((at, kept)) = self.images.first() else { return Ok(None) };
         let now = Self::default().image(cube, *at)?;
-        let some = subsample::evenly(kept.len(), 10_000).into_iter();
+        let some = crate::rank::evenly(kept.len(), 10_000).into_iter();
         let pairs = some.map(|index| [kept[index], now[index]]);
         let known: Vec<_> = pairs.filter(|pair| !pair[0].is_nan() && !pair[1].is_nan()).collect();
         Ok(subsample::rank_correlation(&known))

@@ -9,7 +9,7 @@ use crate::Result;
 use crate::data::Cube;
 use crate::files::spreadsheet_text;
 use crate::rare::scan::SearchView;
-use crate::rare::tail::{Event, Marked, RarePixel, chance_text, order};
+use crate::rare::tail::{Event, Marked, Quantity, RarePixel, chance_text, order};
 
 /// Its rows are made as they are written.
 pub type Table<'a> = Box<dyn Iterator<Item = Vec<String>> + 'a>;
@@ -56,6 +56,8 @@ pub fn events(run: &Run) -> Result<Table<'_>> {
     let last = ["spike", "mark", "note", "agreeing", "members", "conflict"];
     let last = [&last[..], &["chance", "flags", "standing", "views"]].concat();
     let header = [&["event"][..], &PIXEL_COLUMNS, &sizes, &place.columns(), &last].concat();
+    let header = header.into_iter().map(String::from).chain(Quantity::MEASURED.map(Quantity::name));
+    let header = Vec::from_iter(header);
     let row = move |first: Vec<String>,
                     sizes: [String; 6],
                     peak: &RarePixel,
@@ -73,7 +75,9 @@ pub fn events(run: &Run) -> Result<Table<'_>> {
             event.map_or("", Event::standing).to_owned(),
             event.map(|event| SearchView::list(&event.views, " ")).unwrap_or_default(),
         ];
-        [first, sizes.into(), place.cells(peak), last.into()].concat()
+        let cell = |quantity: Quantity| Some(quantity.of(event?)?.to_string());
+        let measures = Quantity::MEASURED.map(|quantity| cell(quantity).unwrap_or_default());
+        [first, sizes.into(), place.cells(peak), last.into(), measures.into()].concat()
     };
     let of_event = move |index: usize| {
         let event = &tail.events[index];

@@ -1,5 +1,7 @@
 //! A tail, read back from its tables.
 
+use std::collections::HashMap;
+
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -7,7 +9,9 @@ use serde::de::DeserializeOwned;
 use crate::data::Pixel;
 use crate::features::{Flags, keep_shape};
 use crate::rare::scan::{Scan, SearchView};
-use crate::rare::tail::{Event, Family, MAX_FAMILIES, Profile, RarePixel, Tail, TailSettings};
+use crate::rare::tail::{
+    Event, Family, MAX_FAMILIES, Measures, Profile, Quantity, RarePixel, Tail, TailSettings,
+};
 use crate::{Error, Result};
 
 #[derive(Deserialize)]
@@ -42,6 +46,8 @@ struct EventRow {
     chance: Option<f64>,
     flags: Option<String>,
     views: Option<String>,
+    #[serde(skip)]
+    measures: Measures,
 }
 
 /// The row of a mark that is in no event has blanks for most of an event's numbers.
@@ -66,7 +72,9 @@ pub fn tail(
 ) -> Result<Tail> {
     let families = self::families(families, scan.model.features.count())?;
     let is_event = rows::<Numbered>(events).map(|row| row.map_or(true, |row| row.event > 0));
-    let listed = rows(events).zip(is_event).filter_map(|(row, is_event)| is_event.then_some(row));
+    let listed = rows::<EventRow>(events).zip(rows(events)).zip(is_event).filter(|it| it.1);
+    let listed =
+        listed.map(|((row, cells), _)| Ok(EventRow { measures: measures(&cells?), ..row? }));
     let mut listed: Vec<EventRow> =
         listed.collect::<csv::Result<_>>().map_err(|e| damaged("events.csv", e))?;
     let order = listed.iter().map(|row| row.event - 1).collect();
@@ -99,10 +107,19 @@ pub fn tail(
             lifetime_seconds: row.lifetime_s,
             families,
             agreeing: row.agreeing.unwrap_or(1),
+            measures: row.measures,
         });
     }
     tail.listed = order;
     Ok(tail)
+}
+
+fn measures(cells: &HashMap<String, String>) -> Measures {
+    let mut measures = Measures::default();
+    for quantity in Quantity::MEASURED {
+        measures.set(quantity, cells.get(&quantity.name()).and_then(|cell| cell.parse().ok()));
+    }
+    measures
 }
 
 fn views_named_in(text: &str) -> Vec<SearchView> {

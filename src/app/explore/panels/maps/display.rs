@@ -1,62 +1,93 @@
 //! The controls above a map: which one is shown, and how its values become colours.
 
-use eframe::egui::{ComboBox, DragValue, Grid, RichText, Ui};
+use std::path::PathBuf;
 
-use crate::app::explore::document::{Picture, View, ViewAction};
-use crate::app::kit::widgets;
+use eframe::egui::{DragValue, Grid, Ui};
+
+use crate::app::explore::document::{Document, Picture, View, ViewAction};
+use crate::app::explore::panels::Ask;
+use crate::app::kit::{Emit, widgets};
 use crate::look::{ColourMap, Display, Stretch};
-use crate::plot::Source;
-use crate::plot::maps::IMAGES;
+use crate::plot::maps::{IMAGES, Levels};
+
+#[derive(PartialEq)]
+enum Shown {
+    /// By its place among those that apply.
+    Layer(usize),
+    Context(PathBuf),
+    Another,
+}
 
 /// It is a menu where there is more than one image to choose from.
 pub fn image_title(
     ui: &mut Ui,
-    source: &Source,
-    view: &View,
+    document: &Document,
     picture: Option<&Picture>,
-) -> Option<ViewAction> {
+    out: &mut (impl Emit<ViewAction> + Emit<Ask>),
+) {
+    let (source, view) = (document.source(), &document.view);
     let at = picture.map_or(view.plane, |picture| picture.at);
-    let layers =
-        Vec::from_iter(IMAGES.into_iter().filter(|layer| layer.applies(source, at.channel)));
-    let shown = picture.map_or(layers[0], |picture| picture.layer);
-    let (caption, mut chosen) = (shown.caption(source, at), None);
-    if layers.len() == 1 {
+    let layers = Vec::from_iter(
+        IMAGES.into_iter().filter(|layer| layer.applies(source, view.plane.channel)),
+    );
+    let place =
+        picture.and_then(|picture| layers.iter().position(|it| it.name() == picture.layer.name()));
+    let caption = picture.map_or(layers[0], |picture| picture.layer).caption(source, at);
+    let mut choices = Vec::from_iter(layers.iter().enumerate().map(|(index, layer)| {
+        let name = match index {
+            0 => layer.caption(source, view.plane).quantity,
+            _ => widgets::sentence(&layer.name().replace('-', " ")),
+        };
+        (Shown::Layer(index), name, layer.caption(source, view.plane).label())
+    }));
+    choices.extend(contexts(document));
+    if choices.len() == 1 {
         ui.strong(caption.quantity);
     } else {
-        let menu =
-            ComboBox::from_id_salt("layer").selected_text(RichText::new(caption.quantity).strong());
-        let menu = menu.show_ui(ui, |ui| {
-            for (index, layer) in layers.iter().enumerate() {
-                let row = ui.selectable_label(
-                    layer.name() == shown.name(),
-                    widgets::sentence(&layer.name().replace('-', " ")),
-                );
-                if row.on_hover_text(layer.caption(source, at).label()).clicked() {
-                    chosen =
-                        Some(ViewAction::ShowLayer((index > 0).then(|| layer.name().to_owned())));
-                }
+        let about = "A slit-jaw, AIA or HMI image or series".to_owned();
+        choices.extend(
+            source.cube.sky.as_ref().map(|_| (Shown::Another, "Context image…".to_owned(), about)),
+        );
+        let shown =
+            view.shown_context().cloned().map_or(Shown::Layer(place.unwrap_or(0)), Shown::Context);
+        match widgets::choice(ui, ["Map", "What is shown beside log p"], &shown, choices) {
+            Some(Shown::Layer(at)) => {
+                out.emit(ViewAction::ShowLayer((at > 0).then(|| layers[at].name().to_owned())))
             }
-        });
-        menu.response.accessible_name("Map").on_hover_text("What is shown beside log p");
+            Some(Shown::Context(path)) => out.emit(ViewAction::ShowContext(path)),
+            Some(Shown::Another) => out.emit(Ask::Context),
+            None => {}
+        }
+    }
+    if view.shown_context().is_some() {
+        return;
     }
     ui.weak(caption.detail);
-    if !source.has_input() && at.t != view.plane.t {
+    if !source.has_input() && at.t != view.plane.t && !source.cube.extent().is_stare() {
         ui.colored_label(ui.visuals().warn_fg_color, format!("frame {}", at.t))
             .on_hover_text("The nearest image that the run stored. The others need the input.");
     }
-    chosen
 }
 
-pub fn menu(
-    ui: &mut Ui,
-    Picture { layer, levels, .. }: &Picture,
-    view: &View,
-) -> Option<ViewAction> {
-    let before = view.look(*layer).over(levels.default);
+/// The raster's own slit-jaws, and the one that the user has opened.
+fn contexts(Document { context, view, .. }: &Document) -> Vec<(Shown, String, String)> {
+    let own =
+        context.slit_jaws().iter().map(|it| (&it.path, format!("Slit-jaw {}", it.filter_angstrom)));
+    let is_other = |path: &&PathBuf| context.slit_jaws().iter().all(|it| it.path != **path);
+    let other = view.context.as_ref().filter(is_other).map(|path| (path, "Context".to_owned()));
+    let row = |(path, name): (&PathBuf, _)| {
+        (Shown::Context(path.clone()), name, crate::files::name(path))
+    };
+    own.chain(other).map(row).collect()
+}
+
+/// Of the map with this name.
+pub fn menu(ui: &mut Ui, name: &'static str, levels: &Levels, view: &View) -> Option<ViewAction> {
+    let before = view.look(name).over(levels.default);
     let mut display = before;
     widgets::lasting_menu(ui, "Display", |ui| edit(ui, &mut display, &levels.values))
         .on_hover_text("Limits, stretch and colours");
-    (display != before).then(|| ViewAction::SetLook(layer.name(), display.into()))
+    (display != before).then(|| ViewAction::SetLook(name, display.into()))
 }
 
 fn edit(ui: &mut Ui, display: &mut Display, levels: &[f32]) {

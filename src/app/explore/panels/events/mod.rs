@@ -1,38 +1,32 @@
 //! The list of events, and that of the pixels most like a pinned one.
 
+mod card;
+mod listing;
+
 use eframe::egui::{
-    Align2, Button, Color32, FontId, Frame, Margin, Panel, Rect, Response, ScrollArea, Sense, Ui,
-    vec2,
+    Align, Align2, Button, Color32, FontId, Frame, Layout, Margin, Panel, Rect, Response,
+    ScrollArea, Sense, Ui, UiBuilder, vec2,
 };
 
-use super::card::{self, place, sign_of};
-use crate::app::explore::document::{OpenRun, Results, Triage, TriageAction, View};
+use self::card::{place, sign_of};
+use crate::app::explore::document::{OpenRun, Results, Triage, TriageAction, View, ViewAction};
 use crate::app::kit::{Emit, theme, widgets};
 use crate::data::Pixel;
-use crate::rare::{Event, Found, Marked, Run, TailSettings, Target, Verdict};
+use crate::rare::{Event, Found, Listing, Marked, Run, TailSettings, Target, Verdict};
 
 const ROW_HEIGHT: f32 = 21.0;
 /// Right edges of the columns.
-const COLUMNS: [f32; 4] = [46.0, 103.0, 139.0, 218.0];
+const COLUMNS: [f32; 4] = [42.0, 94.0, 143.0, 221.0];
 
-pub fn events(ui: &mut Ui, open: &OpenRun, view: &View, out: &mut impl Emit<TriageAction>) {
+pub fn events(
+    ui: &mut Ui,
+    open: &OpenRun,
+    view: &View,
+    out: &mut (impl Emit<TriageAction> + Emit<ViewAction>),
+) {
     let OpenRun { results, triage, checks, .. } = open;
     let (Run { scan, tail, .. }, marks) = (results.shown(), &results.work.marks);
-    let pixels = widgets::counted(tail.shown_count(), "rare pixel");
-    if let Some(finding) = tail.finding() {
-        ui.strong(widgets::sentence(&finding));
-    }
-    ui.weak(format!("{pixels} in {}", widgets::counted(tail.events.len(), "event")));
-    let (mut show_spikes, spikes) = (results.work.tail.show_spikes, tail.spike_count());
-    if spikes > 0 {
-        let switch = ui.checkbox(
-            &mut show_spikes,
-            format!("Show {}", widgets::counted(spikes, "spike pixel")),
-        );
-        let switch = switch.on_hover_text("Rare only because of a cosmic-ray hit in one exposure");
-        let settings = TailSettings { show_spikes, ..results.work.tail };
-        out.when(switch.changed(), TriageAction::SetTail(settings));
-    }
+    summary(ui, results, view, out);
     let (by_event, outside) = (marks.by_event(&scan.map, tail), marks.outside(&scan.map, tail));
     let (selected, target) = (Triage::event(results, view), triage.target(results, view));
     if let Some(target) = target {
@@ -41,9 +35,9 @@ pub fn events(ui: &mut Ui, open: &OpenRun, view: &View, out: &mut impl Emit<Tria
         Panel::bottom("event").frame(frame).resizable(false).show(ui, card);
     }
     let checked = checks.on_show().and_then(|check| check.comparison_for(tail));
-    let third = if checked.is_some() { "in B" } else { "px" };
+    let third = if checked.is_some() { "in B" } else { "" };
     let has_chances = tail.finding().is_some();
-    heading(
+    let titles = heading(
         ui,
         [
             "No.",
@@ -52,8 +46,14 @@ pub fn events(ui: &mut Ui, open: &OpenRun, view: &View, out: &mut impl Emit<Tria
             place_heading(results),
         ],
     );
-    let (count, event_at) =
-        (tail.events.len(), |row: usize| results.order().map_or(row, |order| order[row]));
+    if checked.is_none() {
+        let cell = titles.with_max_x(titles.left() + COLUMNS[2] + 2.0);
+        let layout = Layout::right_to_left(Align::Center);
+        let mut ui = ui.new_child(UiBuilder::new().max_rect(cell).layout(layout));
+        out.maybe(listing::menu(&mut ui, results.shown(), view));
+    }
+    let count = results.order().map_or(tail.events.len(), <[_]>::len);
+    let event_at = |row: usize| results.order().map_or(row, |order| order[row]);
     let selected_row = match selected {
         Some(event) => (0..count).find(|&row| event_at(row) == event),
         None => outside
@@ -82,20 +82,62 @@ pub fn events(ui: &mut Ui, open: &OpenRun, view: &View, out: &mut impl Emit<Tria
             return out.when(response.clicked(), TriageAction::ChooseMark(pixel));
         }
         let index = event_at(row);
-        let event @ Event { peak, log_p, pixels, .. } = &tail.events[index];
+        let event @ Event { peak, log_p, .. } = &tail.events[index];
         let cells = [
             (index + 1).to_string(),
             event.chance.map_or_else(|| widgets::log_p(*log_p), card::chance_label),
-            checked.map_or(pixels.to_string(), |checked| match checked.findings[index].found {
-                Found::Unscored => "–".to_owned(),
-                found => found.word().to_owned(),
-            }),
+            checked.map_or(
+                listing::cell(view.column, event).unwrap_or("–".to_owned()),
+                |checked| match checked.findings[index].found {
+                    Found::Unscored => "–".to_owned(),
+                    found => found.word().to_owned(),
+                },
+            ),
             place(results, peak.pixel),
         ];
         let name = format!("Go to event {}", index + 1);
         let response = marked_row(ui, (&name, is_selected), cells, &by_event[index], Some(event));
         out.when(response.clicked(), TriageAction::SelectEvent(index));
     });
+}
+
+fn summary(
+    ui: &mut Ui,
+    results: &Results,
+    view: &View,
+    out: &mut (impl Emit<TriageAction> + Emit<ViewAction>),
+) {
+    let tail = &results.shown().tail;
+    let [pixels, events] = [(tail.shown_count(), "rare pixel"), (tail.events.len(), "event")]
+        .map(|(count, noun)| widgets::counted(count, noun));
+    if let Some(finding) = tail.finding() {
+        ui.strong(widgets::sentence(&finding));
+    }
+    if view.listing.limits.is_empty() {
+        ui.weak(format!("{pixels} in {events}"));
+    } else {
+        ui.horizontal(|ui| {
+            let names = Vec::from_iter(view.listing.limits.iter().map(|limit| limit.0.title()));
+            ui.weak(format!("{} of {events}", results.order().map_or(0, <[_]>::len)));
+            let all = widgets::button(
+                ui,
+                "Show all",
+                &format!("Forget the limits on: {}", names.join(", ")),
+            );
+            let listing = Listing { limits: Vec::new(), ..view.listing.clone() };
+            out.when(all, ViewAction::SetListing(view.column, listing));
+        });
+    }
+    let (mut show_spikes, spikes) = (results.work.tail.show_spikes, tail.spike_count());
+    if spikes > 0 {
+        let switch = ui.checkbox(
+            &mut show_spikes,
+            format!("Show {}", widgets::counted(spikes, "spike pixel")),
+        );
+        let switch = switch.on_hover_text("Rare only because of a cosmic-ray hit in one exposure");
+        let settings = TailSettings { show_spikes, ..results.work.tail };
+        out.when(switch.changed(), TriageAction::SetTail(settings));
+    }
 }
 
 pub fn similar_pixels(
@@ -179,7 +221,7 @@ fn marked_row(
     response
 }
 
-fn heading(ui: &mut Ui, titles: [&str; 4]) {
+fn heading(ui: &mut Ui, titles: [&str; 4]) -> Rect {
     let (rect, _) = ui.allocate_exact_size(vec2(ui.available_width(), 16.0), Sense::hover());
     paint_cells(
         ui,
@@ -188,6 +230,7 @@ fn heading(ui: &mut Ui, titles: [&str; 4]) {
         theme::small_font(),
         ui.visuals().weak_text_color(),
     );
+    rect
 }
 
 /// Draws only the rows in view, and brings a newly selected one into view.

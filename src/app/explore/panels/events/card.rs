@@ -1,13 +1,14 @@
 //! The card of the selected event or place: its facts, its verdict and its note.
 
-use eframe::egui::{Button, Id, RichText, ScrollArea, TextEdit, Ui};
+use eframe::egui::{Button, Id, Label, RichText, ScrollArea, TextEdit, Ui};
 
-use super::compare;
+use super::listing;
 use crate::app::explore::document::{OpenRun, Results, Triage, TriageAction, View};
+use crate::app::explore::panels::compare;
 use crate::app::kit::{Emit, widgets};
 use crate::data::Pixel;
 use crate::features::Flags;
-use crate::rare::{Marked, Run, SearchView, Target, Verdict};
+use crate::rare::{Event, Marked, Quantity, Run, SearchView, Target, Verdict};
 
 /// More marks than this in one event are scrolled through.
 const LISTED_HEIGHT: f32 = 84.0;
@@ -68,10 +69,10 @@ fn facts(
     let mut facts = vec![format!("{} px", event.area_px)];
     if run.scan.map.extent.frames > 1 {
         facts.push(widgets::counted(event.frame_count(), "frame"));
-        facts.extend(event.lifetime_seconds.map(|seconds| format!("{seconds:.0} s")));
     }
     facts.extend(event.peak.utc.map(|utc| utc.strftime("%H:%M:%S").to_string()));
     ui.label(facts.join(" · "));
+    measures(ui, run, event);
     if let Some(chance) = event.chance {
         let text = format!("{}: {}", widgets::sentence(event.standing()), chance_label(chance));
         ui.label(text).on_hover_text(ABOUT_CHANCE);
@@ -88,6 +89,25 @@ fn facts(
         );
     }
     compare::findings(ui, checks, run, index);
+}
+
+fn measures(ui: &mut Ui, run: &Run, event: &Event) {
+    ui.horizontal_wrapped(|ui| {
+        ui.spacing_mut().interact_size.y = 14.0;
+        ui.spacing_mut().item_spacing = [9.0, 0.0].into();
+        for quantity in Quantity::MEASURED {
+            let Some(value) = listing::cell(quantity, event) else { continue };
+            let name = match quantity {
+                Quantity::SecondKmS => "Second",
+                Quantity::SpeedKmS => "Speed",
+                _ => quantity.title(),
+            };
+            let unit = quantity.unit(&run.cube).unwrap_or_default().replace("\u{a0}s⁻¹", "/s");
+            let text = format!("{name} {value} {unit}").trim_end().replace(' ', "\u{a0}");
+            ui.add(Label::new(RichText::new(text).small()).extend())
+                .on_hover_text(widgets::about(&quantity));
+        }
+    });
 }
 
 pub fn chance_label(chance: f64) -> String {
