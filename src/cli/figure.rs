@@ -86,7 +86,7 @@ struct MapOptions {
     /// Counted from 0 [default: that of the first pin or event]
     #[arg(long, value_name = "T")]
     frame: Option<usize>,
-    /// A Stokes parameter or channel, such as V or 171 [default: the first scanned]
+    /// A Stokes parameter or channel, such as V or 171 [default: where the first event stands out]
     #[arg(long, alias = "stokes", value_name = "NAME")]
     channel: Option<String>,
     /// Of the intensity map, in Å [default: where the quiet Sun is brightest]
@@ -250,6 +250,7 @@ impl Arguments {
                 "of the settings kept in the folder, those that need a missing file are left out.",
             );
         }
+        run.cube.wavelengths.check_rest(self.plots.rest, self.plots.range.as_slice())?;
         let mut settings = self.over(possible);
         self.maps.apply(&mut settings, &run.cube).map(|()| settings)
     }

@@ -40,16 +40,21 @@ pub struct Input {
 
 impl Input {
     /// The run folder that was given in place of a cube.
-    pub fn run_folder(&self) -> Option<&Path> {
-        self.paths
-            .first()
-            .filter(|path| self.paths.len() == 1 && rare::is_run_folder(path))
-            .map(|it| &**it)
+    pub fn run_folder(&self) -> Result<Option<&Path>> {
+        let [path] = &self.paths[..] else { return Ok(None) };
+        match rare::is_run_folder(path) {
+            true if self.options() != OpenOptions::default() || self.observation.is_some() => {
+                Err(Error::file(
+                    path,
+                    "a run's input is read as it was scanned. Give the input itself.",
+                ))
+            }
+            is_run => Ok(is_run.then_some(path)),
+        }
     }
 
-    /// Of several spectral windows, those that `ranges` touch are chosen.
-    pub fn open(&self, ranges: &[WavelengthRange]) -> Result<Cube> {
-        let options = OpenOptions {
+    fn options(&self) -> OpenOptions {
+        OpenOptions {
             axes: self.axes.clone(),
             variable: self.variable.clone(),
             wavelengths: self.wavelengths.clone(),
@@ -57,9 +62,13 @@ impl Input {
             dispersion: self.dispersion,
             cadence: self.cadence,
             fill: self.fill,
-            ranges: ranges.to_vec(),
             ..OpenOptions::default()
-        };
+        }
+    }
+
+    /// Of several spectral windows, those that `ranges` touch are chosen.
+    pub fn open(&self, ranges: &[WavelengthRange]) -> Result<Cube> {
+        let options = OpenOptions { ranges: ranges.to_vec(), ..self.options() };
         let Some(number) = self.observation else { return data::open(&self.paths, &options) };
         let all = data::choices(&self.paths)?.observations;
         match all.get(number.get() - 1) {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::export::with_run;
 use super::figure::quiet_area;
 use super::input::Input;
-use super::terminal;
+use super::{advice, terminal};
 use crate::data::WavelengthRange;
 use crate::job::Progress;
 use crate::physics::Measure;
@@ -45,14 +45,17 @@ pub fn rest(text: &str) -> Result<f64, &'static str> {
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<()> {
-    let lines = terminal::watch(move |progress| match arguments.input.run_folder() {
+    let lines = terminal::watch(move |progress| match arguments.input.run_folder()? {
         Some(folder) => with_run(folder, progress, |run| {
             run.require_input()?;
             arguments.write(run.into(), &run.inputs(), progress)
         }),
         None => {
             let cube = Arc::new(arguments.input.open(arguments.range.as_slice())?);
-            let written = arguments.write(cube.clone().into(), &cube.files, progress);
+            advice::reading_notes(&cube).iter().for_each(|note| terminal::note(note));
+            let listed = cube.options.wavelengths.iter().map(PathBuf::from);
+            let inputs = Vec::from_iter(cube.files.iter().cloned().chain(listed));
+            let written = arguments.write(cube.clone().into(), &inputs, progress);
             written.map_err(|error| error.in_file(&cube.path))
         }
     })?;
@@ -68,7 +71,8 @@ impl Arguments {
     ) -> Result<Vec<String>> {
         let (cube, area) = (&*source.cube, self.quiet_area.clone().unwrap_or_default());
         let channel = self.channel.as_ref().map_or(Ok(0), |name| cube.find_channel(name))?;
-        cube.wavelengths.check_rest(self.rest)?;
+        let scanned = source.run.as_ref().and_then(|run| run.scan.model.features.range(cube));
+        cube.wavelengths.check_rest(self.rest, self.range.or(scanned).as_slice())?;
         let quiet = source.reference(&area, progress)?;
         let Some(line) = source.find_line(&quiet, channel, self.range, self.rest) else {
             return Err(Error::invalid(match cube.extent().wavelengths {
@@ -86,7 +90,7 @@ impl Arguments {
         let is_given =
             self.rest.or(source.run.as_ref().and_then(|it| it.tail.settings.rest_angstrom));
         let zero = match line.rest_angstrom {
-            Some(rest) if is_given.is_some() => format!("Velocities are from {rest} Å."),
+            Some(rest) if is_given == Some(rest) => format!("Velocities are from {rest} Å."),
             Some(rest) => format!("Velocities are from the quiet Sun's line centre, {rest:.3} Å."),
             None if cube.wavelengths.have_velocities() => {
                 "The quiet Sun shows no line centre. For velocities, give --rest.".to_owned()

@@ -108,7 +108,7 @@ pub struct FigureSettings {
     pub y: Option<Range<usize>>,
     /// By default that of the first pin or event.
     pub frame: Option<usize>,
-    /// By default the first that was scanned.
+    /// By default the run's leading one.
     pub channel: Option<usize>,
     /// By default where the quiet Sun is brightest: the continuum, or the core of an emission line.
     pub wavelength: Option<usize>,

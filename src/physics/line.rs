@@ -98,7 +98,7 @@ impl Index<Measure> for Measured {
 }
 
 impl Line {
-    /// The line at the rest wavelength or, without one, the strongest in the range, whose quiet
+    /// The line at the rest wavelength or, without one near it, the strongest in the range, whose quiet
     /// centre of gravity is then at rest. `quiet` is (channel, wavelength). `None` without spectra.
     pub fn find(
         cube: &Cube,
@@ -109,6 +109,7 @@ impl Line {
         let channel = if cube.has_stokes() { 0 } else { channel };
         let of = |range, near| Self::near(cube, (quiet.row(channel), channel), range, near);
         let (mut line, mut centre) = of(range, rest_angstrom)?;
+        let rest_angstrom = rest_angstrom.filter(|&rest| line.range().is_near(rest));
         // A range that cuts into the line must not move its centre, or turn it over.
         let WavelengthRange([low, high]) = line.span();
         if let Some((whole, Some(at))) = of(None, centre.or(Some((low + high) / 2.0)))
@@ -161,7 +162,8 @@ impl Line {
             own,
             gap,
         };
-        let profile = line.sampled(quiet).and_then(|sampled| sampled.profile());
+        let profile =
+            line.sampled(quiet).and_then(|it| Profile::new(&it.xs, &it.heights, it.noise));
         let centre = profile.as_ref().and_then(Profile::shape).map(|shape| shape.centre);
         line.is_always_double = profile.is_some_and(|it| components::two(&it, None).is_some());
         Some((line, centre))
@@ -297,7 +299,7 @@ impl Line {
 
 impl Sampled {
     fn profile(&self) -> Option<Profile> {
-        Profile::new(&self.xs, &self.heights, self.noise)
+        Profile::new(&self.xs, &self.heights, self.noise).filter(|profile| profile.is_resolved)
     }
 }
 

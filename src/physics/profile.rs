@@ -17,6 +17,8 @@ pub struct Profile {
     points: Vec<[f64; 2]>,
     core: usize,
     noise: f64,
+    /// If not, it is one value, as a hit in an empty spectrum would be.
+    pub is_resolved: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -52,15 +54,22 @@ impl Profile {
             return None;
         }
         let floor = floor(heights[top], noise);
-        let is_low = |at: usize| heights.get(at).is_none_or(|&height| height < floor);
-        let is_hit = |at: usize| at != top && is_low(at.wrapping_sub(1)) && is_low(at + 1);
-        let height = |at: usize| if is_hit(at) && !is_low(at) { 0.0 } else { heights[at] };
         let mut points = Vec::with_capacity(xs.len() + 1);
-        points.extend(xs.iter().enumerate().map(|(at, &x)| [x, height(at)]));
+        points.extend(xs.iter().zip(heights).map(|(&x, &height)| [x, height]));
+        // What lies apart from the line is a hit or noise, unless two values in a row stand out.
+        for island in points.split_mut(|point| point[1] < floor) {
+            let stands_out = |pair: &[[f64; 2]]| pair[0][1].min(pair[1][1]) > SIGNIFICANT * noise;
+            if !island.windows(2).any(stands_out) && !island.iter().any(|point| point[0] == xs[top])
+            {
+                island.iter_mut().for_each(|point| point[1] = 0.0);
+            }
+        }
         let vertex = vertex(&points, top).unwrap_or(points[top]);
         let core = points.partition_point(|point| point[0] < vertex[0]);
         points.insert(core, vertex);
-        Some(Self { points, core, noise })
+        let is_resolved =
+            heights[top - 1].max(heights[top + 1]) > (2.5 * noise).max(0.02 * heights[top]);
+        Some(Self { points, core, noise, is_resolved })
     }
 
     pub fn height(&self) -> f64 {

@@ -1,7 +1,7 @@
 //! Where on a plot's x axis each of a row of values goes.
 
-use super::{Axis, Layer, Shape, Spacing, span};
-use crate::data::{Cube, Wavelengths};
+use super::{Axis, GREY, Layer, Legend, Shape, Spacing, span};
+use crate::data::{Cube, Wavelengths, saturation};
 use crate::look::Rgb;
 use crate::rare::Profile;
 
@@ -88,6 +88,19 @@ impl Abscissa {
 
     pub fn line(&self, name: &str, colour: Rgb, value: impl Fn(usize) -> f32) -> Layer {
         Layer::line(name, colour, self.broken(|(index, x)| [x, value(index).into()]))
+    }
+
+    /// The same through saturated values' lower bounds, and a dot on each of those.
+    pub fn trace(&self, name: &str, colour: Rgb, value: impl Fn(usize) -> f32) -> Vec<Layer> {
+        let bounds = self
+            .places()
+            .filter_map(|(at, x)| Some([x, saturation::lower_bound(value(at))?.into()]));
+        let bounds = Vec::from_iter(bounds);
+        let dots = (!bounds.is_empty())
+            .then(|| Layer::new("Saturated: at least this", GREY, Shape::Dots(bounds)));
+        let line =
+            self.line(name, colour, |at| saturation::at_least(value(at))).listed(Legend::Inside);
+        [line].into_iter().chain(dots.map(|dots| dots.listed(Legend::Below))).collect()
     }
 
     pub fn band(&self, name: &str, colour: Rgb, ends: impl Fn(usize) -> [f32; 2]) -> Layer {

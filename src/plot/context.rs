@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::maps::{self, Levels, Ranges, Sheet};
+use super::maps::{self, Levels, Ranges, ScaleKind, Sheet};
 use super::{Axis, Grid, Layer, Legend, Panel, Pick, Point, RARE, Scatter, Shape, Source};
 use crate::data::{self, Cube, OpenOptions, Pixel, Region, SlitJaw, Surface, saturation};
 use crate::look::{MapLook, Rgb};
+use crate::rank::quantile;
 use crate::rare::ImageAt;
 use crate::{Error, Result};
 
@@ -86,7 +87,13 @@ impl Context {
             read.slice(ndarray::s![0, 0, 0, ..;-1, ..]).iter().map(|&it| saturation::at_least(it)),
         );
         let layer = maps::image(None, &own, 0)?;
-        let levels = Levels::of(layer.scale(), &own, &values);
+        // Resampling smears an image's fill into its edge. A magnetogram has as much below 0 as above.
+        let (low, high) =
+            (quantile(values.iter().copied(), 0.1), quantile(values.iter().copied(), 0.9));
+        let kind = if low < -high / 4.0 { ScaleKind::Signed } else { ScaleKind::Brightness };
+        let is_usable = |value: &f32| kind == ScaleKind::Signed || *value >= low.min(0.0);
+        let levels =
+            Levels::of(kind, &own, &Vec::from_iter(values.iter().copied().filter(is_usable)));
         let axes: [Axis; 2] = maps::axes(cube, found.t, edges);
         let place = |point: Point| {
             [0, 1]

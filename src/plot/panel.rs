@@ -5,7 +5,7 @@ use std::sync::Arc;
 use image::RgbImage;
 
 use super::axis::{Axis, span};
-use crate::look::{Rgb, Scale};
+use crate::look::{ColourMap, Rgb, Scale};
 
 /// On the screen, these two are the colours of text and of weak text.
 pub const INK: Rgb = Rgb::hex(0x000000);
@@ -14,6 +14,7 @@ pub const RED: Rgb = Rgb::hex(0xd6332b);
 pub const BLUE: Rgb = Rgb::hex(0x1f6fc4);
 pub const RARE: Rgb = Rgb::hex(0x12b5cb);
 const MISSING: Rgb = Rgb::hex(0xc9d6df);
+const MISSING_BESIDE_BLUE: Rgb = Rgb::hex(0x8c8c8c);
 
 pub type Point = [f64; 2];
 
@@ -108,7 +109,9 @@ impl Panel {
     }
 
     pub fn of_image([x, y]: [Axis; 2], label: String, grid: Arc<Grid>, scale: Scale) -> Self {
-        Self::new(x, y, vec![Layer::new(label, MISSING, Shape::Image(grid, scale))])
+        let missing =
+            if scale.colours == ColourMap::ZeroCentred { MISSING_BESIDE_BLUE } else { MISSING };
+        Self::new(x, y, vec![Layer::new(label, missing, Shape::Image(grid, scale))])
     }
 
     /// Its label and its scale.

@@ -22,9 +22,14 @@ pub struct Scatter {
     pub panel: Panel,
     /// Which pixel each point is.
     pub points: Vec<(Pixel, Point)>,
-    /// What it shows, in words; it may be empty.
-    pub verdict: String,
-    /// Whether that is a reason to scan another way.
+    pub verdict: Option<Verdict>,
+}
+
+/// What a plot against brightness shows, in words.
+pub struct Verdict {
+    pub text: String,
+    pub correlation: String,
+    /// Whether it is a reason to scan another way.
     pub is_warning: bool,
 }
 
@@ -157,11 +162,12 @@ impl Scatter {
             .map(|points| points.iter().map(|&(at, pair)| (at, pair.map(f64::from))).collect());
         let label = with_unit("Mean brightness".to_owned(), run.cube.unit.as_deref());
         let correlation = correlation_text(brightness.rank_correlation);
-        Self {
-            verdict: format!("{} Rank correlation:\u{a0}{correlation}.", brightness.verdict()),
+        let verdict = Verdict {
+            text: brightness.verdict(),
+            correlation: format!("Rank correlation:\u{a0}{correlation}."),
             is_warning: brightness.explains_rarity(),
-            ..Self::of_log_p(run, &label, points)
-        }
+        };
+        Self { verdict: Some(verdict), ..Self::of_log_p(run, &label, points) }
     }
 
     fn of_log_p(run: &Run, label: &str, [common, rare]: [Vec<(Pixel, Point)>; 2]) -> Self {
@@ -184,7 +190,7 @@ impl Scatter {
     }
 
     pub(super) fn of_panel(panel: Panel, points: Vec<(Pixel, Point)>) -> Self {
-        Self { panel, points, verdict: String::new(), is_warning: false }
+        Self { panel, points, verdict: None }
     }
 }
 

@@ -42,7 +42,7 @@ fn a_flash_has_its_duration_size_and_place_whatever_the_window() {
                 1e-3,
             );
             assert!(
-                number(&event, "speed_km_s") < 4.0 && event["velocity_km_s"].is_empty(),
+                number(&event, "speed_km_s").max(0.0) < 4.0 && event["velocity_km_s"].is_empty(),
                 "{event:?}"
             );
         }

@@ -81,7 +81,7 @@ fn the_range_and_the_rest_wavelength_choose_among_lines_on_a_sloping_continuum()
     let at = |km_s: f64| REST * (1.0 + km_s / LIGHT_KM_S);
     // Without a rest wavelength, the quiet Sun is at rest.
     for (choice, sign, continuum) in [
-        (String::new(), 1.0, 96.5),
+        ("--overwrite".to_owned(), 1.0, 96.5),
         (format!("--rest {}", at(25.0)), -1.0, 103.5),
         (format!("--range {}..{}", at(5.0), at(60.0)), -1.0, 103.3),
     ] {
@@ -90,7 +90,11 @@ fn the_range_and_the_rest_wavelength_choose_among_lines_on_a_sloping_continuum()
         (0..15).for_each(|x| assert_within(velocity[[4, x]], sign * truth([4, x])[0], 0.2));
         assert_within(desk.measured("continuum")[[4, 7]], continuum, 0.6);
     }
-    desk.refuses(&format!("{CALL} --rest 630.15"), "far from its wavelengths");
+    desk.refuses(&format!("{CALL} --rest 630.15"), "far from the range");
+    desk.refuses(
+        "scan cube.npy --wavelengths wavelengths.txt --rest 6563 --out run",
+        "far from the range",
+    );
     desk.refuses(&format!("{CALL} --range 5000..5001"), "fewer than three");
 }
 
@@ -103,7 +107,7 @@ fn a_red_wing_a_hit_a_gap_and_no_line_each_give_what_they_should() {
             [0, 0] => line + 40.0 * bell(at, 25.0, 12.0),
             [0, 1] if at == 60.0 => 900.0,
             [0, 2] if (5.0..10.0).contains(&at) => f64::NAN,
-            [0, 3] => 5.0 + 0.5 * noise(),
+            [0, 3] => 5.0 + 0.5 * noise() + if at == 60.0 { 900.0 } else { 0.0 },
             [0, 4] if at < 0.0 => f64::NAN,
             _ => line,
         }
@@ -166,6 +170,7 @@ fn a_run_gives_the_maps_that_its_events_and_figures_have() {
         .plotted(&format!("run --kind map --layer velocity --x {x}..{x} --y {y}..{y}"), "Velocity");
     assert_within(crate::number(&drawn[0], "value"), velocity[[y, x]], 1e-6);
 
+    desk.refuses("measure run --axes y,x,wav --out maps.fits", "as it was scanned");
     desk.run("demo series --out series.fits");
     desk.refuses("measure series.fits --out other.fits", "no spectra");
 }

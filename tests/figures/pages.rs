@@ -186,7 +186,7 @@ fn kept_settings_draw_the_same_figure_and_options_override_them() {
     assert!(
         ["width=\"120mm\"", "Pixel 12"].iter().all(|part| desk.read("wider.svg").contains(part))
     );
-    desk.write("run/figures.json", r#"{"format_version": 2}"#);
+    desk.write("run/figures.json", r#"{"format_version": 99}"#);
     desk.refuses("figure run --out a.svg", "Update Sunsift");
 }
 

@@ -161,6 +161,7 @@ fn a_run_of_an_input_whose_reader_was_corrected_keeps_its_map_events_and_marks()
         (2, "run-aia", Input::OtherValues { are_shown: true }),
         (3, "run-aia", Input::OtherValues { are_shown: false }),
         (3, "run-default", Input::Same),
+        (3, "run-measured", Input::Same),
     ] {
         let desk = Desk::with_stored_work(format);
         let tables = || ["rare", "events"].map(|table| desk.rows(&format!("{name}/{table}.csv")));

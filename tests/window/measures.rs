@@ -4,7 +4,7 @@ use eframe::egui::{Key, Modifiers, Role};
 use egui_kittest::kittest::Queryable;
 use ndarray::Array3;
 
-use crate::driver::Window;
+use crate::driver::{Window, graphics};
 use crate::support::{Desk, Row, test_data};
 
 fn velocity(row: &Row) -> f32 {
@@ -65,23 +65,27 @@ fn a_stare_and_a_narrow_raster_fill_their_panels() {
         window.click_at(map.lerp_inside([0.2, 0.498]));
         window.click_at(map.lerp_inside([0.8, 0.498]));
         window.press(Key::ArrowRight);
-        window.shows(if axes.starts_with('x') { "x 7, y 100" } else { "y 100   ·   frame 7" });
-        window.rect("Remove the pin at 1, 100");
+        window.shows("━ 7, 100 ×");
+        window.shows("━ 1, 10");
     }
 }
 
 #[test]
 fn an_iris_folder_offers_its_slit_jaws_and_a_film() {
-    let (Some(data), desk) = (test_data(), Desk::new()) else { return };
+    let (Some(data), Some(graphics), desk) = (test_data(), graphics(), Desk::new()) else { return };
     for folder in ["20210905_sit_and_stare", "20210905_slit_jaws"] {
         desk.copy(&data.join("data/solar/iris").join(folder), "iris");
     }
     desk.run("scan iris --range 1400..1405 --method gaussian --out run");
-    let mut window = Window::open(&desk, &[desk.path("run")], None);
+    let mut window = Window::open(&desk, &[desk.path("run")], Some(graphics));
     window.choose("Map", "Slit-jaw 2796");
+    window.choose("Plot", "Spectrogram");
     window.click_at(window.rect("log p map").lerp_inside([0.001, 0.5]));
     window.shows("00:18:52 UT");
-    window.rect("Context image");
+    let (image, picture) = (window.rect("Context image"), window.0.render().unwrap());
+    let greys = (image.top() as u32..image.bottom() as u32)
+        .map(|y| picture[(image.center().x as u32 - 40, y)][0]);
+    assert!(std::collections::BTreeSet::from_iter(greys).len() > 15, "the image is drawn");
     window.0.key_press_modifiers(Modifiers::COMMAND, Key::E);
     window.settle();
     window.0.get_by_role_and_label(Role::Button, "GIF").click();

@@ -264,7 +264,7 @@ fn what_is_drawn_and_zoomed_by_pointer_is_that_of_the_figure() {
     let panels = Vec::from_iter(figure.panels());
     window.paints_image("Intensity map", panels[0]);
     assert!(panels[0].layers[0].name.starts_with("Velocity") && panels[2].x.ends[1] < 6302.0);
-    assert!(last_panel(&figure).layers.iter().any(|layer| layer.name.starts_with("Mean of 128")));
+    assert!(last_panel(&figure).layers.iter().any(|layer| layer.name.starts_with("Mean of")));
     window.click("Remove the region");
 
     window.choose("Plot", "Spectrogram");

@@ -38,6 +38,18 @@ fn the_view_of_the_first_format_comes_back_and_a_later_one_is_refused() {
 }
 
 #[test]
+fn the_later_views_come_back() {
+    let desk = Desk::with_stored_work(3);
+    desk.write("run-default/view.json", desk.read("view-2.json"));
+    let window = Window::open(&desk, &[desk.path("run-default")], None);
+    window.shows("Intensity [count]");
+    let window = Window::open(&desk, &[desk.path("run-measured")], None);
+    for part in ["6301.500 Å", "Region ×", "↓km/s", "+4.3"] {
+        window.shows(part);
+    }
+}
+
+#[test]
 fn a_guessed_axis_is_stated_without_a_click() {
     let desk = Desk::new();
     let series = ndarray::Array3::from_shape_fn((5, 20, 30), |(t, y, x)| (t + y * x % 7) as f32);

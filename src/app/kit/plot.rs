@@ -107,7 +107,7 @@ pub fn show_bare<'a>(
     let mut cloud = Mesh::default();
     for layer in &panel.layers {
         if let Shape::Image(grid, scale) = &layer.shape {
-            paint_image(ui, frame, grid, *scale);
+            paint_image(ui, (name, frame), grid, *scale);
         } else if let Shape::Cloud { is_faint, .. } = layer.shape {
             let (size, opacity) = if is_faint { (2.0, 0.45) } else { (3.5, 1.0) };
             for [x, y] in Geometry::of(&layer.shape, axes).dots {
@@ -173,9 +173,9 @@ fn colour(visuals: &Visuals, layer: &Layer) -> Color32 {
     }
 }
 
-fn paint_image(ui: &Ui, frame: Rect, grid: &Arc<Grid>, scale: Scale) {
+fn paint_image(ui: &Ui, (name, frame): (&str, Rect), grid: &Arc<Grid>, scale: Scale) {
     // A new raster would be sent to the graphics device again in every frame.
-    let id = ui.scope_id().with("image");
+    let id = ui.scope_id().with(name);
     let kept = ui.data(|data| data.get_temp::<(Arc<Grid>, Arc<Raster>)>(id));
     let values = kept.filter(|kept| Arc::ptr_eq(&kept.0, grid)).map_or_else(
         || {
@@ -258,6 +258,7 @@ pub fn legend(ui: &mut Ui, panel: &Panel, places: &[Legend], more: impl FnOnce(&
             let sign = match layer.shape {
                 Shape::Line { .. } => "━",
                 Shape::Rule { dashed, .. } => ["┃", "┆"][usize::from(dashed)],
+                Shape::Dots(_) => "●",
                 _ => "■",
             };
             let text = format!("{sign} {}", layer.name).replace(' ', "\u{a0}");

@@ -135,6 +135,7 @@ pub fn tabs<T: Copy + PartialEq>(
 }
 
 /// A menu of choices, each with its name and its tooltip. Returns another one that was clicked.
+/// A lone one is only named.
 pub fn choice<T: PartialEq>(
     ui: &mut Ui,
     [name, about]: [&str; 2],
@@ -142,6 +143,10 @@ pub fn choice<T: PartialEq>(
     choices: Vec<(T, String, String)>,
 ) -> Option<T> {
     let shown = choices.iter().find(|choice| choice.0 == *current).map(|choice| choice.1.clone());
+    if let [(_, only, about)] = &choices[..] {
+        ui.strong(only).on_hover_text(about);
+        return None;
+    }
     let menu = ComboBox::from_id_salt(name)
         .width(0.0)
         .height(400.0)

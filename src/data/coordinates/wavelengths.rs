@@ -82,14 +82,21 @@ impl Wavelengths {
         self.in_angstrom && low < high && high < 1.1 * low
     }
 
-    /// Fails for a rest wavelength that no line here could have, such as one in nm.
-    pub fn check_rest(&self, rest_angstrom: Option<f64>) -> crate::Result<()> {
-        let is_near = |rest: f64| self.values.iter().any(|at| (at / rest - 1.0).abs() < 0.01);
-        match rest_angstrom {
-            Some(rest) if !self.in_angstrom || !is_near(rest) => Err(crate::Error::invalid(
-                format!("the rest wavelength {rest} Å is far from its wavelengths ({self})."),
-            )),
-            _ => Ok(()),
+    /// Fails for a rest wavelength that no line in these ranges could have, such as one in nm.
+    pub fn check_rest(
+        &self,
+        rest_angstrom: Option<f64>,
+        ranges: &[WavelengthRange],
+    ) -> crate::Result<()> {
+        let whole = [WavelengthRange(self.span().into())];
+        let is_near = |rest| {
+            if ranges.is_empty() { &whole } else { ranges }.iter().any(|it| it.is_near(rest))
+        };
+        match rest_angstrom.filter(|&rest| !self.in_angstrom || !is_near(rest)) {
+            Some(rest) => Err(crate::Error::invalid(format!(
+                "the rest wavelength {rest} Å is far from the range to be measured. Its wavelengths: {self}."
+            ))),
+            None => Ok(()),
         }
     }
 
@@ -137,6 +144,11 @@ impl WavelengthRange {
     pub fn contains(self, wavelength: f64) -> bool {
         // Wavelengths are shown to three decimals, and typing one back must select it.
         (self.0[0] - 5e-4..=self.0[1] + 5e-4).contains(&wavelength)
+    }
+
+    /// Whether a line in it could have this rest wavelength: one that is at most 300 km/s outside.
+    pub fn is_near(self, rest: f64) -> bool {
+        (0.999 * self.0[0]..=1.001 * self.0[1]).contains(&rest)
     }
 }
 

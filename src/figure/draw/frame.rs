@@ -6,7 +6,7 @@ use super::canvas::{Anchor, Area, Canvas};
 use super::layers;
 use super::legend::Inside;
 use super::text::{self, DIGIT_HEIGHT, LABEL_PT, LEADING, SMALL_PT};
-use super::ticks::{self, OVERHANG_PT, Tick};
+use super::ticks::{self, Tick};
 use crate::Result;
 use crate::plot::{Axis, INK, Panel, Spacing};
 
@@ -68,11 +68,7 @@ impl Side {
         let numbered = ticks.iter().filter(|tick| !tick.label.is_empty());
         let numbers_pt = numbered.map(|tick| GAP_PT + size(tick)).fold(0.0, f64::max);
         let label = if has_label { axis.label.as_str() } else { "" };
-        Self {
-            ticks,
-            label: text::wrapped(label, LABEL_PT, length + 2.0 * OVERHANG_PT, 3),
-            numbers_pt,
-        }
+        Self { ticks, label: text::wrapped(label, LABEL_PT, length, 3), numbers_pt }
     }
 
     fn thickness(&self) -> f64 {
@@ -101,7 +97,7 @@ impl Side {
 }
 
 impl<'a> PlotArea<'a> {
-    pub fn fit(panel: &'a Panel, size @ [width, height]: [f64; 2], beside: Neighbours) -> Self {
+    pub fn fit(panel: &'a Panel, size @ [width, height]: [f64; 2], beside: Neighbours<'a>) -> Self {
         let (inside, y) = Inside::place(panel, size);
         let same_x = beside.below.map(|below| [below.x == panel.x, below.x.label == panel.x.label]);
         let same_y = beside
@@ -116,12 +112,17 @@ impl<'a> PlotArea<'a> {
         let bar = panel.colour_bar().filter(|_| !is_repeat).map(|(label, scale)| {
             Axis::new(label, scale.limits.map(f64::from)).spaced(Spacing::Stretched(scale.stretch))
         });
+        let label = |panel: &'a Panel| panel.colour_bar().map(|bar| bar.0);
+        let is_named_above =
+            bar.is_some() && beside.above.is_some_and(|it| label(it) == label(panel));
         let top = bar.as_ref().or(panel.top.as_ref());
         Self {
             panel,
             bottom: Side::of(&panel.x, width, false, x_parts),
             left: Side::of(&y, height, true, y_parts),
-            top: top.map(|axis| Side::of(axis, width, false, [!is_repeat; 2])),
+            top: top.map(|axis| {
+                Side::of(axis, width, false, [!is_repeat, !is_repeat && !is_named_above])
+            }),
             has_bar: bar.is_some(),
             outward_pt: if panel.is_map() { TICK_PT } else { 0.0 },
             y,

@@ -47,7 +47,7 @@ fn shown(what: &str, range: &Option<Range<usize>>, count: usize) -> Result<Range
 impl<'a> Stage<'a> {
     pub fn new(run: &'a Run, settings: &FigureSettings, progress: &Progress) -> Result<Self> {
         let (mut source, extent) = (Source::from(run), run.cube.extent());
-        let channel = settings.channel.unwrap_or(run.scan.model.features.planes[0].channel);
+        let channel = settings.channel.unwrap_or(run.leading_channel());
         let channel = within("channel", channel, extent.channels)?;
         let has_plots = !matches!(settings.kind, Kind::Histogram | Kind::Timeline | Kind::Loss);
         if extent.wavelengths > 1 && has_plots {
@@ -94,7 +94,7 @@ impl<'a> Choices<'a> {
         if settings.kind != Kind::Events {
             picks.extend(drawn_picks(cube, settings, t)?);
         }
-        let channel = settings.channel.unwrap_or(features.planes[0].channel);
+        let channel = settings.channel.unwrap_or(run.leading_channel());
         let channel = within("channel", channel, extent.channels)?;
         let (t, sized_by) = (within("frame", t, extent.frames)?, features.sizing(cube));
         let quiet = match extent.frames {

@@ -48,7 +48,8 @@ impl Figure {
                 let shown = (scene.at, &settings.listing);
                 let Scatter { panel, verdict, .. } =
                     Scatter::of(&settings.pair, &scene.source, shown, progress)?;
-                vec![Block { caption: verdict, ..alone(panel) }]
+                let caption = verdict.map(|it| format!("{} {}", it.text, it.correlation));
+                vec![Block { caption: caption.unwrap_or_default(), ..alone(panel) }]
             }
             Kind::Sensitivity => {
                 return Ok(Self::of_sensitivity(&Sensitivity::of(run, progress)?, run, settings));
@@ -93,7 +94,10 @@ fn maps_and_plots(maps: Vec<Panel>, plots: Vec<Panel>, width: Width) -> Vec<Bloc
     let (mut maps, count) = (side_by_side(maps), plots.len());
     if plots.is_empty() {
         vec![maps]
-    } else if width.is_wide() && maps.panels().count() < 3 && count <= 3 {
+    } else if width.is_wide()
+        && maps.panels().count() < 3
+        && count <= if plots[0].is_map() { 1 } else { 3 }
+    {
         let aspect = 1.1 / count as f64;
         maps.columns.push(plots.into_iter().map(|plot| plot.shaped(aspect)).collect());
         vec![maps]

@@ -27,15 +27,14 @@ impl MapLayer for Difference {
         ScaleKind::Signed
     }
 
-    fn frame(&self, source: &Source, at: ImageAt, progress: &Progress) -> Result<Vec<f32>> {
+    fn frame(&self, source: &Source, at: ImageAt, _: &Progress) -> Result<Vec<f32>> {
         let Some(t) = at.t.checked_sub(1) else {
             return Ok(vec![f32::NAN; source.cube.extent().frame_pixels()]);
         };
-        let before = Intensity.frame(source, ImageAt { t, ..at }, progress)?;
-        Ok(Intensity
-            .frame(source, at, progress)?
+        let image = |at| source.excerpt.image(&source.cube, at);
+        Ok(image(at)?
             .iter()
-            .zip(before)
+            .zip(image(ImageAt { t, ..at })?)
             .map(|(now, then)| now - then)
             .collect())
     }

@@ -1,6 +1,7 @@
 //! The cube's own values at one wavelength.
 
 use super::{Caption, MapLayer, ScaleKind};
+use crate::data::saturation;
 use crate::job::Progress;
 use crate::plot::Source;
 use crate::rare::ImageAt;
@@ -36,7 +37,8 @@ impl MapLayer for Intensity {
     }
 
     fn frame(&self, source: &Source, at: ImageAt, _: &Progress) -> Result<Vec<f32>> {
-        source.excerpt.image(&source.cube, at)
+        // A flare's saturated core is at least as bright as what is round it.
+        Ok(source.excerpt.image(&source.cube, at)?.into_iter().map(saturation::at_least).collect())
     }
 }
 

@@ -45,7 +45,8 @@ impl MapLayer for Measure {
         match self {
             Self::Intensity | Self::Continuum => ScaleKind::Brightness,
             Self::Width | Self::Linear => ScaleKind::Size,
-            Self::Velocity | Self::Asymmetry | Self::Circular => ScaleKind::Signed,
+            Self::Velocity | Self::Asymmetry => ScaleKind::Shift,
+            Self::Circular => ScaleKind::Signed,
         }
     }
 

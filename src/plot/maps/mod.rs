@@ -68,6 +68,8 @@ pub enum ScaleKind {
     Size,
     /// About zero.
     Signed,
+    /// The same, of a measure that is wild where there is little signal.
+    Shift,
     /// Mostly zero, and any other value matters.
     Count,
     /// The lowest values matter most.
@@ -109,7 +111,8 @@ impl Levels {
         let values = run.map_or_else(|| look::levels(values), |run| run.tail.levels(&run.scan));
         let default = match kind {
             ScaleKind::Brightness => Display::for_intensity(&values),
-            ScaleKind::Size => Display::new([0.5, 99.5], ColourMap::Viridis),
+            ScaleKind::Size => Display::new([1.0, 97.0], ColourMap::Viridis),
+            ScaleKind::Shift => Display::new([2.0, 98.0], ColourMap::ZeroCentred),
             ScaleKind::Signed => Display::new([0.5, 99.5], ColourMap::ZeroCentred),
             ScaleKind::Count => Display::new([0.0, 100.0], ColourMap::Inferno),
             ScaleKind::Rarity => {

@@ -19,8 +19,9 @@ pub fn light_curves<'a>(
         vec![Layer::line(scene.quiet_name(), GREY, level.into()).listed(Legend::Below)];
     for (pick, reading) in traces {
         let Reading::History(history) = reading else { continue };
-        let curve = time.line(&pick.name, pick.colour, |t| history[(t, at.channel, at.wavelength)]);
-        layers.extend([moment(scene, &time, pick), curve.listed(Legend::Inside)]);
+        let curve =
+            time.trace(&pick.name, pick.colour, |t| history[(t, at.channel, at.wavelength)]);
+        layers.extend([moment(scene, &time, pick)].into_iter().chain(curve));
     }
     Panel::fitted(time.axis, &scene.label(), layers)
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::Reading;
-use crate::data::{WavelengthRange, Wavelengths};
+use crate::data::{WavelengthRange, Wavelengths, saturation};
 use crate::features::MIN_SHAPE_VALUES;
 use crate::look;
 use crate::plot::maps::{self, Levels};
@@ -70,7 +70,8 @@ impl Scene {
         let ends = self.wavelengths(Some).ok()?.axis.ends;
         let has_velocities = self.source.cube.wavelengths.in_angstrom
             && Wavelengths::angstrom(ends.into()).have_velocities();
-        let rest = self.velocity.rest_angstrom.or_else(|| self.source.line.as_ref()?.rest_angstrom);
+        let given = self.velocity.rest_angstrom.filter(|&rest| WavelengthRange(ends).is_near(rest));
+        let rest = given.or_else(|| self.source.line.as_ref()?.rest_angstrom);
         let rest = rest.filter(|&rest| has_velocities && rest > 0.0)?;
         let [low, high] = ends.map(|end| Wavelengths::velocity_km_s(end, rest));
         Some([rest, self.velocity.marker_km_s.unwrap_or(look::marker_km_s(high - low))])
@@ -93,8 +94,9 @@ impl Scene {
 
     /// For an image of the channel on show, with rows from the top.
     pub(super) fn image(&self, size: [usize; 2], values: Vec<f32>) -> Result<Reading> {
+        let values = Vec::from_iter(values.into_iter().map(saturation::at_least));
         let kind = maps::image(None, &self.source, self.at.channel)?.scale();
-        let scale = Levels::of_close_up(kind, &self.source, &values).scale(Default::default());
+        let scale = Levels::of(kind, &self.source, &values).scale(Default::default());
         Ok(Reading::Image(Arc::new(Grid { size, values }), scale))
     }
 

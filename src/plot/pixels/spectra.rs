@@ -1,7 +1,7 @@
 //! Spectra against the quiet Sun.
 
 use super::{Pick, Reading, Scene};
-use crate::data::Wavelengths;
+use crate::data::{Wavelengths, saturation};
 use crate::features::{MIN_SHAPE_VALUES, Normalisation};
 use crate::plot::{Axis, GREY, Layer, Legend, Panel};
 use crate::{Result, look};
@@ -18,8 +18,11 @@ pub fn panel<'a>(
     for (pick, reading) in traces {
         let Reading::Spectra(spectra) = reading else { continue };
         let size = if scene.normalised { sizing.size_of(spectra.view()) } else { 1.0 };
-        let value = |at| spectra[(scene.at.channel, at)] / size;
-        layers.push(abscissa.line(&pick.name, pick.colour, value).listed(Legend::Inside));
+        let value = |at| match spectra[(scene.at.channel, at)] {
+            value if value.is_nan() => saturation::scaled(value, size.recip()),
+            value => value / size,
+        };
+        layers.extend(abscissa.trace(&pick.name, pick.colour, value));
     }
     against_quiet_sun(scene, layers)
 }

@@ -6,8 +6,8 @@ use ndarray::{Array2, Array3, ArrayView2, Axis, s};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use crate::data::Cube;
-use crate::features::{Features, Reader, known_mean, quantile};
+use crate::data::{Cube, saturation};
+use crate::features::{Features, Plane, Reader, known_mean, quantile};
 use crate::job::Progress;
 use crate::{Error, Result};
 
@@ -15,6 +15,9 @@ use crate::{Error, Result};
 const MAX_AVERAGED_VALUES: usize = 2 << 20;
 /// Share of the disk, nearest the most common brightness, that counts as quiet.
 const QUIET_SHARE: f32 = 0.4;
+/// An observation's is of as many frames as hold this many pixels, up to a most.
+const ENOUGH_PIXELS: usize = 8192;
+const MOST_FRAMES: usize = 32;
 /// This share of a spectrum, at each end, stands for its continuum.
 const OUTER_SHARE: f64 = 0.1;
 
@@ -100,20 +103,51 @@ impl QuietSun {
         Ok(Self { mask, raw, normalised: Reference::of(&spectra, cube.has_stokes()) })
     }
 
-    /// The one that stands for a whole observation: that of its middle frame or, if that has none,
-    /// of one of a few others.
+    /// The one that stands for a whole observation: that of its middle frame or, if that has none, of
+    /// another. Where frames are small, as a slit's are, its mean profile is that of several.
     pub fn of_observation(
         cube: &Cube,
         area: &QuietArea,
         sized_by: &Features,
         progress: &Progress,
     ) -> Result<Self> {
-        let frames = cube.extent().frames;
+        let (frames, pixels) = (cube.extent().frames, cube.extent().frame_pixels());
         let of_frame = |t| Self::find(cube, t, area, sized_by, progress);
-        of_frame(frames / 2).or_else(|error| {
-            let others = crate::rank::evenly(frames, 5).into_iter().filter(|&t| t != frames / 2);
-            others.map(of_frame).find_map(Result::ok).ok_or(error)
-        })
+        let wanted = (ENOUGH_PIXELS / pixels).clamp(1, MOST_FRAMES);
+        let others =
+            crate::rank::evenly(frames, wanted + 4).into_iter().filter(|&t| t != frames / 2);
+        let mut others = others.filter_map(|t| of_frame(t).ok());
+        let mut quiet = of_frame(frames / 2).or_else(|error| others.next().ok_or(error))?;
+        let more = Vec::from_iter(others.take(wanted - 1).map(|other| other.raw.profile));
+        // The means of Q, U and V would cancel.
+        let channels = if cube.has_stokes() { 1 } else { cube.extent().channels };
+        for (at, value) in quiet.raw.profile.slice_mut(s![..channels, ..]).indexed_iter_mut() {
+            *value = known_mean(more.iter().map(|profile| profile[at]).chain([*value]));
+        }
+        progress.check().map(|()| quiet)
+    }
+
+    /// The scanned channel in which a pixel is furthest from it, against its own spread.
+    /// `spectra` are (channel, wavelength).
+    pub fn furthest_channel(&self, spectra: ArrayView2<f32>, features: &Features) -> usize {
+        let departure = |plane: &&Plane| {
+            let at = (plane.channel, plane.wavelength);
+            ((saturation::at_least(spectra[at]) - self.raw.profile[at]) / self.spread(at))
+                .abs()
+                .max(0.0)
+        };
+        features
+            .planes
+            .iter()
+            .max_by(|a, b| departure(a).total_cmp(&departure(b)))
+            .map_or(0, |it| it.channel)
+    }
+
+    /// How much it varies at a channel and a wavelength; 1 if it doesn't.
+    pub fn spread(&self, at: (usize, usize)) -> f32 {
+        Some(self.raw.band[1][at] - self.raw.band[0][at])
+            .filter(|&spread| spread > 0.0)
+            .unwrap_or(1.0)
     }
 
     /// These wavelengths from the brightest down: the continuum first, or an emission line's core.

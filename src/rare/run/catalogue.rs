@@ -115,36 +115,29 @@ impl<'a> Gauge<'a> {
         Ok(())
     }
 
-    /// How much the quiet Sun varies in an image.
-    fn spread(&self, at: (usize, usize)) -> f32 {
-        let spread = self.quiet.as_ref().map(|quiet| quiet.raw.band[1][at] - quiet.raw.band[0][at]);
-        spread.filter(|&spread| spread > 0.0).unwrap_or(1.0)
-    }
-
-    /// In the channel where the peak stands out most.
+    /// In Stokes I, or in the channel where the pixel stands out most.
     fn of_spectra(&self, spectra: ArrayView2<f32>, is_studied: bool, measures: &mut Measures) {
-        let scanned = self.run.scan.model.features.wavelengths();
-        let of_channel = |(channel, line): &'_ (usize, Option<Line>)| {
-            let highest = |spectra: ArrayView2<f32>| {
-                let values =
-                    scanned.iter().map(|&at| (saturation::at_least(spectra[(*channel, at)]), at));
-                values.filter(|it| !it.0.is_nan()).max_by(|a, b| a.0.total_cmp(&b.0))
-            };
-            let (peak, at) = highest(spectra)?;
-            let quiet = self.quiet.as_ref().and_then(|quiet| highest(quiet.raw.profile.view()));
-            let (quiet, at) = quiet.unwrap_or((f32::NAN, at));
-            let spread = self.spread((*channel, at));
+        let (features, quiet) = (&self.run.scan.model.features, self.quiet.as_deref());
+        let furthest = quiet.map(|quiet| quiet.furthest_channel(spectra, features));
+        let (channel, line) =
+            self.lines.iter().find(|it| Some(it.0) == furthest).unwrap_or(&self.lines[0]);
+        let highest = |spectra: ArrayView2<f32>| {
+            let values = features
+                .wavelengths()
+                .into_iter()
+                .map(|at| (saturation::at_least(spectra[(*channel, at)]), at));
+            values.filter(|it| !it.0.is_nan()).max_by(|a, b| a.0.total_cmp(&b.0))
+        };
+        let Some((peak, _)) = highest(spectra) else { return };
+        let contrast = quiet.and_then(|quiet| {
+            let (level, at) = highest(quiet.raw.profile.view())?;
             // A magnetogram's mean is next to nothing.
-            let contrast = (quiet > 0.0 && (line.is_some() || quiet > spread / 2.0))
-                .then(|| peak / quiet - 1.0);
-            Some((((peak - quiet) / spread).abs(), peak, contrast))
-        };
-        let all = self.lines.iter().filter_map(|it| Some((of_channel(it)?, &it.1)));
-        let Some(((_, peak, contrast), line)) = all.max_by(|a, b| a.0.0.total_cmp(&b.0.0)) else {
-            return;
-        };
+            let is_bright =
+                level > 0.0 && (line.is_some() || quiet.raw.band[0][(*channel, at)] > -level);
+            is_bright.then(|| f64::from(peak / level - 1.0))
+        });
         measures.set(Quantity::Peak, Some(peak.into()));
-        measures.set(Quantity::Contrast, contrast.map(f64::from));
+        measures.set(Quantity::Contrast, contrast);
         let Some(line) = line else { return };
         let measured = line.measure(spectra);
         measures.set(Quantity::VelocityKmS, Some(measured[Measure::Velocity].into()));
@@ -197,7 +190,8 @@ impl<'a> Gauge<'a> {
         let change = |plane: &&Plane| {
             let at = (plane.channel, plane.wavelength);
             let usual = quantile(others.iter().map(|other| other[at]), 0.4);
-            ((saturation::at_least(spectra[at]) - usual) / self.spread(at)).abs().max(0.0)
+            let spread = self.quiet.as_ref().map_or(1.0, |quiet| quiet.spread(at));
+            ((saturation::at_least(spectra[at]) - usual) / spread).abs().max(0.0)
         };
         Ok(*planes.iter().max_by(|a, b| change(a).total_cmp(&change(b))).unwrap_or(&planes[0]))
     }

@@ -162,10 +162,11 @@ impl Run {
                 run.with_tail(Arc::new(tail)).measured(progress)
             }
             Some(damage) => Err(damage),
+            // That of an early release opens even if its events can't be measured.
             None if run.input.has_scanned_values()
                 && !run.tail.events.iter().any(Event::is_measured) =>
             {
-                run.measured(progress)
+                run.clone().measured(progress).or_else(|_| progress.check().map(|()| run))
             }
             None => Ok(run),
         }
@@ -286,6 +287,13 @@ impl Run {
             Some(known) => Ok(Arc::clone(known)),
             None => find().map(|found| Arc::clone(self.reference.get_or_init(|| found))),
         }
+    }
+
+    /// The one in which the first event stands out most or, of Stokes parameters, the first scanned.
+    pub fn leading_channel(&self) -> usize {
+        self.excerpt
+            .image_near(0)
+            .map_or(self.scan.model.features.planes[0].channel, |at| at.channel)
     }
 
     pub fn is_scored(&self, pixel: Pixel) -> bool {

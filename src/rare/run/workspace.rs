@@ -155,7 +155,9 @@ impl Workspace {
         filling: &Filling,
         progress: &Progress,
     ) -> Result<Scored> {
-        cube.wavelengths.check_rest(tail.rest_angstrom).map_err(|it| it.in_file(&cube.path))?;
+        cube.wavelengths
+            .check_rest(tail.rest_angstrom, &settings.selection.ranges)
+            .map_err(|it| it.in_file(&cube.path))?;
         // Trials can come out differently on each node and each day, and one map takes one device.
         let choose = |density: &dyn Density, earlier: Option<&str>| {
             let keeps_to_cpu = self.shard != Shard::WHOLE || earlier == Some(Scorer::CPU);

@@ -33,6 +33,9 @@ impl OpenRun {
         let (results, mut triage) = (Results::new(run.clone()), Triage::default());
         if shows_first_event {
             triage.select(0, &results, view);
+            if !run.cube.has_stokes() {
+                view.plane.channel = run.leading_channel();
+            }
         }
         let checks = Checks::reopen(&view.checks, &run);
         Self { results, triage, checks, saving: Saving::of(run, is_draft, view) }

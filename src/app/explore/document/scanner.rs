@@ -67,9 +67,14 @@ impl Scanner {
         let (cube, form, tail) = (Arc::clone(cube), self.form.clone(), tail.unwrap_or(self.tail));
         let filling = Arc::clone(&self.preview.insert(Preview::default()).filling);
         filling.look_at(view.plane.t);
-        let tail = TailSettings { rest_angstrom: view.velocity.rest_angstrom, ..tail };
+        let rest = view.velocity.rest_angstrom;
         self.job = Some(Job::spawn(move |progress| {
             let settings = form.settings(&cube)?;
+            // One that was typed for another line is left behind.
+            let suits = |&rest: &f64| {
+                cube.wavelengths.check_rest(Some(rest), &settings.selection.ranges).is_ok()
+            };
+            let tail = TailSettings { rest_angstrom: rest.filter(suits), ..tail };
             draft.scan(cube, (settings, tail), &filling, progress)
         }));
     }

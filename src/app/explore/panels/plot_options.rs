@@ -61,7 +61,7 @@ fn velocity_rows(ui: &mut Ui, scene: &Scene) -> Option<VelocityAxis> {
     };
     let (low, high) = scene.source.cube.wavelengths.span();
     let field = DragValue::new(&mut rest)
-        .range(0.995 * low..=1.005 * high)
+        .range(0.9995 * low..=1.0005 * high)
         .update_while_editing(false)
         .speed(0.001);
     if row(
@@ -71,7 +71,7 @@ fn velocity_rows(ui: &mut Ui, scene: &Scene) -> Option<VelocityAxis> {
     ) {
         axis.rest_angstrom = Some(rest);
     }
-    if axis.rest_angstrom.is_none() {
+    if axis.rest_angstrom != Some(rest) {
         ui.weak("This is the quiet Sun's line centre.");
     } else if widgets::button(
         ui,

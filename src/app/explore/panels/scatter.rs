@@ -1,6 +1,6 @@
 //! Scatter plots, whose points can be clicked, and the menus that choose what they are of.
 
-use eframe::egui::{CursorIcon, Label, RichText, Ui};
+use eframe::egui::{CursorIcon, RichText, Ui};
 
 use crate::app::explore::document::{Document, TriageAction, ViewAction};
 use crate::app::kit::plot::{self, Drawn};
@@ -26,12 +26,13 @@ pub fn of_pair(
         Some(Err(error)) => return widgets::fill_with(ui, &advice::error_text(error)),
         None => return widgets::fill_with(ui, "Reading…"),
     };
-    if scatter.is_warning {
-        let text = RichText::new("Rare mostly follows brightness. Try judging by shape only.");
-        ui.add(Label::new(text.small().color(ui.visuals().warn_fg_color)))
-            .on_hover_text(&scatter.verdict);
-    } else if let Some((first, _)) = scatter.verdict.split_once(':') {
-        ui.label(RichText::new(format!("{first}.")).small()).on_hover_text(&scatter.verdict);
+    if let Some(verdict) = &scatter.verdict {
+        let text = match verdict.is_warning {
+            true => RichText::new(format!("{} Try judging by shape only.", verdict.text))
+                .color(ui.visuals().warn_fg_color),
+            false => RichText::new(&verdict.text),
+        };
+        ui.label(text.small()).on_hover_text(&verdict.correlation);
     }
     out.maybe(show(ui, "Scatter plot", scatter, document));
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
-use ndarray::{Array2, s};
+use ndarray::{Array2, ArrayView2, s};
 
 use super::{Excerpt, ImageAt, Rows};
 use crate::Result;
@@ -24,7 +24,7 @@ const LEAST_CURVES: usize = 4;
 const QUICKLY_READ_VALUES: usize = 1 << 25;
 /// Images may take this share of the cube's, within these bounds on their number and their pixels.
 const IMAGES_SHARE: usize = 16;
-const IMAGES: [usize; 2] = [3, 16];
+pub(super) const IMAGES: [usize; 2] = [3, 16];
 const MAX_IMAGE_PIXELS: usize = 1 << 22;
 
 /// For the run's tail and marks. What its excerpt holds already is not read again.
@@ -50,7 +50,15 @@ pub fn take(run: &Run, progress: &Progress) -> Result<Excerpt> {
     // A frame may have no pixel that could stand for it.
     let quiet_sun = known.or_else(|| find().ok());
     progress.check()?;
-    let (channel, first) = (features.planes[0].channel, features.planes[0].wavelength);
+    let spectra = spectra(run, progress)?;
+    let (extent, first) = (cube.extent(), features.planes[0].wavelength);
+    let furthest = || {
+        let values = spectra
+            .get(foremost.first().filter(|_| !cube.has_stokes() && features.power.is_none())?)?;
+        let values = ArrayView2::from_shape((extent.channels, extent.wavelengths), values).ok()?;
+        Some(quiet_sun.as_ref()?.furthest_channel(values, features))
+    };
+    let channel = furthest().unwrap_or(features.planes[0].channel);
     let wavelength = quiet_sun
         .as_ref()
         .map_or(first, |quiet| quiet.by_brightness(channel, features.wavelengths())[0]);
@@ -62,7 +70,7 @@ pub fn take(run: &Run, progress: &Progress) -> Result<Excerpt> {
     let is_spectral = features.is_spectrum() && features.wavelengths().len() > 1;
     let has_reference = is_spectral && features.normalisation == Normalisation::Raw;
     Ok(Excerpt {
-        spectra: spectra(run, progress)?,
+        spectra,
         histories: histories(run, &foremost, is_spectral, progress)?,
         images,
         quiet_sun,
@@ -70,14 +78,20 @@ pub fn take(run: &Run, progress: &Progress) -> Result<Excerpt> {
     })
 }
 
-/// The first different ones, as many as there is room for. All those of a stare make one map.
+/// The first different ones, as many as there is room for. Those of a stare make one map, so
+/// the first is followed by all the others in order.
 fn frames(cube: &Cube, wanted: impl Iterator<Item = usize>) -> Vec<usize> {
     let (extent, mut seen) = (cube.extent(), HashSet::new());
     let room = (extent.values() / extent.frame_pixels() / IMAGES_SHARE).clamp(IMAGES[0], IMAGES[1]);
-    let (room, rest) =
-        if extent.is_stare() { (extent.frames, 0..extent.frames) } else { (room, 0..0) };
-    let room = room.min(MAX_IMAGE_PIXELS / extent.frame_pixels()).max(1);
-    wanted.chain(rest).filter(|&t| seen.insert(t)).take(room).collect()
+    let (room, rest) = if extent.is_stare() { (1, extent.frames) } else { (room, 0) };
+    let foremost = Vec::from_iter(wanted.filter(|&t| seen.insert(t)).take(room));
+    let rest = (0..rest).filter(|t| !foremost.contains(t));
+    foremost
+        .iter()
+        .copied()
+        .chain(rest)
+        .take((MAX_IMAGE_PIXELS / extent.frame_pixels()).max(1))
+        .collect()
 }
 
 /// Of the tail and the marked places.

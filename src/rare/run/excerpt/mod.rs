@@ -119,7 +119,10 @@ impl Excerpt {
 
     /// In (y, x) order.
     pub fn image(&self, cube: &Cube, at: ImageAt) -> Result<Vec<f32>> {
-        match self.images.iter().find(|(kept, _)| *kept == at) {
+        // Beyond the first few, they are a stare's, and so at or just after their frame's place.
+        let mut likely =
+            self.images.iter().take(choice::IMAGES[1]).chain(self.images.iter().skip(at.t).take(2));
+        match likely.find(|(kept, _)| *kept == at) {
             Some((_, values)) => Ok(values.clone()),
             None => Ok(cube.plane(at.t, at.channel, at.wavelength)?.into_raw_vec_and_offset().0),
         }

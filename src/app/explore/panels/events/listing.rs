@@ -35,6 +35,7 @@ pub fn cell(quantity: Quantity, event: &Event) -> Option<String> {
     );
     let sign = if is_signed && value > 0.0 { "+" } else { "" };
     Some(widgets::minus(match value.abs() {
+        size if size < 0.005 && quantity != Quantity::Peak => "0".to_owned(),
         size if size >= 1e6 || quantity == Quantity::Peak && size < 0.1 => format!("{value:.1e}"),
         size if size >= 100.0 || quantity == Quantity::Pixels => format!("{sign}{value:.0}"),
         size if size >= 1.0 => format!("{sign}{value:.1}"),

@@ -7,6 +7,7 @@ use eframe::egui::{DragValue, Grid, Ui};
 use crate::app::explore::document::{Document, Picture, View, ViewAction};
 use crate::app::explore::panels::Ask;
 use crate::app::kit::{Emit, widgets};
+use crate::data::System;
 use crate::look::{ColourMap, Display, Stretch};
 use crate::plot::maps::{IMAGES, Levels};
 
@@ -41,23 +42,19 @@ pub fn image_title(
         (Shown::Layer(index), name, layer.caption(source, view.plane).label())
     }));
     choices.extend(contexts(document));
-    if choices.len() == 1 {
-        ui.strong(caption.quantity);
-    } else {
-        let about = "A slit-jaw, AIA or HMI image or series".to_owned();
-        choices.extend(
-            source.cube.sky.as_ref().map(|_| (Shown::Another, "Context image…".to_owned(), about)),
-        );
-        let shown =
-            view.shown_context().cloned().map_or(Shown::Layer(place.unwrap_or(0)), Shown::Context);
-        match widgets::choice(ui, ["Map", "What is shown beside log p"], &shown, choices) {
-            Some(Shown::Layer(at)) => {
-                out.emit(ViewAction::ShowLayer((at > 0).then(|| layers[at].name().to_owned())))
-            }
-            Some(Shown::Context(path)) => out.emit(ViewAction::ShowContext(path)),
-            Some(Shown::Another) => out.emit(Ask::Context),
-            None => {}
+    let (another, about) =
+        ("Context image…".to_owned(), "A slit-jaw, AIA or HMI image or series".to_owned());
+    let is_placed = source.cube.sky.as_ref().is_some_and(|sky| sky.grid.system != System::Field);
+    choices.extend((is_placed && choices.len() > 1).then_some((Shown::Another, another, about)));
+    let shown =
+        view.shown_context().cloned().map_or(Shown::Layer(place.unwrap_or(0)), Shown::Context);
+    match widgets::choice(ui, ["Map", "What is shown beside log p"], &shown, choices) {
+        Some(Shown::Layer(at)) => {
+            out.emit(ViewAction::ShowLayer((at > 0).then(|| layers[at].name().to_owned())))
         }
+        Some(Shown::Context(path)) => out.emit(ViewAction::ShowContext(path)),
+        Some(Shown::Another) => out.emit(Ask::Context),
+        None => {}
     }
     if view.shown_context().is_some() {
         return;

@@ -28,6 +28,8 @@ use crate::render::{Contour, MapPicture, Raster};
 const MARGIN: Margin = Margin { right: plot::COLOUR_BAR_WIDTH - 8, top: 28, ..plot::MARGIN };
 const BRIGHT_CONTOUR: Color32 = Color32::from_rgb(0x6c, 0xe0, 0x4a);
 const ABOUT_LOG_P: &str = "The logarithm of how likely each pixel's sample is, by a model of this observation. Only the order matters: the lowest are the rarest. A forest's score is minus its anomaly score instead.";
+/// A pixel of this size can be told from its neighbours.
+const CLOSE_POINTS: f32 = 3.0;
 const BLINK_SECONDS: f64 = 0.5;
 
 /// What one side shows.
@@ -106,18 +108,26 @@ fn map(
     let limits = look.limits.filter(|_| !matches!(side, Side::Check(_)));
     let scale = picture.levels.scale(MapLook { limits, ..look });
     let outlined = document.mapped().filter(|_| view.is_on(Toggle::Contours));
+    // The families' colours would hide the very values that the user has come to see.
+    let is_close =
+        document.visible.is_some() && placement.points_per_px().max_elem() >= CLOSE_POINTS;
+    let has_family = open.as_ref().is_some_and(|open| open.triage.family.is_some());
+    let is_tinted = has_family || !is_close && !picture.layer.is_of_line();
     let shape = MapPicture {
         id: response.id,
         image_rect: placement.image,
         values: Arc::clone(&picture.raster),
         scale,
         missing_colour: theme::MISSING,
-        contours: [bright_contour(document), outlined.and_then(|open| tail_contour(open, side))],
+        contours: [
+            bright_contour(document),
+            outlined.and_then(|open| tail_contour(open, side, is_tinted)),
+        ],
         classes: match side {
             Side::Image if view.is_on(Toggle::QuietSun) => {
                 observation.quiet.mask().map(|mask| (Arc::clone(mask), vec![theme::QUIET_TINT]))
             }
-            Side::Image => outlined.and_then(family_tints),
+            Side::Image => outlined.filter(|_| is_tinted).and_then(family_tints),
             _ => None,
         },
     };
@@ -186,18 +196,17 @@ fn bright_contour(Document { observation, view, .. }: &Document) -> Option<Conto
     (view.is_on(Toggle::BrightContour) && !level.is_nan()).then_some(contour)
 }
 
-fn tail_contour(OpenRun { results, .. }: &OpenRun, side: Side) -> Option<Contour> {
+fn tail_contour(OpenRun { results, .. }: &OpenRun, side: Side, is_tinted: bool) -> Option<Contour> {
     let (picture, level) = match side {
         Side::Check(check) => (check.map.picture()?, check.outcome.get()?.run.tail.threshold),
         Side::LogP => (results.map.picture()?, results.threshold()),
-        // On the image the outline only sets off the families' colours.
         Side::Image => {
             let raster = Arc::clone(results.classes.get()?);
             return Some(Contour {
                 raster,
                 level: 0.5,
                 above: true,
-                colour: Color32::from_gray(16),
+                colour: if is_tinted { Color32::from_gray(16) } else { theme::CONTOUR },
             });
         }
     };
