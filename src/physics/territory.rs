@@ -97,7 +97,6 @@ fn reach(side: &[usize], heights: &[f64], rise: f64) -> usize {
     });
     let Some(neighbour) = neighbour else { return side.len() - 1 };
     let is_low = |&at: &usize| heights[at] < lowest + 0.05 * top;
-    let between = &side[..neighbour];
-    let ends = [between.iter().position(is_low), between.iter().rposition(is_low)];
-    ends.into_iter().flatten().sum::<usize>() / 2
+    // Halfway between the feet of the two lines.
+    (side.iter().position(is_low).unwrap_or(neighbour) + neighbour - 1) / 2
 }

@@ -171,10 +171,15 @@ impl Scatter {
     }
 
     fn of_log_p(run: &Run, label: &str, [common, rare]: [Vec<(Pixel, Point)>; 2]) -> Self {
+        let threshold = f64::from(run.tail.threshold);
+        // A frame may have no rare pixel, and must still show how far it is from having one.
+        let reach =
+            rare.iter().copied().chain(common.first().map(|&(at, [x, _])| (at, [x, threshold])));
+        let reach = Vec::from_iter(reach);
         let axes =
-            [0, 1].map(|side| axis([label, run.scan.score_name()][side], side, [&common, &rare]));
+            [0, 1].map(|side| axis([label, run.scan.score_name()][side], side, [&common, &reach]));
         let groups = vec![("Common".to_owned(), COMMON, common), ("Rare".to_owned(), RARE, rare)];
-        Self::new(axes, groups, [None, Some(run.tail.threshold.into())])
+        Self::new(axes, groups, [None, Some(threshold)])
     }
 
     /// The common pixels come first. `thresholds` are where the tail ends on each axis.

@@ -83,7 +83,7 @@ fn the_range_and_the_rest_wavelength_choose_among_lines_on_a_sloping_continuum()
     for (choice, sign, continuum) in [
         ("--overwrite".to_owned(), 1.0, 96.5),
         (format!("--rest {}", at(25.0)), -1.0, 103.5),
-        (format!("--range {}..{}", at(5.0), at(60.0)), -1.0, 103.3),
+        (format!("--range {}..{}", at(0.0), at(60.0)), -1.0, 103.0),
     ] {
         desk.run(&format!("{CALL} {choice} --quiet-area 0..14,0..11"));
         let velocity = desk.measured("velocity");
