@@ -73,7 +73,7 @@ fn large_folder(count: usize) -> anyhow::Result<()> {
 
     for method in [Method::Auto, Method::Anomalyzer] {
         println!("\n{}, every frame labelled", method.name());
-        let labels = Some(LabelInput::Table(images.join("labels.csv")));
+        let labels = Some(LabelInput::Table(images.join("labels.csv"), None));
         let fit = Request { method: Some(method), labels, ..Request::refit(&out) };
         timed("import labels, fit and save", || screen::run(&fit, &progress))?;
         let mut screening = timed("open", || Screening::open(&out))?;

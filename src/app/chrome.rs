@@ -67,11 +67,12 @@ fn menu_entries(ui: &mut Ui, app: &App, menu: &str, commands: &mut Commands) {
     }
 }
 
-pub fn notice_bar(ui: &mut Ui, notice: &Notice, commands: &mut Commands) {
+/// One that `floats` lies over the foot of the view, and moves nothing under the pointer.
+pub fn notice_bar(ui: &mut Ui, notice: &Notice, floats: bool, commands: &mut Commands) {
     let tint = if notice.is_fault { ui.visuals().error_fg_color } else { theme::ACCENT };
     let fill = ui.visuals().panel_fill.lerp_to_gamma(tint, 0.2);
     let frame = Frame::new().fill(fill).inner_margin(Margin::symmetric(12, 6));
-    Panel::top("notice").frame(frame).show(ui, |ui| {
+    let mut contents = |ui: &mut Ui| {
         ui.with_layout(Layout::right_to_left(Align::Min), |ui| {
             commands.when(widgets::button(ui, "Dismiss", "Hide this message"), Command::Tell(None));
             ui.with_layout(Layout::top_down(Align::Min), |ui| {
@@ -79,6 +80,17 @@ pub fn notice_bar(ui: &mut Ui, notice: &Notice, commands: &mut Commands) {
                 ui.add(Label::new(RichText::new(&notice.text).strong()).wrap().selectable(true));
             });
         });
+    };
+    if !floats {
+        return Panel::top("notice").frame(frame).show(ui, contents).inner;
+    }
+    let width = (ui.available_width() - 540.0).max(400.0);
+    let area = egui::Area::new(egui::Id::unique("notice"))
+        .anchor(egui::Align2::CENTER_BOTTOM, [-8.0, -38.0]);
+    area.show(ui.ctx(), |ui| {
+        frame.corner_radius(5).stroke((1.0, tint)).show(ui, |ui| {
+            ui.allocate_ui(egui::vec2(width, 0.0), &mut contents);
+        })
     });
 }
 

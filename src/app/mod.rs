@@ -381,7 +381,7 @@ impl eframe::App for App {
 
         chrome::menu_bar(ui, self, &mut commands);
         if let Some(notice) = &self.notice {
-            chrome::notice_bar(ui, notice, &mut commands);
+            chrome::notice_bar(ui, notice, self.page.review().is_some(), &mut commands);
         }
         match &mut self.page {
             Page::Start { typed_path } => start::show(ui, typed_path, &self.recent, &mut commands),

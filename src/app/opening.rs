@@ -115,17 +115,20 @@ fn open_screening(folder: &Path) -> Result<Opened> {
     let warning =
         "Not all images have been read, since the screening was stopped. Press F5 to go on.";
     let warnings = screening.is_unfinished()?.then(|| warning.to_owned());
-    Ok(review(screening, Vec::from_iter(warnings)))
+    Ok(review(screening, Vec::from_iter(warnings), None))
 }
 
 fn screen(inputs: &[PathBuf], out: &Path, progress: &Progress) -> Result<Opened> {
     let request = Request { inputs: inputs.to_vec(), out: out.to_owned(), ..Request::default() };
-    screen::run(&request, progress).map(|outcome| review(outcome.screening, outcome.warnings))
+    let outcome = screen::run(&request, progress)?;
+    Ok(review(outcome.screening, outcome.warnings, outcome.indexed.passed_over_text()))
 }
 
-fn review(screening: Screening, warnings: Vec<String>) -> Opened {
+fn review(screening: Screening, warnings: Vec<String>, status: Option<String>) -> Opened {
     let folder = screening.folder().to_owned();
-    Opened::Review(Box::new(Review::new(screening)), folder, warnings)
+    let mut review = Box::new(Review::new(screening));
+    review.document.ledger.last_done = status.unwrap_or_default();
+    Opened::Review(review, folder, warnings)
 }
 
 fn ask(form: ScreenForm) -> Opened {

@@ -66,6 +66,7 @@ fn sentence(remedy: &Remedy) -> String {
         Remedy::FinishScan => {
             "Run that `sunsift scan` again to finish it or, if it is a shard, `sunsift merge`."
         }
+        Remedy::SayWhatOneMeans => "Say which with --one-means normal, or --one-means anomalous.",
         Remedy::Screen => "Make one with `sunsift screen`.",
     };
     sentence.to_owned()

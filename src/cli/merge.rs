@@ -35,7 +35,7 @@ pub fn run(
     threads.apply()?;
     if parts.iter().any(|part| Screening::is_folder(part)) {
         let merge = move |progress: &_| screen::merge(&parts, &out, overwrite, progress);
-        return super::screen::report(&terminal::watch(merge)?);
+        return super::screen::summary::print(&terminal::watch(merge)?);
     }
     let merge = Merge { parts, out, replace: scan::replacing(overwrite), input, memory };
     let lines = terminal::watch(move |progress| Ok(scan::summary(&merge.run(progress)?)))?;

@@ -20,7 +20,7 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
 
-use self::screen::{evaluate, labels};
+use self::screen::{curate, evaluate, labels};
 
 /// Finds rare events in solar observations. With no command, it opens the window.
 #[derive(Parser)]
@@ -55,6 +55,10 @@ pub enum Command {
     Merge(merge::Arguments),
     /// Find the bad frames among full-disk images, and write a screening folder
     Screen(screen::Arguments),
+    /// Write the good frames of a screening, or the best of each hour, as a list, a table or links
+    Select(curate::Select),
+    /// Say how much time each site and the network were usable, and why not, as a figure or a table
+    Report(curate::Report),
     /// Compare the screening methods on labelled frames that they have not learnt from
     Evaluate(evaluate::Arguments),
     /// Give, undo, export and merge the labels of a screening folder
@@ -87,6 +91,8 @@ impl Command {
             Self::Locate(arguments) => explore::locate(arguments),
             Self::Merge(arguments) => merge::run(arguments),
             Self::Screen(arguments) => screen::run(arguments),
+            Self::Select(arguments) => curate::select(arguments),
+            Self::Report(arguments) => curate::report(arguments),
             Self::Evaluate(arguments) => evaluate::run(arguments),
             Self::Labels(arguments) => labels::run(arguments),
             Self::Figure(arguments) => figure::run(*arguments),

@@ -26,6 +26,9 @@ pub struct Arguments {
     /// Write into a folder that holds other work
     #[arg(long)]
     overwrite: bool,
+    /// Print the summary as one line of JSON
+    #[arg(long)]
+    json: bool,
     #[command(flatten)]
     threads: Threads,
     /// The most memory to use, such as 500MB or 8GB. The result doesn't depend on it
@@ -122,7 +125,7 @@ struct FamilyCount(Option<usize>);
 
 pub fn run(arguments: Arguments) -> anyhow::Result<()> {
     let Arguments { out, overwrite, threads, input, method, preset, epochs, seed, .. } = arguments;
-    let (shard, replace) = (arguments.shard, replacing(overwrite));
+    let (shard, replace, json) = (arguments.shard, replacing(overwrite), arguments.json);
     let fit = FitSettings { method, preset, epochs, members: arguments.members, seed };
     threads.apply()?;
     let mut settings = ScanSettings {
@@ -158,11 +161,16 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
             arguments.train_on.map(|text| training_area(&text, &cube)).transpose()?;
         let Some(shard) = shard else {
             let request = ScanRequest { settings, tail, out, replace, opening: started.elapsed() };
-            return Ok(summary(&Run::scan(Arc::new(cube), &request, &filling, progress)?));
+            let scanned = Run::scan(Arc::new(cube), &request, &filling, progress)?;
+            return Ok(if json { vec![json_summary(&scanned.run)] } else { summary(&scanned) });
         };
         let workspace = Workspace::claim(&out, &cube, shard, replace, progress)?;
         let scored = workspace.score(&cube, &settings, tail, &filling, progress)?;
         let (pixels, out) = (scored.pixels(), out.display());
+        if json {
+            let summary = serde_json::json!({ "folder": out.to_string(), "shard": shard.to_string(), "pixels": pixels });
+            return Ok(vec![summary.to_string()]);
+        }
         let wrote = format!(
             "Wrote shard {shard}, of {pixels} pixels, to {out}. `sunsift merge` joins the shards."
         );
@@ -242,6 +250,25 @@ pub fn summary(Scanned { run, resumed_pixels, marks_set_aside }: &Scanned) -> Ve
     lines.extend(advice::kept_edits(run));
     lines.push(format!("Wrote {0}. To explore it: sunsift {0}", run.folder().display()));
     lines
+}
+
+fn json_summary(run @ Run { cube, scan, tail, .. }: &Run) -> String {
+    let rarest = tail.events.first().map(|event| {
+        let Pixel { x, y, t } = event.peak.pixel;
+        serde_json::json!({ "x": x, "y": y, "t": t, "logp": event.log_p, "chance": event.chance })
+    });
+    let summary = serde_json::json!({
+        "folder": run.folder().to_string_lossy(),
+        "pixels": scan.map.scored(),
+        "rare_pixels": tail.pixels.len(),
+        "events": tail.events.len(),
+        "beyond_chance": tail.events.iter().filter(|event| !event.is_candidate()).count(),
+        "families": tail.families.len(),
+        "rarest": rarest,
+        "seconds": scan.seconds,
+        "notes": Vec::from_iter(advice::reading_notes(cube).into_iter().chain(scan.notes.clone())),
+    });
+    summary.to_string()
 }
 
 /// The sign is required: a bare 0.1 could as well mean a tenth.

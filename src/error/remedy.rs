@@ -42,4 +42,6 @@ pub enum Remedy {
     Scan,
     FinishScan,
     Screen,
+    /// In a table of labels.
+    SayWhatOneMeans,
 }

@@ -12,6 +12,7 @@ mod output;
 mod rare;
 mod screen;
 mod screen_imbalance;
+mod screen_report;
 mod settings;
 
 use std::path::PathBuf;

@@ -92,6 +92,9 @@ fn rows<'a>(panel: &'a Panel, shape: &'a Shape) -> Box<dyn Iterator<Item = [f64;
                 .iter()
                 .map(|&([from, to], value)| [from[0], to[0], NONE, from[1], to[1], value.into()]),
         ),
+        Shape::Blocks(blocks) => {
+            Box::new(blocks.iter().map(|[from, to]| [from[0], to[0], NONE, from[1], to[1], NONE]))
+        }
         Shape::Outline(_) | Shape::Picture(_) | Shape::Swatch => Box::new(std::iter::empty()),
     }
 }

@@ -57,6 +57,12 @@ impl Geometry {
             Shape::Outline(edges) => {
                 drawn.lines = edges.iter().map(|edge| edge.iter().map(place).collect()).collect()
             }
+            Shape::Blocks(blocks) => {
+                for [[left, low], [right, high]] in blocks.iter().map(|it| it.each_ref().map(place))
+                {
+                    drawn.areas.push((vec![[left, low, high], [right, low, high]], 1.0));
+                }
+            }
             Shape::Tint(cells) => {
                 for (corners, value) in cells {
                     let [[left, low], [right, high]] = corners.each_ref().map(place);

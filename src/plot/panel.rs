@@ -73,6 +73,8 @@ pub enum Shape {
     /// Translucent rectangles, by opposite corners, with the value that each stands for. One whose
     /// y is missing is as tall as the frame.
     Tint(Vec<([Point; 2], f32)>),
+    /// Solid rectangles, by opposite corners.
+    Blocks(Vec<[Point; 2]>),
     Cross(Point),
     Dots(Vec<Point>),
     /// Many small points. Faint ones are a background to the rest.

@@ -34,8 +34,8 @@ pub fn cell_map(store: &Store, model: &Model, frame: &Frame) -> Result<Option<Ce
     };
     let scorer = model.scorer();
     Ok(match scorer.grid() {
-        None => scorer.map(facts, &[], &store.faults(frame.id)?),
-        grid => scorer.map(facts, &store.cell_means(frame.id, grid)?, &Faults::default()),
+        None => scorer.map(facts, &[], &store.faults(frame.id)?, model.cause(frame)),
+        grid => scorer.map(facts, &store.cell_means(frame.id, grid)?, &Faults::default(), None),
     })
 }
 
@@ -46,7 +46,8 @@ pub fn cell_distribution(
     frame: &Frame,
     cell: usize,
 ) -> Result<Option<CellDistribution>> {
-    let rule = model.scorer().cell_rule(cell, &store.faults(frame.id)?, model.thresholds);
+    let Ok(facts) = &frame.facts else { return Ok(None) };
+    let rule = model.scorer().cell_rule(cell, facts, &store.faults(frame.id)?, model.thresholds);
     let Some(CellRule { quantity, bounds, check }) = rule else { return Ok(None) };
     let value_in = |frame: &Frame| cell_value(store, model, frame, cell);
     let Some(value) = value_in(frame)? else { return Ok(None) };

@@ -4,6 +4,7 @@
 //! open: its frames, verdicts and labels. [`Pictures`] fetches what is to be shown, on any thread.
 
 mod catalogue;
+mod curate;
 pub mod evaluation;
 mod fit;
 mod float_lists;
@@ -21,13 +22,16 @@ mod screening;
 mod shards;
 mod split;
 mod store;
+mod watch;
 
+pub use catalogue::dates;
 pub use catalogue::metrics::Confusion;
 pub use catalogue::names::is_picture_name;
 pub use catalogue::selection::{Filter, LabelFilter, Order, Tally};
 pub use catalogue::{
     ANOMALY_KINDS, Class, Frame, FrameId, Label, List, MAX_MIN_CELLS, Source, Thresholds, Verdict,
 };
+pub use curate::{Curation, Lane, Period, Report, Selection, State, Summary};
 pub use inspect::CellDistribution;
 pub use intake::walk::default_folder;
 pub use intake::{Contents, Indexed, recognise};
@@ -39,3 +43,4 @@ pub use pictures::Pictures;
 pub use run::{Outcome, Request, run};
 pub use screening::Screening;
 pub use shards::merge;
+pub use watch::watch;

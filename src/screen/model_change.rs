@@ -66,7 +66,8 @@ fn differences(before: &Model, now: &Model) -> Vec<String> {
             ("Threshold".to_owned(), model.thresholds.score.to_string()),
         ];
         if before.method() == now.method() {
-            stated.extend(model.settings().map(|settings| ("Settings".to_owned(), settings)));
+            let settings = model.settings().filter(|_| !model.has_limits());
+            stated.extend(settings.map(|settings| ("Settings".to_owned(), settings)));
             let limits = model.scorer().limits().into_iter();
             stated.extend(limits.map(|(name, limit)| (format!("{name} limit"), limit)));
         }

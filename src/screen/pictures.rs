@@ -3,7 +3,7 @@
 
 use image::{GrayImage, ImageFormat};
 
-use super::catalogue::FrameId;
+use super::catalogue::{Frame, FrameId};
 use super::measure::display;
 use super::store::Store;
 use crate::Result;
@@ -23,6 +23,13 @@ impl Pictures {
         let thumbnail =
             self.store.thumbnail_jpeg(id)?.map(decode).transpose().at(self.store.path())?;
         Ok(thumbnail.map(|image| image.into_luma8()))
+    }
+
+    /// In full size, with the contrast of the disk, if it has one, raised as far as it will go.
+    pub fn stretched(&self, frame: &Frame) -> Result<GrayImage> {
+        let mut image = self.full_size(frame.id)?;
+        display::stretch(&mut image, frame.measures().map(|measures| measures.disk));
+        Ok(image)
     }
 
     /// Decodes the frame's file.

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use super::catalogue::{Frame, Judgement, Thresholds, Verdict, names};
 use super::fit::fit;
-use super::intake::{self, Indexed, walk};
+use super::intake::{self, Arriving, Indexed, walk};
 use super::labels::{Imported, LabelInput, Offer};
 use super::methods::anomalyzer::{self, GRID_LIMITS};
+use super::methods::auto::{Check, Limit};
 use super::methods::{FIT_WORK, Method, Model, Recipe, Tuning};
 use super::model_change::{Before, ModelChange};
 use super::screening::Screening;
@@ -37,6 +38,8 @@ pub struct Request {
     pub disk_only: Option<bool>,
     pub threshold: Option<f32>,
     pub min_cells: Option<usize>,
+    /// Of `auto`'s checks.
+    pub limits: Vec<(Check, Limit)>,
     pub seed: Option<u64>,
     pub epochs: Option<usize>,
     /// Screens only this share of the images, to be merged with the others.
@@ -58,6 +61,12 @@ impl Request {
     pub fn refit(folder: &Path) -> Self {
         Self { out: folder.to_owned(), refit: true, ..Self::default() }
     }
+
+    /// Unless it leads to a fit.
+    fn keeps_model(&self) -> bool {
+        let has_thresholds = self.threshold.is_some() || self.min_cells.is_some();
+        self.method.is_none() && self.model.is_none() && self.limits.is_empty() && !has_thresholds
+    }
 }
 
 /// Where the model comes from.
@@ -68,8 +77,17 @@ enum Plan {
 
 /// A run that is stopped, however abruptly, goes on from there when it is repeated.
 pub fn run(request: &Request, progress: &Progress) -> Result<Outcome> {
+    run_among(request, lock::for_run_on_earlier(&request.out)?, &Arriving::default(), progress)
+}
+
+/// `lock` is that of the folder, if it is a screening already.
+pub(super) fn run_among(
+    request: &Request,
+    lock: Option<Lock>,
+    arriving: &Arriving,
+    progress: &Progress,
+) -> Result<Outcome> {
     // All that can be refused without reading an image is refused first.
-    let lock = lock::for_run_on_earlier(&request.out)?;
     let (saved, had_model) =
         (models::present(&request.out)?, request.out.join(MODEL_FILE).exists());
     let plan = plan(request, &saved)?;
@@ -80,10 +98,11 @@ pub fn run(request: &Request, progress: &Progress) -> Result<Outcome> {
         Plan::Use(model) => model.scorer().grid(),
         Plan::Fit(recipe) => recipe.grid(),
     };
-    let (mut outcome, _lock) = take_in(request, lock, &saved, grid, progress)?;
+    let (mut outcome, _lock) = take_in(request, (lock, arriving), &saved, grid, progress)?;
     let screening = &mut outcome.screening;
     let is_fit = matches!(plan, Plan::Fit(_));
-    let model = match plan {
+    let is_as_saved = had_model && !is_fit && request.keeps_model();
+    let mut model = match plan {
         Plan::Use(model) => *model,
         Plan::Fit(recipe) => {
             progress.begin("Fitting", FIT_WORK)?;
@@ -91,6 +110,7 @@ pub fn run(request: &Request, progress: &Progress) -> Result<Outcome> {
             fit(&recipe, &catalogue.labelled(), catalogue, store, progress)?
         }
     };
+    request.limits.iter().for_each(|&(check, limit)| model.set_limit(check, limit));
     let Thresholds { score, min_cells } = model.thresholds;
     let mut before = None;
     if is_fit || had_model && !model.is_same_fit(&saved) {
@@ -107,6 +127,7 @@ pub fn run(request: &Request, progress: &Progress) -> Result<Outcome> {
     outcome.change = before.map(|before| before.change_to(screening, is_fit));
     match request.undo_refit {
         true => screening.save(|folder, _| models::restore_last(folder))?,
+        false if is_as_saved => screening.save_with_present_model()?,
         false => screening.save(models::replace)?,
     }
     Ok(outcome)
@@ -129,6 +150,15 @@ fn plan(request: &Request, saved: &Model) -> Result<Plan> {
     if !method.counts_cells() && (reshape || request.min_cells.is_some()) {
         return Err(Error::invalid("the grid and the cell count are the Anomalyzer's.")
             .with(Remedy::UseMethod("anomalyzer")));
+    }
+    if method != Method::Auto && !request.limits.is_empty() {
+        return Err(
+            Error::invalid("only auto has checks with limits.").with(Remedy::UseMethod("auto"))
+        );
+    }
+    let is_unsound = |limit| matches!(limit, Limit::At(at) if !(at.is_normal() && at > 0.0));
+    if let Some((check, _)) = request.limits.iter().find(|it| is_unsound(it.1)) {
+        return Err(Error::invalid(format!("the limit of {} must be above 0.", check.key())));
     }
     if !method.profile().has_epochs && request.epochs.is_some() {
         return Err(Error::invalid("only GANomaly has epochs.").with(Remedy::UseMethod("ganomaly")));
@@ -160,6 +190,8 @@ fn recipe(method: Method, request: &Request, saved: &Model) -> Result<Recipe> {
         recipe.thresholds = saved.thresholds;
     }
     recipe.thresholds.score = request.threshold.unwrap_or(recipe.thresholds.score);
+    recipe.limits = saved.limit_settings();
+    request.limits.iter().for_each(|&(check, limit)| recipe.limits[check as usize] = limit);
     recipe.anomalyzer =
         before.and_then(Model::anomalyzer).map_or(recipe.anomalyzer, |old| old.settings);
     let anomalyzer::Settings { grid, disk_only } = &mut recipe.anomalyzer;
@@ -176,19 +208,19 @@ fn recipe(method: Method, request: &Request, saved: &Model) -> Result<Recipe> {
 /// Reads the images, on `grid` too, and the labels. The frames are left unjudged.
 pub(super) fn take_in(
     request: &Request,
-    lock: Option<Lock>,
+    (lock, arriving): (Option<Lock>, &Arriving),
     saved: &Model,
     grid: Option<usize>,
     progress: &Progress,
 ) -> Result<(Outcome, Lock)> {
     // A table is refused before any image is read.
     let table = match &request.labels {
-        Some(LabelInput::Table(path)) => Some(Offer::of_table(path)?),
+        Some(LabelInput::Table(path, one_means)) => Some(Offer::of_table(path, *one_means)?),
         _ => None,
     };
     let mut grids: Vec<_> = saved.scorer().grid().into_iter().chain(grid).collect();
     grids.dedup();
-    let (store, lock, indexed) = index(request, lock, &grids, progress)?;
+    let (store, lock, indexed) = index(request, lock, arriving, &grids, progress)?;
     let mut screening = Screening::unjudged(&request.out, store)?;
     let imported = match table {
         Some(offer) => Some(screening.take_in(&offer)?),
@@ -200,6 +232,7 @@ pub(super) fn take_in(
 fn index(
     request: &Request,
     lock: Option<Lock>,
+    arriving: &Arriving,
     grids: &[usize],
     progress: &Progress,
 ) -> Result<(Store, Lock, Indexed)> {
@@ -219,8 +252,9 @@ fn index(
     };
     let inputs: Vec<PathBuf> = request.inputs.iter().map(resolve).collect::<Result<_>>()?;
     let found = walk::find(&inputs, progress)?;
-    if let Some(new) = inputs.iter().find(|input| found.is_empty() && !is_earlier(input)) {
-        let cause = "there are no JPEG, PNG or FITS files here. Give a folder of full-disk images.";
+    if let Some(new) = inputs.iter().find(|input| found.images.is_empty() && !is_earlier(input)) {
+        let cause =
+            "there are no JPEG, PNG, TIFF or FITS files here. Give a folder of full-disk images.";
         return Err(Error::file(new, cause));
     }
     let (mut store, lock) = match lock {
@@ -233,7 +267,8 @@ fn index(
         let cause = format!("this folder holds {held}. Give each shard a folder of its own.");
         return Err(Error::file(&request.out, cause));
     }
-    let indexed = intake::update(&mut store, &inputs, found, grids, request.shard, progress)?;
+    let indexed =
+        intake::update(&mut store, &inputs, found, grids, (request.shard, arriving), progress)?;
     Ok((store, lock, indexed))
 }
 

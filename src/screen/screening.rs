@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use super::catalogue::selection::{Filter, Order, Tally};
 use super::catalogue::{Catalogue, Class, Frame, FrameId, List, Thresholds, Verdict};
+use super::curate::{Curation, Report, Selection};
 use super::inspect::{self, CellDistribution};
 use super::labels::{self, Exported, Imported, LabelInput, Offer, Prefer};
-use super::measure::{CellMap, Check};
+use super::measure::{CellMap, Check, origin};
 use super::methods::Model;
 use super::pictures::Pictures;
 use super::store::{self, MODEL_FILE, Store, lock, models};
@@ -25,6 +26,8 @@ pub struct Screening {
     model: Model,
     has_earlier_model: bool,
     user: String,
+    /// As the store had it when the frames were read.
+    runs: Option<String>,
 }
 
 impl Screening {
@@ -44,6 +47,7 @@ impl Screening {
         let user = ["USER", "USERNAME"].iter().find_map(|name| std::env::var(name).ok());
         Ok(Self {
             folder: folder.to_owned(),
+            runs: store.runs()?,
             catalogue: store.catalogue()?,
             store,
             model: Model::default(),
@@ -61,6 +65,17 @@ impl Screening {
     /// Ends a run: `write` makes its model the folder's.
     pub(super) fn save(&mut self, write: impl FnOnce(&Path, &Model) -> Result<()>) -> Result<()> {
         let _turn = lock::for_saving(&self.folder)?;
+        self.write_files(write)
+    }
+
+    /// The same for a run that leaves the model alone: a threshold may have been moved meanwhile.
+    pub(super) fn save_with_present_model(&mut self) -> Result<()> {
+        let _turn = lock::for_saving(&self.folder)?;
+        self.model.thresholds = models::present(&self.folder)?.thresholds;
+        self.write_files(|_, _| Ok(()))
+    }
+
+    fn write_files(&mut self, write: impl FnOnce(&Path, &Model) -> Result<()>) -> Result<()> {
         judgements::keep_scores(&self.catalogue, &mut self.store, &self.model)?;
         // Labelling may have gone on during the run.
         self.reload_labels()?;
@@ -85,6 +100,11 @@ impl Screening {
     /// Whether the lists are as new as the last label, image and model. After a kill they may not be.
     pub fn is_saved(&self) -> bool {
         lists::are_current(&self.folder)
+    }
+
+    /// Whether another process has brought in frames since, and finished with them.
+    pub fn is_outdated(&self) -> Result<bool> {
+        Ok(self.store.runs()? != self.runs && self.is_saved())
     }
 
     pub fn folder(&self) -> &Path {
@@ -122,7 +142,26 @@ impl Screening {
 
     /// The frames that pass the filter. Those with no score or time to order by come last.
     pub fn select(&self, filter: &Filter, order: Order) -> Vec<FrameId> {
-        filter.select(&self.catalogue, self.thresholds(), order)
+        filter.select(&self.catalogue, self.thresholds(), order, |frame| self.cause(frame))
+    }
+
+    /// The good frames that a data set should have.
+    pub fn curate(&self, curation: &Curation) -> Result<Selection> {
+        Selection::of(self, curation)
+    }
+
+    /// When each site, and any of them, had usable frames. Only the filter's site and times count.
+    pub fn report(&self, filter: &Filter) -> Result<Report> {
+        Report::of(self, filter)
+    }
+
+    /// The last frame of its site before it that has a picture.
+    pub fn previous(&self, frame: &Frame) -> Option<&Frame> {
+        let is_earlier = |other: &&Frame| other.time.is_some() && other.time < frame.time;
+        let earlier = self.catalogue.iter().filter(is_earlier);
+        earlier
+            .filter(|other| other.site == frame.site && other.facts.is_ok())
+            .max_by_key(|other| other.time)
     }
 
     pub fn tally(&self) -> Tally {
@@ -134,6 +173,13 @@ impl Screening {
         let mut sites = BTreeSet::new();
         sites.extend(self.catalogue.iter().filter_map(|frame| frame.site.as_deref()));
         sites.into_iter().collect()
+    }
+
+    /// The site that a name, in any letter case, or GONG's letter or code stands for.
+    pub fn site_named(&self, name: &str) -> Option<&str> {
+        let plain = |name: &str| name.to_lowercase().replace([' ', '-', '_'], "");
+        let names = [name, &origin::site_name(&name.to_uppercase())].map(plain);
+        self.sites().into_iter().find(|site| names.contains(&plain(site)))
     }
 
     pub fn pictures(&self) -> Pictures {
@@ -174,6 +220,11 @@ impl Screening {
     /// The verdict's cause in words; empty for a normal frame.
     pub fn reason(&self, frame: &Frame) -> String {
         self.model.reason(frame)
+    }
+
+    /// The check that the reason begins with.
+    pub fn cause(&self, frame: &Frame) -> Option<Check> {
+        self.model.cause(frame)
     }
 
     /// Each check's score, of which the frame's is the highest. Empty unless `auto` judged a disk.
@@ -254,7 +305,7 @@ impl Screening {
     /// Takes in labels as a run does, but fits nothing.
     pub fn import(&mut self, input: &LabelInput) -> Result<Imported> {
         self.take_in(&match input {
-            LabelInput::Table(path) => Offer::of_table(path)?,
+            LabelInput::Table(path, one_means) => Offer::of_table(path, *one_means)?,
             LabelInput::ClassFolders => Offer::of_class_folders(&self.catalogue)?,
         })
     }
@@ -275,9 +326,9 @@ impl Screening {
     }
 
     /// Writes one whole path a line, and returns how many.
-    pub fn export_list(&self, list: List, path: &Path) -> Result<usize> {
+    pub fn export_rejects(&self, path: &Path) -> Result<usize> {
         self.check_output(path)?;
-        lists::write(&self.catalogue, &self.model, list, path)
+        lists::write(&self.catalogue, &self.model, List::Reject, path)
     }
 
     /// As [`super::check_output`], and for the images and all that is no ordinary file too.

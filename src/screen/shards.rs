@@ -98,7 +98,7 @@ fn copy_frames(parts: &[Part], store: &mut Store, progress: &Progress) -> Result
         }
     }
     copy_absent_frames(parts, store)?;
-    store.end_run(&[])
+    store.end_run(&[], true)
 }
 
 /// What a shard no longer has is absent, unless its pixels have passed to another.

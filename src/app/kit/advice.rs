@@ -38,6 +38,7 @@ fn words(remedy: &Remedy) -> Option<&'static str> {
         Remedy::UseCpu => "Choose the CPU under “Expert settings”.",
         Remedy::WidenTail => "Drag the threshold in the histogram to the right.",
         Remedy::LowerResolution => "Choose a lower resolution.",
+        Remedy::SayWhatOneMeans => "Import it again, and choose what 1 and TRUE mean.",
         Remedy::Overwrite => "Choose another name.",
         Remedy::LocateInput => "Click “Find the input…”.",
         Remedy::FinishScan => "Finish it with the command that began it.",

@@ -6,12 +6,14 @@ use std::sync::Arc;
 use eframe::egui::{Button, Label, RichText, ScrollArea, Ui};
 
 use super::Action;
-use super::document::{Ask, Choice, Document, Export, Import, Step};
-use super::method_forms::{choose_evaluation, choose_method, quick_evaluation};
+use super::document::{Ask, Document, Export, Import, Step};
+use super::method_forms::{choose_evaluation, choose_limits, choose_method, quick_evaluation};
+use super::select_form::SelectForm;
 use crate::app::kit::{PathField, Wanted, widgets};
 use crate::screen::anomalyzer::Settings;
+use crate::screen::auto::Limit;
 use crate::screen::{
-    Disagreement, LabelInput, List, Method, Prefer, Request, Screening, evaluation,
+    Class, Disagreement, Filter, LabelInput, Method, Prefer, Request, Screening, evaluation,
 };
 
 pub struct Form {
@@ -21,17 +23,22 @@ pub struct Form {
     field: PathField,
     /// Why the last answer wouldn't do.
     objection: Option<String>,
+    /// The existing file that the user has been asked about.
+    existing: Option<PathBuf>,
 }
 
 enum Question {
     Method(Method, Settings),
+    Limits(Vec<(f32, Limit)>),
     SavedModel,
     Evaluate(evaluation::Settings),
-    Import,
+    /// With the class that 1 stands for.
+    Import(Option<Class>),
     Merge,
     Disagreements(Arc<Import>),
-    /// With the existing file that the user has been asked about.
-    Export(Export, Option<PathBuf>),
+    Export(Export),
+    Select(Box<SelectForm>),
+    Report(Filter),
     Folder,
 }
 
@@ -41,8 +48,9 @@ impl Form {
         let (folder, model) = (screening.folder().to_owned(), screening.model());
         let suggested = match ask {
             Ask::Export(Export::Labels) => format!("labels-{}.csv", screening.user()),
-            Ask::Export(Export::List(List::Keep)) => "keep.txt".to_owned(),
-            Ask::Export(Export::List(List::Reject)) => "reject.txt".to_owned(),
+            Ask::Select => "keep.txt".to_owned(),
+            Ask::Report => "report.pdf".to_owned(),
+            Ask::Export(Export::Rejects) => "reject.txt".to_owned(),
             Ask::Export(Export::Disagreements) => "disagreements.csv".to_owned(),
             _ => String::new(),
         };
@@ -50,7 +58,9 @@ impl Form {
         let beside = beside.components().as_path().display();
         let field = match ask {
             Ask::Folder => PathField::new(Wanted::Folder, beside.to_string()),
-            Ask::Export(_) => PathField::new(Wanted::NewFile, format!("{beside}-{suggested}")),
+            Ask::Export(_) | Ask::Select | Ask::Report => {
+                PathField::new(Wanted::NewFile, format!("{beside}-{suggested}"))
+            }
             _ => PathField::new(Wanted::File, ""),
         };
         let question = match ask {
@@ -58,45 +68,52 @@ impl Form {
                 let settings = model.anomalyzer().map(|fitted| fitted.settings).unwrap_or_default();
                 Question::Method(model.method(), settings)
             }
+            Ask::Limits => Question::Limits(model.limits()?.into()),
             Ask::SavedModel => Question::SavedModel,
             Ask::Evaluate => Question::Evaluate(
                 document.evaluated().map_or_else(quick_evaluation, |last| last.settings.clone()),
             ),
-            Ask::Import => Question::Import,
+            Ask::Import => Question::Import(None),
             Ask::Merge => Question::Merge,
             Ask::Disagreements => Question::Disagreements(document.ledger.last_import.clone()?),
-            Ask::Export(what) => Question::Export(what, None),
+            Ask::Export(what) => Question::Export(what),
+            Ask::Select => Question::Select(SelectForm::new(document).into()),
+            Ask::Report => Question::Report(document.browser.query.filter_with_dates()),
             Ask::Folder => Question::Folder,
             Ask::Figure | Ask::MethodsText => return None,
         };
-        Some(Self { question, folder, field, objection: None })
+        Some(Self { question, folder, field, objection: None, existing: None })
     }
 
     pub fn title(&self) -> (&'static str, f32) {
         let title = match self.question {
             Question::Method(..) => "How to judge the frames",
+            Question::Limits(_) => "The checks' limits",
             Question::SavedModel => "Apply a saved model",
             Question::Evaluate(_) => "Evaluate the methods",
             Question::Folder => "Where is the screening now?",
-            Question::Import => "Import labels",
+            Question::Import(_) => "Import labels",
             Question::Merge => "Merge a colleague's labels",
             Question::Disagreements(_) => return ("Where the labels disagree", 720.0),
-            Question::Export(Export::Labels, _) => "Export the labels",
-            Question::Export(Export::List(List::Keep), _) => "Export the keep list",
-            Question::Export(Export::List(List::Reject), _) => "Export the reject list",
-            Question::Export(Export::Disagreements, _) => "Export the disagreements",
+            Question::Export(Export::Labels) => "Export the labels",
+            Question::Select(_) => return ("Export the good frames", 560.0),
+            Question::Report(_) => "Export a report",
+            Question::Export(Export::Rejects) => "Export the reject list",
+            Question::Export(Export::Disagreements) => "Export the disagreements",
         };
         (title, 520.0)
     }
 
     pub fn show(&mut self, ui: &mut Ui) -> Option<Action> {
-        let Self { question, folder, field, objection } = self;
+        let Self { question, folder, field, objection, existing } = self;
+        let verb = if existing.is_some() { "Replace" } else { "Export" };
         let mut ask_path =
             |ui: &mut Ui, text, verb| field.ask(ui, text, objection.as_deref(), verb);
         let step = match question {
             Question::Method(method, settings) => {
                 return choose_method(ui, method, settings, folder);
             }
+            Question::Limits(limits) => return choose_limits(ui, limits, folder),
             Question::SavedModel => {
                 let text = "Give another screening folder, or its model.json. Its model and \
                             thresholds replace those here, and your labels stay.";
@@ -106,7 +123,7 @@ impl Form {
             Question::Evaluate(settings) => {
                 choose_evaluation(ui, settings).then(|| Step::Evaluate(settings.clone()))?
             }
-            Question::Import => {
+            Question::Import(one_means) => {
                 ui.label("Images in folders named normal and anomalous can be labelled by those.");
                 if widgets::button(
                     ui,
@@ -116,9 +133,10 @@ impl Form {
                     return Some(Step::Import(LabelInput::ClassFolders).into());
                 }
                 ui.separator();
-                let text = "Or give a table with the columns file, label and, if you like, kind. \
+                choose_sense(ui, one_means);
+                let text = "Or give a CSV or .xlsx table with the columns file, label and, if you like, kind. \
                             Labels that were given here stand.";
-                Step::Import(LabelInput::Table(ask_path(ui, text, "Import")?))
+                Step::Import(LabelInput::Table(ask_path(ui, text, "Import")?, *one_means))
             }
             Question::Merge => {
                 let text = "Give the table that they exported, or their screening folder. Where \
@@ -134,27 +152,46 @@ impl Form {
                 return Screening::is_folder(&path).then_some(Action::Reopen(path));
             }
             Question::Disagreements(import) => return disagreements(ui, import),
-            Question::Export(what, existing) => {
-                let verb = if existing.is_some() { "Replace" } else { "Export" };
-                let path = ask_path(ui, describe_export(*what), verb)?;
-                if path.exists() && existing.as_ref() != Some(&path) {
-                    *objection = Some(format!("{} exists. Replace it?", path.display()));
-                    *existing = Some(path);
-                    return None;
-                }
-                Step::Export(*what, path)
+            Question::Export(what) => {
+                Step::Export(*what, ask_path(ui, describe_export(*what), verb)?)
+            }
+            Question::Select(form) => form.show(ui, field)?,
+            Question::Report(filter) => {
+                let text = "Usable time, gaps and their causes, for the site and dates that are \
+                            listed. A name in .pdf, .svg or .png gives a figure, and one in .csv a table.";
+                Step::Report(filter.clone(), ask_path(ui, text, verb)?)
             }
         };
+        if let Step::Export(_, path) | Step::Report(_, path) = &step
+            && path.exists()
+            && existing.as_ref() != Some(path)
+        {
+            *objection = Some(format!("{} exists. Replace it?", path.display()));
+            *existing = Some(path.clone());
+            return None;
+        }
         Some(step.into())
     }
+}
+
+fn choose_sense(ui: &mut Ui, one_means: &mut Option<Class>) {
+    let senses = [
+        (None, "Not said", true, "For labels that are words"),
+        (Some(Class::Anomalous), "Bad frame", true, "0 and FALSE are then normal"),
+        (Some(Class::Normal), "Good frame", true, "0 and FALSE are then anomalous"),
+    ];
+    ui.horizontal(|ui| {
+        ui.weak("In a table, 1 and TRUE mean");
+        *one_means = widgets::tabs(ui, *one_means, &senses).unwrap_or(*one_means);
+    });
 }
 
 fn describe_export(what: Export) -> &'static str {
     match what {
         Export::Labels => "A table of every label, with who gave it and when, ready to merge.",
-        Export::List(_) => {
-            "One whole path a line. A frame goes by your label, and by its verdict if it has none \
-             or you were unsure. Absent frames are left out."
+        Export::Rejects => {
+            "The path of every frame that is unreadable, or labelled or judged anomalous, whatever the \
+             filters list. Absent frames are left out."
         }
         Export::Disagreements => "A table of each frame with both its labels.",
     }
@@ -163,7 +200,9 @@ fn describe_export(what: Export) -> &'static str {
 fn disagreements(ui: &mut Ui, import: &Import) -> Option<Action> {
     let (all, mut step) = (&import.imported.disagreements, None);
     let frames = widgets::counted(all.len(), "frame");
-    ui.label(format!("The label here stands for {frames}. Click one to look at it again."));
+    ui.label(format!(
+        "The label here stands for {frames}. Go through them to settle each by its picture."
+    ));
     let row = |ui: &mut Ui, first: &mut dyn FnMut(&mut Ui), rest: [RichText; 2]| {
         ui.columns(3, |columns| {
             columns[0].horizontal(first);
@@ -180,7 +219,7 @@ fn disagreements(ui: &mut Ui, import: &Import) -> Option<Action> {
             let mut name = |ui: &mut Ui| {
                 let name = Button::new(file.rsplit('/').next().unwrap_or_default()).truncate();
                 if ui.add(name.frame_when_inactive(false)).on_hover_text(file).clicked() {
-                    step = Some(Step::Choose(*frame, Choice::Only));
+                    step = Some(Step::Settle(*frame));
                 }
             };
             let labels =
@@ -189,7 +228,11 @@ fn disagreements(ui: &mut Ui, import: &Import) -> Option<Action> {
         }
     });
     let export = widgets::button_row(ui, |ui| {
-        if ui.add(widgets::primary("Keep mine")).on_hover_text("Change nothing more").clicked() {
+        let help = "List these frames, and show both labels beside each";
+        if ui.add(widgets::primary("Go through them")).on_hover_text(help).clicked() {
+            step = all.first().map(|first| Step::Settle(first.frame));
+        }
+        if widgets::button(ui, "Keep all of mine", "Change nothing more") {
             ui.close();
         }
         if let Some(theirs) = &import.overruled

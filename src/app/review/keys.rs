@@ -3,10 +3,9 @@
 use eframe::egui::{Key, KeyboardShortcut, Modifiers};
 
 use super::Action;
-use super::document::{Ask, Choice, Export, ModelAction, Move, Step};
+use super::document::{Ask, BrowseAction, Choice, Export, ModelAction, Move, Step};
 use super::panels::{LABELS, UNDO_HELP, ViewerAction, about_label};
 use crate::app::kit::keys::{Entry, ctrl, key, listed, unlisted};
-use crate::screen::List;
 
 pub const POINTER: [(&str, &str); 7] = [
     ("Click a thumbnail", "Show it large"),
@@ -37,12 +36,14 @@ pub fn entries() -> Vec<Entry<Action>> {
         listed("File", "Merge a colleague's labels…", None, Ask::Merge, "Yours stand where you disagree"),
         listed("File", "Show the disagreements…", None, Ask::Disagreements, "Those of the last import or merge"),
         listed("File", "Export the labels…", None, Ask::Export(Export::Labels), "As a table, for a colleague"),
-        listed("File", "Export the keep list…", None, Ask::Export(Export::List(List::Keep)), "The paths of the normal frames"),
-        listed("File", "Export the reject list…", None, Ask::Export(Export::List(List::Reject)), "The paths of the anomalous and unreadable frames"),
+        listed("File", "Export the good frames…", None, Ask::Select, "Those that are listed, or the best of each hour, as a data set"),
+        listed("File", "Export the reject list…", None, Ask::Export(Export::Rejects), "The paths of the anomalous and unreadable frames"),
+        listed("File", "Export a report…", None, Ask::Report, "Usable time, gaps and their causes"),
         listed("File", "Export figure…", ctrl(Key::E), Ask::Figure, "Of this frame, its cells or the evaluation"),
         listed("File", "Copy methods text", None, Ask::MethodsText, "A paragraph on this screening, for a paper"),
         listed("Model", "Refit on the labels", ctrl(Key::R), Step::Refit, "Learn from the labels, and judge all frames again"),
         listed("Model", "Undo the last refit", None, Step::UndoRefit, UNDO_HELP),
+        listed("Model", "Set the limits…", None, Ask::Limits, "Change a check's limit, or switch it off"),
         listed("Model", "Choose the method…", None, Ask::Method, "How the frames are judged"),
         listed("Model", "Apply a saved model…", None, Ask::SavedModel, "That of another screening folder"),
         listed("Model", "Evaluate the methods…", None, Ask::Evaluate, "Compare them on your labels"),
@@ -50,6 +51,8 @@ pub fn entries() -> Vec<Entry<Action>> {
         listed("Model", "Raise the threshold", key(Key::Period), ModelAction::NudgeThreshold(0.01), "Flag fewer frames"),
         listed("View", "Fit the frame", key(Key::F), ViewerAction::Fit, "Undo the zoom and pan"),
         listed("View", "Show or hide the cells", key(Key::C), ViewerAction::ToggleCells, "The tint on the parts that are at fault"),
+        listed("View", "Stretch the contrast", key(Key::S), BrowseAction::ToggleStretch, "Brings out thin cloud and fringes"),
+        listed("View", "Blink against the previous frame", key(Key::B), BrowseAction::ToggleBlink, "The one before it in time, at the same site"),
         listed("View", "Show or hide the large view", key(Key::G), ViewerAction::Toggle, "Without it, the thumbnails get the whole width"),
         unlisted("Next frame", key(Key::ArrowRight), go(Move::Frames(1))),
         unlisted("Previous frame", key(Key::ArrowLeft), go(Move::Frames(-1))),

@@ -32,11 +32,11 @@ pub fn show(
         out.extend(panels::filters(ui, browser, &tally).map(Action::Browse));
     });
     side(Panel::right("inspector"), 252.0, &mut |ui| {
-        panels::inspector(ui, screening, document.frame(), browser.selection.len(), out);
+        panels::inspector(ui, document, out);
         panels::distribution(ui, screening, browser, images);
     });
     let panel = Panel::bottom("timeline").frame(padded).resizable(false);
-    panel.exact_size(bottom.height()).show(ui, |ui| bottom.show(ui, document, out));
+    panel.exact_size(bottom.height(document)).show(ui, |ui| bottom.show(ui, document, out));
     CentralPanel::default().frame(padded).show(ui, |ui| {
         let mut grid = ui.max_rect();
         if !viewer.is_hidden {

@@ -8,6 +8,7 @@ use super::Action;
 use super::document::{Ask, Step};
 use crate::app::kit::widgets;
 use crate::screen::anomalyzer::{self, GRID_LIMITS};
+use crate::screen::auto::{Check, Limit};
 use crate::screen::{Method, Request, evaluation};
 
 /// A row for each method: the control that chooses it, and what it does.
@@ -97,4 +98,41 @@ pub fn choose_evaluation(ui: &mut Ui, settings: &mut evaluation::Settings) -> bo
             .on_hover_text("One fit: 70 % of the frames train, 10 % tune and 20 % are tested");
     });
     widgets::confirm_row(ui, "Evaluate") && !settings.methods.is_empty()
+}
+
+/// `limits` are each check's fitted one, and what the user makes of it.
+pub fn choose_limits(ui: &mut Ui, limits: &mut [(f32, Limit)], folder: &Path) -> Option<Action> {
+    ui.label(
+        "A frame beyond a limit is anomalous. A refit leaves the limits that you set here alone.",
+    );
+    Grid::new("limits").spacing([14.0, 4.0]).min_col_width(96.0).show(ui, |ui| {
+        for (check, (fitted, limit)) in Check::ALL.into_iter().zip(&mut *limits) {
+            let mut is_on = *limit != Limit::Off;
+            if ui.checkbox(&mut is_on, check.name()).on_hover_text(check.about()).changed() {
+                *limit = if is_on { Limit::Fitted } else { Limit::Off };
+            }
+            let usual = check.stated(*fitted);
+            let mut stated = if let Limit::At(at) = *limit { check.stated(at) } else { usual };
+            let field = DragValue::new(&mut stated)
+                .range(usual / 100.0..=usual * 100.0)
+                .speed(usual / 100.0);
+            let field =
+                field.custom_formatter(|value, _| check.stated_limit(check.stated(value as f32)));
+            let help = format!("Unless you set it, it is {}", check.stated_limit(*fitted));
+            let field =
+                ui.add_enabled(is_on, field).accessible_name(format!("{} limit", check.name()));
+            if field.on_hover_text(help).changed() && stated > 0.0 {
+                *limit = Limit::At(check.stated(stated));
+            }
+            if check as usize % 2 == 1 {
+                ui.end_row();
+            }
+        }
+    });
+    if widgets::button(ui, "Reset all", "Go back to the default or fitted limits") {
+        limits.iter_mut().for_each(|limit| limit.1 = Limit::Fitted);
+    }
+    let limits = Check::ALL.into_iter().zip(limits.iter().map(|limit| limit.1)).collect();
+    let request = Request { out: folder.to_owned(), limits, ..Request::default() };
+    widgets::confirm_row(ui, "Apply").then(|| Step::Run(request.into()).into())
 }

@@ -7,6 +7,7 @@ pub mod keys;
 mod layout;
 mod method_forms;
 mod panels;
+mod select_form;
 
 use std::path::PathBuf;
 
@@ -78,6 +79,7 @@ impl Review {
             Action::Step(Step::Refit | Step::ScreenAgain)
             | Action::Model(ModelAction::NudgeThreshold(_))
             | Action::Ask(Ask::Method | Ask::SavedModel | Ask::Evaluate) => is_idle,
+            Action::Ask(Ask::Limits) => is_idle && ledger.screening().model().has_limits(),
             Action::Ask(Ask::Disagreements) => ledger.has_disagreements(),
             _ => true,
         }

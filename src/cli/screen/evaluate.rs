@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::{LabelOptions, TuningOptions, describe_intake, one_of, within};
+use super::summary::describe_intake;
+use super::{LabelOptions, TuningOptions, one_of, within};
 use crate::cli::terminal::{self, Threads};
 use crate::screen::evaluation::{self, Evaluation, MAX_FOLDS, Settings, Subset, Table};
 use crate::screen::{LabelInput, Method, Request, Screening, Tuning};
@@ -71,7 +72,7 @@ fn request(
             (Vec::new(), labels)
         }
         Some(folder) => {
-            (Screening::open(&folder)?.inputs()?, labels.or(Some(LabelInput::Table(folder))))
+            (Screening::open(&folder)?.inputs()?, labels.or(Some(LabelInput::Table(folder, None))))
         }
         None if labels.is_none() && !Screening::is_folder(&out) => {
             let cause = "an evaluation needs labels. Add --labels CSV or --labels-from-folders.";

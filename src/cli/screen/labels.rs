@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::one_of;
+use super::{Sense, one_of};
 use crate::Error;
 use crate::cli::terminal;
 use crate::screen::{
@@ -75,12 +75,14 @@ enum Action {
     Import {
         /// The screening folder
         dir: PathBuf,
-        /// A table with the columns file,label[,kind]
-        #[arg(value_name = "CSV", required_unless_present = "from_folders")]
+        /// A CSV or .xlsx table with the columns file,label[,kind]
+        #[arg(value_name = "TABLE", required_unless_present = "from_folders")]
         table: Option<PathBuf>,
         /// Use the names of class folders, such as normal and anomalous
         #[arg(long, conflicts_with = "table")]
         from_folders: bool,
+        #[command(flatten)]
+        sense: Sense,
     },
     /// Add a colleague's labels, and list where they disagree with those here
     Merge {
@@ -131,9 +133,11 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
             0 => vec![format!("Nothing is left for {} to redo", screening.user())],
             count => vec![format!("Labels redone: {count}")],
         },
-        Action::Import { table, .. } => describe_import(
-            &screening.import(&table.map_or(LabelInput::ClassFolders, LabelInput::Table))?,
-        ),
+        Action::Import { table, sense, .. } => {
+            describe_import(&screening.import(&table.map_or(LabelInput::ClassFolders, |path| {
+                LabelInput::Table(path, sense.one_means)
+            }))?)
+        }
         Action::Merge { theirs, take_theirs, report, .. } => {
             if let Some(path) = report.as_ref().filter(|path| path.exists()) {
                 return Err(Error::file(path, "it exists. Choose another name.").into());

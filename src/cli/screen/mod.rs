@@ -1,29 +1,26 @@
 //! `sunsift screen` and `sunsift demo frames`.
 
+pub mod curate;
 pub mod evaluate;
 pub mod labels;
+pub mod summary;
 
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
 
-use self::labels::describe_import;
 use super::terminal::{self, Threads};
+use crate::Error;
 use crate::data::formats::picture::SIDE_LIMITS_PX;
 use crate::demo::frames::{Frames, MAX_COUNT};
-use crate::job::Shard;
+use crate::job::{Progress, Shard};
 use crate::screen::anomalyzer::GRID_LIMITS;
-use crate::screen::{
-    self, Class, Confusion, Frame, FrameId, Indexed, LabelInput, MAX_EPOCHS, MAX_MIN_CELLS, Method,
-    ModelChange, Outcome, Request, Screening, Tally, Training,
-};
-
-/// More frames than this are left to `frames.csv`.
-const MOST_NAMED: usize = 10;
+use crate::screen::auto::{Check, Limit};
+use crate::screen::{self, Class, LabelInput, MAX_EPOCHS, MAX_MIN_CELLS, Method, Request};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Images or folders of them (JPEG, PNG, FITS). With none, the frames that DIR has are judged
+    /// Images or folders of them (JPEG, PNG, TIFF, FITS). With none, the frames that DIR has are judged
     /// again
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
@@ -45,12 +42,22 @@ pub struct Arguments {
     /// it to go further back
     #[arg(long, conflicts_with_all = [
         "method", "model", "labels", "labels_from_folders", "refit", "threshold", "shard", "seed",
-        "epochs", "grid", "min_cells", "disk_only",
+        "epochs", "grid", "min_cells", "disk_only", "limit", "watch",
     ])]
     undo_refit: bool,
     /// Cells and frames that score higher are flagged [default: 0.7 for anomalyzer, else 0.5]
     #[arg(long, value_name = "0..1", value_parser = share)]
     threshold: Option<f32>,
+    /// Set one of auto's limits, such as blur=2.5, or switch it off with blur=off, or back with
+    /// blur=default; repeat it for more
+    #[arg(long, value_name = "CHECK=VALUE", value_parser = limit)]
+    limit: Vec<(Check, Limit)>,
+    /// Go on screening the images that arrive, until it is stopped
+    #[arg(long, requires = "paths", conflicts_with = "shard")]
+    watch: bool,
+    /// Print the summary as one line of JSON
+    #[arg(long)]
+    json: bool,
     /// Screen only the I-th of N shares of the images, for `sunsift merge`
     #[arg(long, value_name = "I/N", requires = "paths")]
     shard: Option<Shard>,
@@ -73,18 +80,29 @@ pub struct Arguments {
 
 #[derive(clap::Args)]
 pub(super) struct LabelOptions {
-    /// Take in the labels of a table with the columns file,label[,kind], and learn from them
-    #[arg(long, value_name = "CSV")]
+    /// Take in the labels of a CSV or .xlsx table with the columns file,label[,kind], and learn from
+    /// them
+    #[arg(long, value_name = "TABLE")]
     labels: Option<PathBuf>,
+    #[command(flatten)]
+    sense: Sense,
     /// The same for class folders, such as normal and anomalous
     #[arg(long, conflicts_with = "labels")]
     labels_from_folders: bool,
 }
 
+#[derive(clap::Args)]
+struct Sense {
+    /// What 1, TRUE and yes stand for in a table of labels
+    #[arg(long, value_name = "CLASS", ignore_case = true)]
+    #[arg(value_parser = one_of([Class::Normal, Class::Anomalous], Class::name))]
+    one_means: Option<Class>,
+}
+
 impl LabelOptions {
     pub fn input(self) -> Option<LabelInput> {
         self.labels
-            .map(LabelInput::Table)
+            .map(|path| LabelInput::Table(path, self.sense.one_means))
             .or(self.labels_from_folders.then_some(LabelInput::ClassFolders))
     }
 }
@@ -113,97 +131,24 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
         disk_only: arguments.disk_only,
         threshold: arguments.threshold,
         min_cells: arguments.min_cells,
+        limits: arguments.limit,
         seed: arguments.tuning.seed,
         epochs: arguments.tuning.epochs,
         shard: arguments.shard,
     };
-    report(&terminal::watch(move |progress| screen::run(&request, progress))?)
-}
-
-pub(super) fn report(outcome: &Outcome) -> anyhow::Result<()> {
-    let mut lines = describe_intake(outcome);
-    lines.extend(summary(&outcome.screening));
-    lines.extend(
-        outcome.change.iter().flat_map(|change| describe_change(change, &outcome.screening)),
+    let print = if arguments.json { summary::print_json } else { summary::print };
+    if !arguments.watch {
+        return print(&terminal::watch(move |progress| screen::run(&request, progress))?);
+    }
+    terminal::note(
+        "watching for images. Stop it with Ctrl+C; the same command goes on from there.",
     );
-    lines.push(format!(
-        "Wrote frames.csv, keep.txt, reject.txt and model.json in {}",
-        outcome.screening.folder().display()
-    ));
-    lines.extend(outcome.warnings.iter().map(|warning| format!("Warning: {warning}")));
-    terminal::print(&lines)
-}
-
-/// The files that were read, and the labels that were taken in.
-pub(super) fn describe_intake(outcome: &Outcome) -> Vec<String> {
-    let Indexed { read, unchanged, gone } = outcome.indexed;
-    let files = (outcome.indexed != Indexed::default())
-        .then(|| format!("Files: {read} read, {unchanged} unchanged, {gone} gone"));
-    files.into_iter().chain(outcome.imported.iter().flat_map(describe_import)).collect()
-}
-
-fn summary(screening: &Screening) -> Vec<String> {
-    let model = screening.model();
-    let Tally { normal, anomalous, unreadable, duplicates, absent, confusion, .. } =
-        screening.tally();
-    let training = match model.trained_on {
-        Training { normal: 0, anomalous: 0 } => "no labels".to_owned(),
-        Training { normal, anomalous } => {
-            format!("fitted on {normal} normal and {anomalous} anomalous frames")
-        }
-    };
-    let mut lines = vec![
-        format!(
-            "Method: {}, {training}, threshold {}",
-            model.method().name(),
-            model.thresholds.score
-        ),
-        format!(
-            "Verdicts: {normal} normal, {anomalous} anomalous, {unreadable} unreadable; \
-             duplicates: {duplicates}"
-        ),
-    ];
-    if absent > 0 {
-        lines.push(format!("Absent, and so on neither list: {absent} of those"));
-    }
-    lines.extend(model.settings().map(|settings| format!("Settings: {settings}")));
-    if confusion != Confusion::default() {
-        let [caught, passed, false_alarms, missed] = confusion.counts();
-        let f1 = confusion.f1().map(|f1| format!(", F1 {f1:.3}")).unwrap_or_default();
-        lines.push(format!(
-            "Against the labels, any that it was fitted on included: \
-             TP {caught}, TN {passed}, FP {false_alarms}, FN {missed}{f1}"
-        ));
-    }
-    lines
-}
-
-fn describe_change(change: &ModelChange, screening: &Screening) -> Vec<String> {
-    let name = |ids: &[FrameId], say: &dyn Fn(&Frame) -> String| {
-        let frames = ids.iter().take(MOST_NAMED).filter_map(|&id| screening.frame(id));
-        let more = ids.len().checked_sub(MOST_NAMED).filter(|&more| more > 0);
-        let named = frames.map(|frame| format!("  {}: {}", frame.file, say(frame)));
-        named.chain(more.map(|more| format!("  … and {more} more"))).collect::<Vec<_>>()
-    };
-    let verdict = |frame: &Frame| screening.verdict(frame).name();
-    let mut lines = change.settings.clone();
-    if lines.is_empty() && screening.model().has_limits() {
-        lines.push("No limit has moved".to_owned());
-    }
-    lines.push(change.summary());
-    lines.extend(name(&change.rejudged, &|frame| format!("now {}", verdict(frame))));
-    if !change.doubted.is_empty() {
-        let count = change.doubted.len();
-        lines.push(format!("Doubted labels, which still decide their frames' list: {count}"));
-        lines.extend(name(&change.doubted, &|frame| {
-            let label = frame.class().map_or("", Class::name);
-            format!("labelled {label}, but judged {}", verdict(frame))
-        }));
-    }
-    if screening.has_earlier_model() {
-        lines.push("--undo-refit goes back to the model before this one".to_owned());
-    }
-    lines
+    let mut print_next = print;
+    Ok(screen::watch(&request, &Progress::default(), |outcome| {
+        let later = if arguments.json { print } else { summary::print_round };
+        std::mem::replace(&mut print_next, later)(outcome)
+            .map_err(|cause| Error::invalid(cause.to_string()))
+    })?)
 }
 
 #[derive(clap::Args)]
@@ -256,4 +201,19 @@ fn share(text: &str) -> Result<f32, &'static str> {
         .ok()
         .filter(|value| (0.0..=1.0).contains(value))
         .ok_or("give a number from 0 to 1, such as 0.7")
+}
+
+fn limit(text: &str) -> Result<(Check, Limit), String> {
+    let (name, value) =
+        text.split_once('=').ok_or("give a check and its limit, such as blur=2.5")?;
+    let unknown = || format!("the checks are {}", Check::ALL.map(Check::key).join(", "));
+    let check = Check::from_word(name).ok_or_else(unknown)?;
+    let limit = match value.trim().to_lowercase().as_str() {
+        "off" => Limit::Off,
+        "default" => Limit::Fitted,
+        number => {
+            Limit::At(check.stated(number.parse().map_err(|_| "give a number, off or default")?))
+        }
+    };
+    Ok((check, limit))
 }

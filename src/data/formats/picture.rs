@@ -1,10 +1,13 @@
-//! One grey picture, whole and in memory, from a JPEG, PNG or FITS file.
+//! One grey picture, whole and in memory, from a JPEG, PNG, TIFF or FITS file.
 
 use std::io::Cursor;
 use std::path::Path;
 
 use image::metadata::Orientation;
-use image::{DynamicImage, GrayImage, ImageDecoder, ImageFormat, ImageReader, Limits, RgbImage};
+use image::{
+    DynamicImage, GrayImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits, RgbImage,
+};
+use ndarray::Axis;
 use serde::{Deserialize, Serialize};
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::errors::DecodeErrors;
@@ -30,11 +33,14 @@ pub enum Storage {
     Jpeg,
     Png8,
     Png16,
+    Tiff8,
+    DeepTiff,
     Fits,
 }
 
 impl Storage {
-    pub const ALL: [Self; 4] = [Self::Jpeg, Self::Png8, Self::Png16, Self::Fits];
+    pub const ALL: [Self; 6] =
+        [Self::Jpeg, Self::Png8, Self::Png16, Self::Tiff8, Self::DeepTiff, Self::Fits];
 
     /// Also how screening folders record it, so these never change.
     pub fn name(self) -> &'static str {
@@ -42,6 +48,8 @@ impl Storage {
             Self::Jpeg => "JPEG",
             Self::Png8 => "8-bit PNG",
             Self::Png16 => "16-bit PNG",
+            Self::Tiff8 => "8-bit TIFF",
+            Self::DeepTiff => "deep TIFF",
             Self::Fits => "FITS",
         }
     }
@@ -82,33 +90,67 @@ fn decode(bytes: &[u8]) -> Result<Picture> {
     let ((mut image, orientation), mut storage) = match image::guess_format(bytes) {
         Ok(ImageFormat::Jpeg) => (decode_jpeg(bytes)?, Storage::Jpeg),
         Ok(ImageFormat::Png) => (decode_png(bytes)?, Storage::Png8),
+        Ok(ImageFormat::Tiff) => (decode_tiff(bytes)?, Storage::Tiff8),
         _ => {
             return Err(Error::invalid(
-                "this is not a JPEG, PNG or FITS picture. Copy or download it again.",
+                "this is not a JPEG, PNG, TIFF or FITS picture. Copy or download it again.",
             ));
         }
     };
     image.apply_orientation(orientation);
     let (width, height, colour) = (image.width() as usize, image.height() as usize, image.color());
-    let samples = if colour.bytes_per_pixel() > colour.channel_count() {
-        storage = Storage::Png16;
-        Samples::Floats(image.into_luma16().iter().map(|&sample| f32::from(sample)).collect())
-    } else {
-        Samples::Bytes(image.into_luma8().into_raw())
+    let depth = colour.bytes_per_pixel() / colour.channel_count();
+    if depth > 1 {
+        storage = if storage == Storage::Png8 { Storage::Png16 } else { Storage::DeepTiff };
+    }
+    let samples = match depth {
+        1 => Samples::Bytes(image.into_luma8().into_raw()),
+        2 => Samples::Floats(image.into_luma16().iter().map(|&it| f32::from(it)).collect()),
+        _ => Samples::Floats(
+            image.into_rgb32f().as_chunks().0.iter().map(|&it| known(grey(it))).collect(),
+        ),
     };
     Ok(Picture { width, height, storage, samples, header: Header::default() })
 }
 
 fn decode_png(bytes: &[u8]) -> Result<(DynamicImage, Orientation)> {
-    let mut reader = ImageReader::with_format(Cursor::new(bytes), ImageFormat::Png);
+    decode_within(bytes, ImageFormat::Png, MAX_PNG_EXTRA_BYTES)
+}
+
+/// Its decoder counts the pixels towards the limit.
+fn decode_tiff(bytes: &[u8]) -> Result<(DynamicImage, Orientation)> {
+    decode_within(bytes, ImageFormat::Tiff, 2 * MAX_FILE_BYTES)
+}
+
+fn decode_within(
+    bytes: &[u8],
+    format: ImageFormat,
+    most_bytes: u64,
+) -> Result<(DynamicImage, Orientation)> {
+    let refusal = |cause| match cause {
+        ImageError::Unsupported(cause) => {
+            Error::invalid(format!("{cause}. Save it as a PNG or a FITS file."))
+        }
+        cause => damaged(cause),
+    };
+    let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
     let mut limits = Limits::default();
-    limits.max_alloc = Some(MAX_PNG_EXTRA_BYTES);
+    limits.max_alloc = Some(most_bytes);
     reader.limits(limits);
-    let mut decoder = reader.into_decoder().map_err(damaged)?;
+    let mut decoder = reader.into_decoder().map_err(refusal)?;
     let (width, height) = decoder.dimensions();
     check_size(width as usize, height as usize)?;
-    let orientation = decoder.orientation().map_err(damaged)?;
-    Ok((DynamicImage::from_decoder(decoder).map_err(damaged)?, orientation))
+    let orientation = decoder.orientation().map_err(refusal)?;
+    Ok((DynamicImage::from_decoder(decoder).map_err(refusal)?, orientation))
+}
+
+/// By sRGB's weights, as for every other format.
+fn grey([red, green, blue]: [f32; 3]) -> f32 {
+    0.2126 * red + 0.7152 * green + 0.0722 * blue
+}
+
+fn known(value: f32) -> f32 {
+    if value.is_nan() { 0.0 } else { value }
 }
 
 /// Not through `image`, which has the decoder fill what is cut off or damaged with grey. That would
@@ -151,8 +193,11 @@ fn damaged(cause: impl ToString) -> Error {
 }
 
 fn read_fits(path: &Path, format: Format) -> Result<Picture> {
-    let picture = format.variables(path)?.into_iter().find_map(|image| {
-        <[usize; 2]>::try_from(image.long_axes()).ok().map(|shape| (image, shape))
+    let images = format.variables(path)?;
+    let with_axes = |count| images.iter().filter(move |image| image.long_axes().len() == count);
+    let picture = with_axes(2).chain(with_axes(3)).find_map(|image| match image.long_axes()[..] {
+        [height, width] | [3, height, width] | [height, width, 3] => Some((image, [height, width])),
+        _ => None,
     });
     let (image, [height, width]) = picture.ok_or_else(|| {
         Error::invalid(
@@ -160,18 +205,21 @@ fn read_fits(path: &Path, format: Format) -> Result<Picture> {
         )
     })?;
     check_size(width, height)?;
-    let values = image.array.read_all()?;
+    let mut values = image.array.read_all()?;
+    if let Some(axis) = values.shape().iter().position(|&length| length == 3) {
+        values = values.map_axis(Axis(axis), |colours| grey([colours[0], colours[1], colours[2]]));
+    }
     let mut samples = Vec::with_capacity(width * height);
     // FITS starts at the bottom.
     for row in values.to_shape((height, width)).at(path)?.outer_iter().rev() {
-        samples.extend(row.iter().map(|&value| if value.is_nan() { 0.0 } else { value }));
+        samples.extend(row.iter().copied().map(known));
     }
     Ok(Picture {
         width,
         height,
         storage: Storage::Fits,
         samples: Samples::Floats(samples),
-        header: image.header,
+        header: image.header.clone(),
     })
 }
 

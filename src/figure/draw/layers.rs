@@ -39,7 +39,7 @@ pub fn draw(canvas: &mut Canvas, layer: &Layer, axes: [&Axis; 2], frame: Area) -
         Shape::Cloud { is_faint, .. } => cloud(canvas, dots.into_iter(), colour, *is_faint),
         Shape::Cross(_) => cross(canvas, dots[0], colour),
         Shape::Dots(_) => dots.into_iter().for_each(|at| canvas.dot(at, DOT_PT, colour)),
-        Shape::Band(_) | Shape::Tint(_) | Shape::Swatch => {}
+        Shape::Band(_) | Shape::Tint(_) | Shape::Blocks(_) | Shape::Swatch => {}
     }
     Ok(())
 }
@@ -51,7 +51,7 @@ pub fn draw_sample(canvas: &mut Canvas, layer: &Layer, area: Area) {
         Shape::Line { width_pt, .. } => canvas.stroke(&[across], colour, width_pt),
         Shape::Rule { dashed, .. } => rule(canvas, &[across.into()], colour, dashed),
         Shape::Band(_) => canvas.fill(&[area.corners()], colour, Geometry::BAND_OPACITY),
-        Shape::Image(..) | Shape::Picture(_) | Shape::Swatch => {
+        Shape::Image(..) | Shape::Picture(_) | Shape::Blocks(_) | Shape::Swatch => {
             canvas.fill(&[area.corners()], colour, 1.0)
         }
         Shape::Bars(_) | Shape::Tint(_) => {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::label::{Class, Label};
 use super::verdict::{Judgement, List, Thresholds, Verdict};
-use crate::screen::measure::Facts;
+use crate::screen::measure::{Facts, Measures};
 
 /// Names a frame for as long as its screening folder lasts, even if the image moves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -45,6 +45,16 @@ impl Frame {
         self.label.as_ref().map(|label| label.class)
     }
 
+    /// `None` where no solar disk was found.
+    pub fn measures(&self) -> Option<&Measures> {
+        self.facts.as_ref().ok()?.measures.as_ref()
+    }
+
+    /// From 0 to 1, and higher is better. `None` if it is unreadable, or has not had every check.
+    pub fn quality(&self) -> Option<f32> {
+        self.facts.as_ref().ok()?.measures.as_ref().map_or(Some(0.0), Measures::quality)
+    }
+
     /// Whether it is labelled normal or anomalous.
     pub(in crate::screen) fn is_classed(&self) -> bool {
         self.class().is_some_and(|class| class != Class::Unsure)
@@ -80,9 +90,14 @@ impl Frame {
 
     /// `None` for an absent frame.
     pub(in crate::screen) fn list(&self, thresholds: Thresholds) -> Option<List> {
-        (!self.is_absent).then(|| match (self.class(), self.verdict(thresholds)) {
-            (Some(Class::Normal), _) | (None | Some(Class::Unsure), Verdict::Normal) => List::Keep,
-            _ => List::Reject,
-        })
+        (!self.is_absent).then(|| if self.is_good(thresholds) { List::Keep } else { List::Reject })
+    }
+
+    /// By its label if that is normal or anomalous, and else by its verdict.
+    pub(in crate::screen) fn is_good(&self, thresholds: Thresholds) -> bool {
+        matches!(
+            (self.class(), self.verdict(thresholds)),
+            (Some(Class::Normal), _) | (None | Some(Class::Unsure), Verdict::Normal)
+        )
     }
 }

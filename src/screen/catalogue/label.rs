@@ -2,9 +2,18 @@
 
 use jiff::Timestamp;
 
+use crate::screen::measure::Check;
+
 /// The kinds of anomaly that have a key of their own. Any other text is allowed too.
-pub const ANOMALY_KINDS: [&str; 6] =
-    ["cloud", "obstruction", "uncentred or smeared", "oversaturated", "no texture", "other"];
+pub const ANOMALY_KINDS: [&str; 7] = [
+    "cloud",
+    "obstruction",
+    "uncentred or smeared",
+    "oversaturated",
+    "no texture",
+    "other",
+    "blurred",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Class {
@@ -28,7 +37,8 @@ impl Class {
     /// Reads the words that tables and class folders use. Not 0, 1, yes or no, which could mean
     /// either.
     pub fn from_word(word: &str) -> Option<Self> {
-        match word.to_lowercase().replace(['-', '_', ' '], "").as_str() {
+        let word = word.to_lowercase().replace(['-', '_', ' '], "");
+        match ["images", "frames"].iter().find_map(|end| word.strip_suffix(end)).unwrap_or(&word) {
             "normal" | "nonanomalous" | "good" | "clean" | "clear" => Some(Self::Normal),
             "anomalous" | "anomaly" | "anomalies" | "bad" | "corrupt" | "cloud" | "cloudy" => {
                 Some(Self::Anomalous)
@@ -37,6 +47,29 @@ impl Class {
             _ => None,
         }
     }
+}
+
+/// Whether a word names a kind of anomaly, and so says that a frame is anomalous.
+pub fn is_kind(word: &str) -> bool {
+    const OTHERS: [&str; 14] = [
+        "clouds",
+        "cloudy",
+        "obstructed",
+        "uncentred",
+        "uncentered",
+        "smeared",
+        "saturated",
+        "overexposed",
+        "blurry",
+        "defocused",
+        "noisy",
+        "blank",
+        "off band",
+        "continuum",
+    ];
+    let word = word.trim().to_lowercase().replace(['-', '_'], " ");
+    ANOMALY_KINDS.iter().chain(&OTHERS).any(|kind| *kind == word)
+        || Check::from_word(&word).is_some()
 }
 
 /// How a label came into the folder.

@@ -2,10 +2,12 @@
 //! that has them shows it.
 
 mod copies;
+pub mod dates;
 mod frame;
 mod label;
 pub mod metrics;
 pub mod names;
+mod neighbours;
 pub mod selection;
 mod verdict;
 
@@ -15,7 +17,7 @@ use std::sync::Arc;
 
 use self::copies::Copies;
 pub use self::frame::{Frame, FrameId};
-pub use self::label::{ANOMALY_KINDS, Class, Label, Source};
+pub use self::label::{ANOMALY_KINDS, Class, Label, Source, is_kind};
 use self::names::Names;
 pub use self::verdict::{Judgement, List, MAX_MIN_CELLS, Thresholds, Verdict, sigmoid};
 use crate::{Result, files};
@@ -49,6 +51,7 @@ impl Catalogue {
         Arc::make_mut(&mut catalogue.frames)
             .retain(|frame| !former.contains(&frame.id) && !has_passed(frame));
         copies::mark_duplicates(&mut catalogue);
+        neighbours::compare(Arc::make_mut(&mut catalogue.frames).as_mut_slice());
         catalogue
     }
 

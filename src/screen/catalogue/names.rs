@@ -5,8 +5,10 @@ use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use crate::files;
 
-const ENDINGS: [&str; 10] =
-    [".jpg", ".jpeg", ".png", ".fits", ".fit", ".fts", ".fz", ".fits.gz", ".fit.gz", ".fts.gz"];
+const ENDINGS: [&str; 12] = [
+    ".jpg", ".jpeg", ".png", ".tif", ".tiff", ".fits", ".fit", ".fts", ".fz", ".fits.gz",
+    ".fit.gz", ".fts.gz",
+];
 
 pub struct Names {
     /// The deepest folder that holds all that has been screened and is still there.
@@ -34,7 +36,13 @@ impl Names {
 /// Whether screening a folder would pick up a file of this name.
 pub fn is_picture_name(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-    ENDINGS.iter().any(|ending| name.ends_with(ending))
+    without_ending(&name).is_some()
+}
+
+/// `None` if a name in lower case is no picture's.
+pub fn without_ending(name: &str) -> Option<&str> {
+    let stem = ENDINGS.iter().find_map(|ending| name.strip_suffix(ending))?;
+    Some(without_ending(stem).unwrap_or(stem))
 }
 
 /// Where a frame is recorded once the file at `path` has been given other pixels.

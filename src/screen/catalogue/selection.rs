@@ -1,5 +1,6 @@
 //! Filtering, ordering and counting the frames in memory.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -8,6 +9,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::metrics::Confusion;
 use super::{Catalogue, Class, Frame, FrameId, List, Thresholds, Verdict};
+use crate::screen::measure::Check;
 
 /// The default lets every frame through.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -17,7 +19,11 @@ pub struct Filter {
     pub from: Option<Timestamp>,
     pub before: Option<Timestamp>,
     pub verdict: Option<Verdict>,
+    /// The first that is given for its verdict.
+    pub reason: Option<Check>,
     pub label: LabelFilter,
+    /// Of its label.
+    pub kind: Option<String>,
     pub hide_duplicates: bool,
     pub hide_absent: bool,
     /// Only these frames, such as those that an evaluation misjudged.
@@ -43,6 +49,9 @@ pub enum Order {
     /// Unlabelled frames first, and of those the nearest to the threshold: a label there teaches
     /// most.
     LeastCertain,
+    BestQuality,
+    /// Worst first by one check's measure.
+    Check(Check),
     Time,
     Name,
 }
@@ -73,8 +82,11 @@ impl Filter {
         catalogue: &Catalogue,
         thresholds: Thresholds,
         order: Order,
+        reason_of: impl Fn(&Frame) -> Option<Check>,
     ) -> Vec<FrameId> {
-        let chosen = catalogue.iter().filter(|frame| self.passes(frame, thresholds));
+        let has_reason = |frame: &&Frame| self.reason.is_none() || self.reason == reason_of(frame);
+        let chosen =
+            catalogue.iter().filter(|frame| self.passes(frame, thresholds)).filter(has_reason);
         // The bits of numbers that aren't negative sort as the numbers do.
         let bits = |value: Option<f32>| value.map_or(u32::MAX, f32::to_bits);
         match order {
@@ -87,6 +99,11 @@ impl Filter {
                     frame.is_absent,
                     bits(frame.score(thresholds).map(|score| (score - thresholds.score).abs())),
                 )
+            }),
+            Order::BestQuality => sorted(chosen, |frame| bits(frame.quality().map(|it| 1.0 - it))),
+            Order::Check(check) => sorted(chosen, |frame| {
+                let measure = frame.measures().map(|measures| measures.values[check as usize]);
+                Reverse(measure.filter(|it| !it.is_nan()).map(|it| it.abs().to_bits()))
             }),
             Order::Time => {
                 sorted(chosen, |frame| frame.time.map_or(i64::MAX, Timestamp::as_second))
@@ -104,6 +121,8 @@ impl Filter {
             LabelFilter::Conflicting => frame.has_conflict,
         };
         label_fits
+            && (self.kind.is_none()
+                || self.kind.as_ref() == frame.label.as_ref().map(|it| &it.kind))
             && self.among.as_ref().is_none_or(|among| among.contains(&frame.id))
             && (self.site.is_none() || self.site == frame.site)
             && self.from.is_none_or(|from| frame.time.is_some_and(|time| time >= from))

@@ -111,7 +111,8 @@ pub fn run(
     let model = models::present(&request.out)?;
     // A folder that has the finer grid has the coarser too.
     let grid = settings.methods.iter().filter_map(|method| method.profile().grid).max();
-    let (mut outcome, _lock) = run::take_in(request, lock, &model, grid, progress)?;
+    let (mut outcome, _lock) =
+        run::take_in(request, (lock, &Default::default()), &model, grid, progress)?;
     outcome.screening.judge_with(model, progress)?;
     outcome.screening.save(models::replace)?;
     let evaluation = Evaluation::of(&outcome.screening, settings, grid, progress)?;

@@ -3,7 +3,7 @@
 mod recognise;
 pub mod walk;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs::File;
 use std::panic::catch_unwind;
 use std::path::{Path, PathBuf};
@@ -11,6 +11,7 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
+use serde::Serialize;
 
 pub use self::recognise::{Contents, recognise};
 use super::measure::{Features, Origin};
@@ -18,28 +19,70 @@ use super::methods::Method;
 use super::store::{Record, Share, Store};
 use crate::files::Stamp;
 use crate::job::{Progress, Shard};
+use crate::look::counted;
 use crate::{Error, Result};
 
 /// A killed run loses about this much work at most.
 const COMMIT_EVERY: Duration = Duration::from_millis(500);
 
 /// What a run found, in files.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Indexed {
     /// New or changed, and so decoded.
     pub read: usize,
     pub unchanged: usize,
     /// No longer there. They stay as absent frames.
     pub gone: usize,
+    /// Still being written, as far as a watch can tell.
+    pub waiting: usize,
+    /// Those that are no images, by their extension.
+    pub passed_over: BTreeMap<String, usize>,
+}
+
+/// The files that a watch has lately seen change.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Arriving {
+    /// They are not read yet.
+    pub growing: HashSet<PathBuf>,
+    /// If they can't be read, their writer may only have paused.
+    pub recent: HashSet<PathBuf>,
+}
+
+/// Of the files that were to be read.
+struct Read {
+    /// Those that turned out to be frames that had gone from another path.
+    moved: usize,
+    /// Those that went before their turn, which are no bad frames.
+    vanished: Vec<PathBuf>,
+    waiting: usize,
+}
+
+impl Indexed {
+    /// A sentence, if any file was.
+    pub fn passed_over_text(&self) -> Option<String> {
+        let mut kinds = Vec::from_iter(&self.passed_over);
+        kinds.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
+        let kind = |(ending, count): &(&String, &usize)| match ending.as_str() {
+            "" => format!("{count} with no extension"),
+            ending => format!("{count} .{ending}"),
+        };
+        let (named, more) = (
+            Vec::from_iter(kinds.iter().take(4).map(kind)),
+            if kinds.len() > 4 { ", …" } else { "" },
+        );
+        let files = counted(self.passed_over.values().sum(), "file");
+        (!kinds.is_empty())
+            .then(|| format!("Passed over, as no images: {files} ({}{more})", named.join(", ")))
+    }
 }
 
 /// `found` is what lies under `inputs`. Files of earlier runs are checked too, except in a shard.
 pub fn update(
     store: &mut Store,
     inputs: &[PathBuf],
-    mut found: BTreeMap<PathBuf, Option<Stamp>>,
+    walk::Found { images: mut found, others }: walk::Found,
     grids: &[usize],
-    shard: Option<Shard>,
+    (shard, arriving): (Option<Shard>, &Arriving),
     progress: &Progress,
 ) -> Result<Indexed> {
     let share = shard.map(|shard| Share::take(shard, &mut found));
@@ -71,10 +114,16 @@ pub fn update(
     store.begin_run(inputs, &root, &presence, share)?;
 
     let listed = found.len();
-    let (moved, vanished) = read_all(store, found, grids, progress)?;
-    store.end_run(&vanished)?;
-    let gone = presence.iter().filter(|(_, present)| !present).count().saturating_sub(moved);
-    Ok(Indexed { read: listed - vanished.len(), unchanged, gone: gone + vanished.len() })
+    found.retain(|path, _| !arriving.growing.contains(path));
+    let growing = listed - found.len();
+    let Read { moved, vanished, waiting } =
+        read_all(store, found, grids, &arriving.recent, progress)?;
+    let (waiting, gone) =
+        (waiting + growing, presence.iter().filter(|(_, present)| !present).count());
+    let (read, gone) =
+        (listed - vanished.len() - waiting, gone.saturating_sub(moved) + vanished.len());
+    store.end_run(&vanished, read + gone + presence.len() > 0)?;
+    Ok(Indexed { read, unchanged, gone, waiting, passed_over: others })
 }
 
 /// Reads the frames that lack one of these grids. No frame comes or goes.
@@ -92,18 +141,22 @@ pub fn measure_on(store: &mut Store, grids: &[usize], progress: &Progress) -> Re
         }
     }
     let read = files.len();
-    let vanished = if read > 0 { read_all(store, files, grids, progress)?.1 } else { Vec::new() };
+    let vanished = if read > 0 {
+        read_all(store, files, grids, &HashSet::new(), progress)?.vanished
+    } else {
+        Vec::new()
+    };
     vanished.first().map_or(Ok(Indexed { read, ..Indexed::default() }), |path| Err(missing(path)))
 }
 
-/// Decodes on all cores while one thread writes. Returns how many files turned out to have moved,
-/// and those that went before their turn, which are no bad frames.
+/// Decodes on all cores while one thread writes.
 fn read_all(
     store: &mut Store,
     files: BTreeMap<PathBuf, Option<Stamp>>,
     grids: &[usize],
+    recent: &HashSet<PathBuf>,
     progress: &Progress,
-) -> Result<(usize, Vec<PathBuf>)> {
+) -> Result<Read> {
     progress.begin("Reading images", files.len())?;
     // The usual grids are always measured, so that changing the method reads nothing again.
     let usual = Method::ALL.into_iter().filter_map(|method| method.profile().grid);
@@ -114,16 +167,14 @@ fn read_all(
         let read = |sender: &mut SyncSender<Record>, (path, stamp): (PathBuf, Option<Stamp>)| {
             let record = read_one(path, stamp, grids);
             progress.advance(1)?;
-            if record.features.is_err()
-                && stamp.is_some()
-                && record.path.try_exists().is_ok_and(|is| !is)
-            {
+            let is_gone = || stamp.is_some() && record.path.try_exists().is_ok_and(|is| !is);
+            if record.features.is_err() && (recent.contains(&record.path) || is_gone()) {
                 return Ok(Some(record.path));
             }
             // The writer hangs up only on an error, which is the one to report.
             sender.send(record).map(|()| None).map_err(|_| Error::Cancelled)
         };
-        let vanished: Result<Vec<_>> = files
+        let left: Result<Vec<_>> = files
             .into_iter()
             .par_bridge()
             .map_with(sender, read)
@@ -131,7 +182,9 @@ fn read_all(
             .collect();
         let moved =
             writer.join().map_err(|_| Error::Bug("saving frames panicked".to_owned()))??;
-        Ok((moved, vanished?))
+        let (waiting, vanished): (Vec<_>, _) =
+            left?.into_iter().partition(|path| recent.contains(path));
+        Ok(Read { moved, vanished, waiting: waiting.len() })
     })
 }
 

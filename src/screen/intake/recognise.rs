@@ -30,7 +30,7 @@ pub fn recognise(inputs: &[PathBuf]) -> Contents {
     let files = entries.flatten().filter(|entry| entry.file_type().is_file()).take(NAMES);
     let (plain, rest): (Vec<_>, Vec<_>) = files
         .map(walkdir::DirEntry::into_path)
-        .partition(|file| ends_in(file, &["jpg", "jpeg", "png"]));
+        .partition(|file| ends_in(file, &["jpg", "jpeg", "png", "tif", "tiff"]));
     let fits = || rest.iter().filter(|file| is_picture_name(file));
     let cubes = rest.iter().filter(|file| ends_in(file, &CUBE_ENDINGS)).count() + fits().count();
     match fits().take(READ).filter_map(|file| recognise_fits(file)).max() {

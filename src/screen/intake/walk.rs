@@ -9,6 +9,7 @@ use crate::error::AtPath;
 use crate::files::{self, Stamp};
 use crate::job::Progress;
 use crate::screen::catalogue::names::is_picture_name;
+use crate::screen::curate::LINKS_MARK;
 use crate::screen::store;
 use crate::{Error, Result};
 
@@ -29,11 +30,17 @@ pub fn resolve_even_if_gone(input: &Path) -> Option<PathBuf> {
     resolve(input).ok().or_else(|| input.file_name().and_then(|_| from_parent()))
 }
 
-/// Each image file under `inputs`, with its stamp; and each place that couldn't be looked at, with
-/// none.
-pub fn find(inputs: &[PathBuf], progress: &Progress) -> Result<BTreeMap<PathBuf, Option<Stamp>>> {
+#[derive(Clone, Default)]
+pub struct Found {
+    /// Each image file with its stamp, and each place that couldn't be looked at with none.
+    pub images: BTreeMap<PathBuf, Option<Stamp>>,
+    /// How many files were passed over, by their extension.
+    pub others: BTreeMap<String, usize>,
+}
+
+pub fn find(inputs: &[PathBuf], progress: &Progress) -> Result<Found> {
     progress.begin("Looking for images", 0)?;
-    let mut found = BTreeMap::new();
+    let mut found = Found::default();
     for input in inputs {
         if input.to_str().is_none() {
             return Err(Error::file(input, "this path is not valid UTF-8. Rename its folder."));
@@ -46,16 +53,16 @@ pub fn find(inputs: &[PathBuf], progress: &Progress) -> Result<BTreeMap<PathBuf,
                 Ok(entry) if entry.file_type().is_dir() => {}
                 Ok(entry) if entry.depth() == 0 || is_picture_name(entry.path()) => {
                     let stamp = entry.path().metadata().ok().map(|file| Stamp::of(&file));
-                    found.insert(entry.into_path(), stamp);
+                    found.images.insert(entry.into_path(), stamp);
                 }
-                Ok(_) => {}
+                Ok(entry) => *found.others.entry(files::extension(entry.path())).or_default() += 1,
                 // A link back up the tree leads to nothing new.
                 Err(error) if error.loop_ancestor().is_some() => {}
                 Err(error) => {
                     let is_gone = |path: &Path| path == input && !path.exists();
                     let lost = error.path().filter(|path| is_picture_name(path) || path.is_dir());
                     let lost = lost.filter(|path| !is_gone(path));
-                    found.extend(lost.map(|path| (path.to_owned(), None)));
+                    found.images.extend(lost.map(|path| (path.to_owned(), None)));
                 }
             }
         }
@@ -63,11 +70,13 @@ pub fn find(inputs: &[PathBuf], progress: &Progress) -> Result<BTreeMap<PathBuf,
     Ok(found)
 }
 
-/// Hidden files are other programs' own, and a screening folder may hold exported figures.
+/// Hidden files are other programs' own, a screening folder may hold exported figures, and a
+/// selection holds links to what has been screened.
 pub fn is_worth_a_look(entry: &DirEntry) -> bool {
     let hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
-    entry.depth() == 0
-        || !(hidden || entry.file_type().is_dir() && entry.path().join(store::FILE_NAME).exists())
+    let is_output =
+        || [store::FILE_NAME, LINKS_MARK].iter().any(|name| entry.path().join(name).exists());
+    entry.depth() == 0 || !(hidden || entry.file_type().is_dir() && is_output())
 }
 
 /// Where to keep a screening of `inputs`: beside the folder that holds them.

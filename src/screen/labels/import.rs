@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
-use super::matching::Matcher;
+use super::matching::{Matcher, shared_parts};
 use super::{Offer, Prefer, now, table};
 use crate::screen::catalogue::{Catalogue, Change, Frame, FrameId, Label, Source};
 use crate::screen::store::{Seen, Store};
@@ -58,8 +58,22 @@ fn by_frame(catalogue: &Catalogue, offer: &Offer, imported: &mut Imported) -> Re
     let &Offer { ref rows, ref origin, source, .. } = offer;
     let matcher = Matcher::new(catalogue, files::parent(origin));
     let (mut offers, origin_name, time) = (Offers::new(), files::name(origin), now());
-    for row in rows {
-        let Some(frame) = matcher.find(&row.file, row.fingerprint)? else {
+    let found = rows.iter().map(|row| matcher.find(&row.file, row.fingerprint));
+    let found: Vec<_> = found.collect::<Result<_>>()?;
+    // A table of a larger archive may have a frame's name again in other folders.
+    let mut closest = HashMap::new();
+    for (row, frame) in rows.iter().zip(&found).filter_map(|(row, frame)| Some((row, (*frame)?))) {
+        let most = closest.entry(frame.id).or_insert(0);
+        *most = shared_parts(&row.file, frame).max(*most);
+    }
+    for (row, frame) in rows.iter().zip(found) {
+        let is_meant = |frame: &&Frame| {
+            let shared = shared_parts(&row.file, frame);
+            row.fingerprint.is_some()
+                || shared == closest[&frame.id]
+                || shared == row.file.split(['/', '\\']).count()
+        };
+        let Some(frame) = frame.filter(is_meant) else {
             imported.unmatched.push(row.file.clone());
             continue;
         };

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use crate::screen::catalogue::names::without_ending;
 use crate::screen::catalogue::{Catalogue, Frame, FrameId};
 use crate::screen::intake::walk;
 use crate::{Error, Result};
@@ -22,31 +23,31 @@ pub struct Matcher<'a> {
     /// Where relative names start from, if not from the screened folder.
     base: &'a Path,
     by_file: HashMap<&'a str, &'a Frame>,
-    by_lower_case_name: HashMap<String, Vec<&'a Frame>>,
+    by_stem: HashMap<String, Vec<&'a Frame>>,
     by_fingerprint: HashMap<u64, &'a Frame>,
 }
 
 impl<'a> Matcher<'a> {
     pub fn new(catalogue: &'a Catalogue, base: &'a Path) -> Self {
         let frames = || catalogue.iter();
-        let mut by_lower_case_name: HashMap<_, Vec<_>> = HashMap::new();
+        let mut by_stem: HashMap<_, Vec<_>> = HashMap::new();
         for frame in frames() {
-            by_lower_case_name.entry(lower_case_name(&frame.file)).or_default().push(frame);
+            by_stem.entry(stem(&frame.file)).or_default().push(frame);
         }
         let originals = frames().filter(|frame| frame.duplicate_of.is_none());
         Self {
             catalogue,
             base,
             by_file: frames().map(|frame| (frame.file.as_str(), frame)).collect(),
-            by_lower_case_name,
+            by_stem,
             by_fingerprint: originals
                 .filter_map(|frame| Some((frame.fingerprint()?, frame)))
                 .collect(),
         }
     }
 
-    /// Tries the name from the screened folder, then from the base, then the pixels, and last as
-    /// the end of a path in any letter case. Fails if that fits several frames.
+    /// Tries the name from the screened folder, then from the base, then the pixels, and last by
+    /// the end of a path. Fails if that fits several frames.
     pub fn find(&self, name: &str, fingerprint: Option<u64>) -> Result<Option<&'a Frame>> {
         // A backslash may be part of a name, or come from Windows.
         let slashed = name.replace('\\', "/");
@@ -68,13 +69,21 @@ impl<'a> Matcher<'a> {
         spellings.into_iter().find_map(by_ending).transpose()
     }
 
+    /// In any letter case, with or without its extension. A name may have other folders above those
+    /// of the screening, and a whole path from another machine any folders.
     fn ending_in(&self, name: &str) -> Result<Option<&'a Frame>> {
-        let ending = name.to_lowercase();
-        let ends_alike = |frame: &&Frame| {
-            Path::new(&frame.path.to_string_lossy().to_lowercase()).ends_with(&ending)
+        let is_whole = name.starts_with('/') || name.get(1..3) == Some(":/");
+        let is_foreign = is_whole && !Path::new(name).exists();
+        let fits = |frame: &&Frame| {
+            let shared = shared_parts(name, frame);
+            let is_within = shared >= parts(&frame.file).count() && (is_foreign || !is_whole);
+            shared > 0 && (is_foreign || is_within || shared == parts(name).count())
         };
-        let named = self.by_lower_case_name.get(&lower_case_name(name)).into_iter().flatten();
-        let mut alike = named.copied().filter(ends_alike);
+        let named = Vec::from_iter(
+            self.by_stem.get(&stem(name)).into_iter().flatten().copied().filter(fits),
+        );
+        let most = named.iter().map(|frame| shared_parts(name, frame)).max();
+        let mut alike = named.into_iter().filter(|frame| Some(shared_parts(name, frame)) == most);
         let first = alike.next();
         // Copies share their label, so any will do.
         let is_other = |other: &&Frame| {
@@ -91,6 +100,19 @@ impl<'a> Matcher<'a> {
     }
 }
 
-fn lower_case_name(file: &str) -> String {
-    file.rsplit('/').next().unwrap_or(file).to_lowercase()
+/// How many parts at the end of a name are those of the frame's path.
+pub fn shared_parts(name: &str, frame: &Frame) -> usize {
+    let [name, path] = [name, &frame.path.to_string_lossy()].map(str::to_lowercase);
+    let pairs = parts(&name).zip(parts(&path));
+    pairs.take_while(|&(given, own)| given == own || Some(given) == without_ending(own)).count()
+}
+
+/// From the last.
+fn parts(name: &str) -> impl Iterator<Item = &str> {
+    name.rsplit(['/', '\\']).filter(|part| !matches!(*part, "" | "."))
+}
+
+fn stem(file: &str) -> String {
+    let name = parts(file).next().unwrap_or_default().to_lowercase();
+    without_ending(&name).unwrap_or(&name).to_owned()
 }

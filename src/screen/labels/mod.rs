@@ -5,6 +5,7 @@ mod import;
 mod matching;
 mod offer;
 pub mod table;
+mod workbook;
 
 use std::collections::BTreeMap;
 

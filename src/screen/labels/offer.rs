@@ -11,8 +11,8 @@ use crate::{Error, Result};
 
 #[derive(Clone, Debug)]
 pub enum LabelInput {
-    /// Or another screening folder.
-    Table(PathBuf),
+    /// Or another screening folder. With it, the class that 1, TRUE and yes stand for.
+    Table(PathBuf, Option<Class>),
     ClassFolders,
 }
 
@@ -37,24 +37,24 @@ impl Offer {
     }
 
     /// Or of a screening folder.
-    pub fn of_table(path: &Path) -> Result<Self> {
+    pub fn of_table(path: &Path, one_means: Option<Class>) -> Result<Self> {
         let rows = if path.is_dir() {
             rows_of(&Store::open(path)?.catalogue()?)
         } else {
-            table::read(path)?
+            table::read(path, one_means)?
         };
         Ok(Self::imported(rows, path))
     }
 
     pub fn of_colleague(path: &Path, prefer: Prefer) -> Result<Self> {
-        Ok(Self { source: Source::Merge, prefer, ..Self::of_table(path)? })
+        Ok(Self { source: Source::Merge, prefer, ..Self::of_table(path, None)? })
     }
 
     /// The newest first, so that no folder outranks another.
     pub fn of_shards(folders: &[&Path]) -> Result<Self> {
         let mut offer = Self::of_colleague(folders[0], Prefer::Ours)?;
         for folder in &folders[1..] {
-            offer.rows.extend(Self::of_table(folder)?.rows);
+            offer.rows.extend(Self::of_table(folder, None)?.rows);
         }
         offer.rows.sort_by_key(|row| Reverse(row.time));
         Ok(offer)

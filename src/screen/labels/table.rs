@@ -1,5 +1,6 @@
-//! Tables of labels as CSV, read as people and spreadsheets save them.
+//! Tables of labels, read as people and spreadsheets save them.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
@@ -7,15 +8,32 @@ use std::path::Path;
 use csv::StringRecord;
 use jiff::Timestamp;
 
+use super::workbook;
 use crate::error::AtPath;
-use crate::screen::catalogue::Class;
-use crate::{Error, Result, files};
+use crate::screen::catalogue::{Class, is_kind};
+use crate::{Error, Remedy, Result, files};
 
 const MAX_FILE_BYTES: u64 = 256 << 20;
 /// A title and notes may stand above the header, but no more rows than this.
 const HEADER_WITHIN_ROWS: usize = 50;
 const SEPARATORS: [u8; 4] = *b",;\t|";
 const COLUMNS: [&str; 6] = ["file", "label", "kind", "labelled_by", "labelled_at", "fingerprint"];
+/// Other names for the first two, without their separators.
+const FILE_COLUMNS: [&str; 12] = [
+    "filepath",
+    "path",
+    "imagepath",
+    "imgpath",
+    "filename",
+    "imagefile",
+    "imagename",
+    "image",
+    "img",
+    "imageid",
+    "frame",
+    "name",
+];
+const LABEL_COLUMNS: [&str; 3] = ["category", "target", "kind"];
 /// Keeps a spreadsheet from taking a hash such as `12e4…` for a number.
 const FINGERPRINT_PREFIX: &str = "px";
 
@@ -30,24 +48,37 @@ pub struct Row {
     pub fingerprint: Option<u64>,
 }
 
-/// The rows that have a label.
-pub fn read(path: &Path) -> Result<Vec<Row>> {
+/// The rows that have a label. `one_means` is the class of 1, TRUE and yes.
+pub fn read(path: &Path, one_means: Option<Class>) -> Result<Vec<Row>> {
     let file = path.metadata().at(path)?;
     if !file.is_file() || file.len() > MAX_FILE_BYTES {
-        return Err(Error::file(path, "labels must be a CSV file of at most 256 MiB."));
+        return Err(Error::file(path, "labels must be a CSV or .xlsx file of at most 256 MiB."));
+    }
+    text_of(path).and_then(|text| parse(&text, one_means)).map_err(|error| error.in_file(path))
+}
+
+/// Of a workbook, that of the first sheet with a header.
+fn text_of(path: &Path) -> Result<String> {
+    if workbook::is_named(path) {
+        let sheets = workbook::sheets_as_csv(path, MAX_FILE_BYTES)?;
+        return Ok(sheets.into_iter().find(|text| find_header(text).is_some()).unwrap_or_default());
     }
     let bytes = std::fs::read(path).at(path)?;
     let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
     if malformed {
         return Err(Error::file(path, "this is not UTF-8 text. Save it as \"CSV UTF-8\"."));
     }
-    parse(&text).map_err(|error| error.in_file(path))
+    Ok(text.into_owned())
 }
 
 /// As [`read`], for a table that Sunsift wrote, which may have no rows.
 pub fn read_export(path: &Path) -> Result<Vec<Row>> {
     let header_bytes = COLUMNS.join(",").len() + "\r\n".len();
-    if path.metadata().at(path)?.len() <= header_bytes as u64 { Ok(Vec::new()) } else { read(path) }
+    if path.metadata().at(path)?.len() <= header_bytes as u64 {
+        Ok(Vec::new())
+    } else {
+        read(path, None)
+    }
 }
 
 /// The header, the separator that it shows, and the rows below it.
@@ -68,6 +99,9 @@ pub enum Author {
 
 /// `None` unless the file starts as a table of labels does.
 pub fn author(path: &Path) -> Option<Author> {
+    if workbook::is_named(path) {
+        return path.is_file().then_some(Author::User);
+    }
     let mut start = Vec::new();
     path.is_file().then(|| File::open(path))?.ok()?.take(1 << 16).read_to_end(&mut start).ok()?;
     let (header, ..) = find_header(&encoding_rs::UTF_8.decode(&start).0)?;
@@ -75,24 +109,43 @@ pub fn author(path: &Path) -> Option<Author> {
     Some(if is_export { Author::Sunsift } else { Author::User })
 }
 
-fn parse(text: &str) -> Result<Vec<Row>> {
+fn parse(text: &str, one_means: Option<Class>) -> Result<Vec<Row>> {
     let Some((header, separator, records)) = find_header(text) else {
         return Err(Error::invalid(
             "no header row names the columns file and label. Add the line `file,label` at the top.",
         ));
     };
+    let one_means = one_means.or(header.one_means);
     let row = |record: StringRecord| {
-        let line = record.position().map_or(0, csv::Position::line);
-        header
-            .row(&record, separator)
-            .map_err(|cause| Error::invalid(format!("line {line}: {cause}")))
-            .transpose()
+        let at_line = |cause| Error::invalid(format!("line {}: {cause}", line_of(&record, text)));
+        let label = header.fields(&record)[1];
+        if truth(label).is_some() && one_means.is_none() {
+            let cause = format!("\"{label}\" could mean normal or anomalous.");
+            return Some(Err(at_line(cause).with(Remedy::SayWhatOneMeans)));
+        }
+        header.row(&record, separator, one_means).map_err(at_line).transpose()
     };
     let rows: Vec<Row> = records.filter_map(row).collect::<Result<_>>()?;
     if rows.is_empty() {
         return Err(Error::invalid("no row has a label. Fill in normal, anomalous or unsure."));
     }
     Ok(rows)
+}
+
+/// A record's position is before any line ends that lead up to it.
+fn line_of(record: &StringRecord, text: &str) -> usize {
+    let start = record.position().map_or(0, |position| position.byte() as usize);
+    let rest = text.get(start..).unwrap_or_default().trim_start_matches(['\r', '\n']);
+    let before = &text[..text.len() - rest.len()];
+    1 + before.matches(['\r', '\n']).count() - before.matches("\r\n").count()
+}
+
+fn truth(word: &str) -> Option<bool> {
+    match word.to_lowercase().as_str() {
+        "1" | "1.0" | "1,0" | "true" | "yes" | "y" => Some(true),
+        "0" | "0.0" | "0,0" | "false" | "no" | "n" => Some(false),
+        _ => None,
+    }
 }
 
 /// Where each of [`COLUMNS`] is.
@@ -102,17 +155,29 @@ struct Header {
     width: usize,
     /// A column that occurs twice.
     doubled: Option<&'static str>,
+    /// The class that the labels' column is named for, as `is_anomalous` is.
+    one_means: Option<Class>,
 }
 
 impl Header {
     fn of(record: &StringRecord) -> Option<Self> {
         let names: Vec<String> =
             record.iter().map(|name| tidy(name).to_lowercase().replace([' ', '-'], "_")).collect();
-        let place = |column: &str| names.iter().position(|name| name == column);
+        let place = |column: &str| {
+            names.iter().position(|name| name.replace('_', "") == column.replace('_', ""))
+        };
+        let class_of = |name: &String| {
+            Class::from_word(name.trim_start_matches("is_").trim_end_matches('?'))
+                .filter(|&it| it != Class::Unsure)
+        };
         let mut places = COLUMNS.map(place);
-        places[0] = places[0]
-            .or_else(|| ["filename", "file_name", "path", "image"].into_iter().find_map(place));
-        places[1] = places[1].or_else(|| place("class"));
+        places[0] = places[0].or_else(|| FILE_COLUMNS.into_iter().find_map(place));
+        let flag = names.iter().position(|name| class_of(name).is_some());
+        places[1] = places[1]
+            .or(place("class"))
+            .or(flag)
+            .or_else(|| LABEL_COLUMNS.into_iter().find_map(place));
+        let one_means = places[1].and_then(|place| class_of(&names[place]));
         let doubled = COLUMNS
             .into_iter()
             .find(|column| names.iter().filter(|name| name == column).count() > 1);
@@ -120,13 +185,22 @@ impl Header {
             places,
             width: names.len(),
             doubled,
+            one_means,
         })
     }
 
+    fn fields<'a>(&self, record: &'a StringRecord) -> [&'a str; COLUMNS.len()] {
+        self.places.map(|place| place.and_then(|place| record.get(place)).map_or("", tidy))
+    }
+
     /// `None` for a row with no label, and for the header again.
-    fn row(&self, record: &StringRecord, separator: u8) -> Result<Option<Row>, String> {
-        let [file, label, kind, who, time, fingerprint] =
-            self.places.map(|place| place.and_then(|place| record.get(place)).map_or("", tidy));
+    fn row(
+        &self,
+        record: &StringRecord,
+        separator: u8,
+        one_means: Option<Class>,
+    ) -> Result<Option<Row>, String> {
+        let [file, label, kind, who, time, fingerprint] = self.fields(record);
         let separator = char::from(separator);
         if let Some(column) = self.doubled {
             return Err(format!("the header has two columns named {column}. Rename one."));
@@ -156,13 +230,20 @@ impl Header {
             }
             return Ok(None);
         }
-        let Some(class) = Class::from_word(label) else {
-            let is_header = Self::of(record).as_ref() == Some(self);
-            return if is_header {
-                Ok(None)
-            } else {
-                Err(format!("\"{label}\" is not a label. Write normal, anomalous or unsure."))
-            };
+        let flagged = truth(label).zip(one_means).map(|(is_one, class)| {
+            match is_one == (class == Class::Normal) {
+                true => Class::Normal,
+                false => Class::Anomalous,
+            }
+        });
+        let of_kind = is_kind(label).then_some(Class::Anomalous);
+        let is_header = || Self::of(record).as_ref() == Some(self);
+        let class = flagged.or(Class::from_word(label)).or(of_kind);
+        if class.is_none_or(|_| self.one_means.is_some()) && is_header() {
+            return Ok(None);
+        }
+        let Some(class) = class else {
+            return Err(format!("\"{label}\" is not a label. Write normal, anomalous or unsure."));
         };
         if file.is_empty() {
             return Err(
@@ -172,7 +253,12 @@ impl Header {
         Ok(Some(Row {
             file: file.to_owned(),
             class,
-            kind: kind.to_owned(),
+            kind: match kind {
+                _ if self.places[1] == self.places[2] || kind.is_empty() => {
+                    of_kind.map(|_| label.to_lowercase()).unwrap_or_default()
+                }
+                kind => kind.to_owned(),
+            },
             who: Some(who.to_owned()).filter(|who| !who.is_empty()),
             time: time.parse().ok(),
             fingerprint: fingerprint
@@ -210,19 +296,22 @@ pub fn write(path: &Path, rows: &[Row]) -> Result<()> {
     write_csv(path, COLUMNS, rows.iter().map(fields))
 }
 
-/// Writes a table whose every field a spreadsheet shows as it stands.
-pub fn write_csv<const N: usize>(
+/// Writes a table whose every field a spreadsheet shows as it stands, and a number as a number.
+pub fn write_csv(
     path: &Path,
-    header: [&str; N],
-    rows: impl Iterator<Item = [String; N]>,
+    header: impl IntoIterator<Item: AsRef<[u8]>>,
+    rows: impl Iterator<Item: AsRef<[String]>>,
 ) -> Result<()> {
     files::replace(path, |partial| {
         let mut table = csv::Writer::from_path(partial).at(path)?;
         table.write_record(header).at(path)?;
         for row in rows {
-            table
-                .write_record(row.iter().map(|field| files::spreadsheet_text(field).into_owned()))
-                .at(path)?;
+            let is_number =
+                |field: &str| field.starts_with('-') && field.parse().is_ok_and(f64::is_finite);
+            let fields = row.as_ref().iter().map(|field| {
+                if is_number(field) { field.into() } else { files::spreadsheet_text(field) }
+            });
+            table.write_record(fields.map(Cow::into_owned)).at(path)?;
         }
         table.flush().at(path)
     })
@@ -237,7 +326,8 @@ mod tests {
 
     #[test]
     fn tables_as_people_save_them_read_like_a_clean_one() {
-        let clean = parse("file,label,kind\na b.jpg,normal,\nc.jpg,anomalous,cloud\n").unwrap();
+        let clean =
+            parse("file,label,kind\na b.jpg,normal,\nc.jpg,anomalous,cloud\n", None).unwrap();
         assert_eq!(
             clean.iter().map(|row| row.class).collect::<Vec<_>>(),
             [Class::Normal, Class::Anomalous]
@@ -246,8 +336,12 @@ mod tests {
             "\u{feff}File;Label;Kind\r\na b.jpg;Normal;\r\n;;\r\nc.jpg;ANOMALOUS;cloud\r\n",
             "My labels, March\n\nkind\tlabel\tfile name\tnote\n\tgood\ta b.jpg\ncloud\tbad\tc.jpg\tthick\n",
             "sep=,\n,file, label, kind\n1, \"a b.jpg\", normal\n,file, label, kind\n2,d.jpg,\n3,c.jpg ,anomalous,cloud,,",
+            "FilePath,label\na b.jpg,normal\nc.jpg,Cloud\n",
+            "Image Name,kind\na b.jpg,clear\nc.jpg,cloud\n",
+            "image,is_anomalous,kind\na b.jpg,0,\nimage,is_anomalous,kind\nc.jpg,1.0,cloud\n",
+            "image,Good?,kind\na b.jpg,TRUE,\nc.jpg,no,cloud\n",
         ] {
-            assert_eq!(parse(text).unwrap(), clean, "{text}");
+            assert_eq!(parse(text, None).unwrap(), clean, "{text}");
         }
     }
 
@@ -256,14 +350,17 @@ mod tests {
         for (text, cause) in [
             ("a.jpg,normal\n", "no header row"),
             ("file,label\n", "no row has a label"),
-            ("file,label\na.jpg,normal\nb.jpg,1\n", "line 3: \"1\" is not a label"),
+            ("file,label\na.jpg,normal\nb.jpg,1\n", "line 3: \"1\" could mean normal or anomalous"),
+            ("file,label\r\na.jpg,nromal\r\n", "line 2: \"nromal\" is not a label"),
+            ("file,label\r\n\r\n\r\na.jpg,nromal\r\n", "line 4"),
+            ("file,label\ra.jpg,good\rb.jpg,nromal", "line 3"),
             ("file,label\n,normal\n", "no file"),
             ("file,label,label\na.jpg,normal,bad\n", "two columns named label"),
             ("file,label\na.jpg,normal\nb.jpg;normal\n", "not separated by ','"),
             ("file,label,kind\na.jpg,bad,thin, high\n", "more fields"),
             ("file,label,kind\na.jpg,bad,\"thin\nb.jpg,normal,\n", "not closed"),
         ] {
-            let message = parse(text).unwrap_err().to_string();
+            let message = parse(text, None).unwrap_err().to_string();
             assert!(message.contains(cause), "{message}");
         }
     }
@@ -284,7 +381,7 @@ mod tests {
             let (who, time) = (Some("=me".to_owned()), Some(Timestamp::UNIX_EPOCH));
             let row = Row { file, class: Class::Unsure, kind, who, time, fingerprint: Some(hash) };
             write(&path, std::slice::from_ref(&row)).unwrap();
-            prop_assert_eq!(read(&path).unwrap(), [row]);
+            prop_assert_eq!(read(&path, None).unwrap(), [row]);
             let written = csv::Reader::from_path(&path).unwrap().into_records().next().unwrap();
             let is_formula = |field: &str| field.starts_with(['=', '+', '-', '@']);
             prop_assert!(!written.unwrap().iter().any(is_formula));

@@ -7,7 +7,7 @@ use super::plane::vectorised;
 
 /// Cells along each side of the square around the disk.
 pub const GRID: usize = 32;
-const CELL: usize = SIDE / GRID;
+pub const CELL: usize = SIDE / GRID;
 const PIXELS: usize = CELL * CELL;
 /// A cell with fewer values is mostly off the disk.
 const LEAST_VALUES: usize = PIXELS * 3 / 8;

@@ -11,13 +11,8 @@ use crate::rank::value_above;
 /// Pixels across the disk's diameter.
 pub const SIDE: usize = 256;
 /// Closer to the limb than this, in radii, seeing and the limb line rule the brightness.
-const REACH: f32 = 0.95;
+pub const REACH: f32 = 0.95;
 const RINGS: usize = 32;
-/// Unstretched H-alpha frames darken by up to about this contrast between the inner disk and
-/// [`REACH`].
-const USUAL_LIMB_DARKENING: f32 = 0.3;
-/// Cloud can pass for limb darkening, so no more stretch than this is believed.
-const MOST_STRETCH: f32 = 1.7;
 
 /// Each pixel inside [`REACH`]: its index, and its distance from the centre in ring widths.
 static ON_DISK: LazyLock<Vec<(usize, f32)>> = LazyLock::new(|| {
@@ -30,21 +25,22 @@ static ON_DISK: LazyLock<Vec<(usize, f32)>> = LazyLock::new(|| {
 });
 
 /// Where a pixel's centre lies along an axis of the map.
-fn in_radii(pixel: usize) -> f32 {
+pub fn in_radii(pixel: usize) -> f32 {
     (2 * pixel + 1) as f32 / SIDE as f32 - 1.0
 }
 
-/// Both maps are [`SIDE`] pixels square, around the disk, and NaN off it.
+/// Its maps are [`SIDE`] pixels square, around the disk, and NaN off it.
 pub struct Contrast {
-    /// The logarithm of brightness over the median at that radius, with any stretch of the tone
-    /// curve undone.
+    /// The logarithm of brightness over the median at that radius.
     pub values: Vec<f32>,
+    /// The logarithm itself, in which a cloud's edge leaves no rings.
+    pub logs: Vec<f32>,
     /// 1 where the pixel is as bright as the brightest, else 0.
     pub clipped: Vec<f32>,
     /// The disk's median brightness, in the picture's units.
     pub level: f32,
-    /// How many times steeper than usual the tone curve is.
-    stretch: f32,
+    /// The contrast between the inner disk and [`REACH`].
+    pub limb_darkening: f32,
 }
 
 impl Contrast {
@@ -68,22 +64,21 @@ impl Contrast {
         let log = |value: f32| (value / level).clamp(0.02, 50.0).ln();
         let profile: Vec<f32> = rings.iter_mut().map(|ring| log(value_above(ring, 0.5))).collect();
 
-        // A steeper tone curve raises every contrast alike, and limb darkening tells by how much.
         // The brighter part of the outer ring is the part that a shadow has least likely reached.
         let limb_darkening = profile[RINGS * 3 / 8] - log(value_above(&mut rings[RINGS - 1], 0.75));
-        let stretch = (limb_darkening / USUAL_LIMB_DARKENING).clamp(1.0, MOST_STRETCH);
 
         let clip_level =
             0.997 * ON_DISK.iter().map(|&(index, _)| brightness[index]).fold(0.0, f32::max);
-        let (mut values, mut clipped) = (vec![f32::NAN; SIDE * SIDE], vec![f32::NAN; SIDE * SIDE]);
+        let [mut values, mut logs, mut clipped] = [(); 3].map(|()| vec![f32::NAN; SIDE * SIDE]);
         for &(index, distance) in ON_DISK.iter() {
             let inner = ((distance - 0.5) as usize).min(RINGS - 2);
             let expected = profile[inner]
                 + (distance - 0.5 - inner as f32) * (profile[inner + 1] - profile[inner]);
-            values[index] = (log(brightness[index]) - expected) / stretch;
+            logs[index] = log(brightness[index]);
+            values[index] = logs[index] - expected;
             clipped[index] = f32::from(brightness[index] >= clip_level);
         }
-        Some(Self { values, clipped, level, stretch })
+        Some(Self { values, logs, clipped, level, limb_darkening })
     }
 
     /// A map like the others of the contrast between single pixels of the picture itself, where
@@ -94,10 +89,6 @@ impl Contrast {
             std::array::from_fn(|pixel| (place(pixel) as usize).clamp(1, pixels - 2))
         };
         let (columns, rows) = (places(disk.x_px, picture.width), places(disk.y_px, picture.height));
-        let sample = |at: usize| match &picture.samples {
-            Samples::Bytes(samples) => f32::from(samples[at]),
-            Samples::Floats(samples) => samples[at],
-        };
         let mut grain = vec![f32::NAN; SIDE * SIDE];
         // Pixels much coarser than the map's have nothing to add, and would take the limb for noise.
         if 4.0 * disk.radius_px < SIDE as f32 {
@@ -105,17 +96,28 @@ impl Contrast {
         }
         for &(index, _) in ON_DISK.iter() {
             let at = rows[index / SIDE] * picture.width + columns[index % SIDE];
-            let around = sample(at - 1)
-                + sample(at + 1)
-                + sample(at - picture.width)
-                + sample(at + picture.width);
-            grain[index] = (sample(at) - around / 4.0).abs() / (self.level * self.stretch);
+            grain[index] = pixel_detail(picture, at).abs() / self.level;
         }
         grain
     }
 }
 
-/// How far each value of a square map lies from the mean of the four that are `apart` away.
+/// How far a pixel that is not at the edge lies above the mean of its four neighbours.
+pub fn pixel_detail(picture: &Picture, at: usize) -> f32 {
+    let sample = |at: usize| match &picture.samples {
+        Samples::Bytes(samples) => f32::from(samples[at]),
+        Samples::Floats(samples) => samples[at],
+    };
+    let around =
+        sample(at - 1) + sample(at + 1) + sample(at - picture.width) + sample(at + picture.width);
+    sample(at) - around / 4.0
+}
+
+pub fn sizes(map: &[f32]) -> Vec<f32> {
+    map.iter().map(|value| value.abs()).collect()
+}
+
+/// How far each value of a square map lies above the mean of the four that are `apart` away.
 /// Gradients cancel, so this shows the structure on that scale alone. NaN where any of the five is
 /// missing.
 pub fn detail(map: &[f32], side: usize, apart: usize) -> Vec<f32> {
@@ -127,7 +129,7 @@ pub fn detail(map: &[f32], side: usize, apart: usize) -> Vec<f32> {
             [start, start - apart, start + apart, start - apart * side, start + apart * side]
                 .map(|from| &map[from..from + length]);
         for (i, value) in detail[start..start + length].iter_mut().enumerate() {
-            *value = (here[i] - (left[i] + right[i] + above[i] + below[i]) / 4.0).abs();
+            *value = here[i] - (left[i] + right[i] + above[i] + below[i]) / 4.0;
         }
     }
     detail

@@ -3,6 +3,7 @@
 use image::codecs::jpeg::JpegEncoder;
 use image::{ExtendedColorType, GrayImage};
 
+use super::disk::Disk;
 use super::plane::GreyPlane;
 use crate::data::formats::picture::{Picture, Samples};
 use crate::rank::value_above;
@@ -19,6 +20,18 @@ pub fn full_size(picture: Picture) -> Result<GrayImage> {
     };
     GrayImage::from_raw(picture.width as u32, picture.height as u32, bytes)
         .ok_or_else(|| Error::Bug("a picture has too few pixels".to_owned()))
+}
+
+/// Spreads the greys of the inner disk from black to white. `disk` is in the image's pixels.
+pub fn stretch(image: &mut GrayImage, disk: Option<Disk>) {
+    let is_inside = |x: u32, y: u32| {
+        disk.is_none_or(|disk| disk.distance_px([x as f32, y as f32]) < 0.9 * disk.radius_px)
+    };
+    let inside = image.enumerate_pixels().step_by(13).filter(|&(x, y, _)| is_inside(x, y));
+    let mut greys = Vec::from_iter(inside.map(|(.., grey)| f32::from(grey[0])));
+    let [black, white] = [0.003, 0.997].map(|share| value_above(&mut greys, share));
+    let gain = 255.0 / (white - black).max(4.0);
+    image.iter_mut().for_each(|grey| *grey = ((f32::from(*grey) - black) * gain) as u8);
 }
 
 pub(super) fn thumbnail_jpeg(picture: &Picture, coarse: &GreyPlane) -> Result<Vec<u8>> {

@@ -4,16 +4,21 @@ use std::f32::consts::TAU;
 
 use super::cell_values::{CellValues, GRID};
 use super::check::{Check, PerCheck};
-use super::contrast::{Contrast, SIDE, detail};
+use super::contrast::{Contrast, detail, sizes};
 use super::disk::{self, Disk, Limb, RAYS};
+use super::faults::Faults;
+use super::likeness::Likeness;
+use super::lines;
 use super::plane::GreyPlane;
+use super::spectrum::Spectrum;
+use super::texture::Texture;
 use crate::data::formats::picture::Picture;
-use crate::rank::value_above;
+use crate::rank::{quantile, value_above};
 
-/// A stored cell holds its measure over the default limit in these steps of the logarithm, from
-/// 128.
-const STEPS_PER_E_FOLD: f32 = 32.0;
-const NOT_JUDGED: u8 = u8::MAX;
+/// A smaller disk can't fill the contrast map, so its finest detail says nothing of blur.
+const SHARP_RADIUS_PX: f32 = 160.0;
+/// And a disk smaller than this has too little detail for any check of it.
+const DETAILED_RADIUS_PX: f32 = 100.0;
 
 /// What `auto` knows of a frame in which it found the Sun.
 #[derive(Debug, Clone, PartialEq)]
@@ -21,53 +26,80 @@ pub struct Measures {
     pub disk: Disk,
     /// The disk's median brightness, in the picture's units.
     pub level: f32,
+    /// The contrast between single pixels, or 0 in a picture too coarse for that to be noise.
+    pub grain: f32,
     /// Higher is worse; the units are those of [`Check::default_limit`].
     pub values: PerCheck,
     /// The share of the disk that each fault covers.
     pub extents: PerCheck,
-}
-
-/// Two bytes for each of [`GRID`] × [`GRID`] cells, row by row: its worst check, and how bad that
-/// is.
-#[derive(Debug, Clone, Default)]
-pub struct Faults(pub Vec<u8>);
-
-impl Faults {
-    /// Each cell's worst check and its measure there; `None` off the disk.
-    pub fn cells(&self) -> impl Iterator<Item = Option<(Check, f32)>> {
-        self.0.as_chunks().0.iter().map(|&[check, steps]| {
-            let check = *Check::ALL.get(usize::from(check))?;
-            Some((
-                check,
-                check.default_limit() * ((f32::from(steps) - 128.0) / STEPS_PER_E_FOLD).exp(),
-            ))
-        })
-    }
-
-    fn of(findings: &[Finding]) -> Self {
-        let cell = |index: usize| {
-            // No cell is shown as worse than the frame's own measure, so a flare in a good frame
-            // isn't marked.
-            let ratios = (Check::ALL.into_iter().zip(findings))
-                .filter(|(_, finding)| !finding.cells[index].is_nan())
-                .map(|(check, finding)| {
-                    (check, finding.cells[index].min(finding.value) / check.default_limit())
-                });
-            ratios.max_by(|a, b| a.1.total_cmp(&b.1)).map_or([NOT_JUDGED, 0], |(check, ratio)| {
-                [check as u8, (ratio.ln() * STEPS_PER_E_FOLD + 128.0).ceil() as u8]
-            })
-        };
-        Self((0..GRID * GRID).flat_map(cell).collect())
-    }
+    /// `None` for a frame of format 1 that has not been read again.
+    pub(in crate::screen) likeness: Option<Likeness>,
 }
 
 /// One check's measure of the frame, and of each cell (NaN where it has none).
 struct Finding {
     value: f32,
+    /// Empty if the fault is everywhere.
     cells: Vec<f32>,
 }
 
+/// A frame's maps and cells, with any stretch of its tone curve undone.
+struct Evidence {
+    contrast: Contrast,
+    texture: Texture,
+    stretch: f32,
+    cells: CellValues,
+    medians: Vec<f32>,
+    /// The contrast of the part that no cloud covers.
+    clear: f32,
+    spectrum: Option<Spectrum>,
+}
+
+/// `binned` is the picture binned by `factor`, and `coarse` a smaller copy still. `None` if they
+/// show no disk.
+pub fn measure(
+    picture: &Picture,
+    binned: &GreyPlane,
+    coarse: &GreyPlane,
+    factor: usize,
+) -> Option<(Measures, Faults)> {
+    let limb = disk::find(coarse)?;
+    let in_binned = limb.disk.scaled(binned.width as f32 / coarse.width as f32);
+    let disk = in_binned.scaled(factor as f32);
+    // A loosely framed disk has been binned too far.
+    let contrast = match (disk.radius_px / SHARP_RADIUS_PX).max(1.0) as usize {
+        less if less < factor => {
+            Contrast::of(&GreyPlane::binned_by(picture, less), disk.scaled(1.0 / less as f32))
+        }
+        _ => Contrast::of(binned, in_binned),
+    };
+    let evidence = Evidence::of(contrast?, picture, disk);
+    let findings = Check::ALL.map(|check| match check {
+        Check::OffCentre => off_centre(disk, picture),
+        Check::BrokenLimb => broken_limb(&limb),
+        Check::Blur if disk.radius_px < SHARP_RADIUS_PX => Finding::everywhere(f32::NAN),
+        check => evidence.finding(check).unwrap_or(Finding::everywhere(f32::NAN)),
+    });
+    let mut faults = Faults::default();
+    for (check, finding) in Check::ALL.into_iter().zip(&findings) {
+        faults.add(check, finding.value, &finding.cells);
+    }
+    let measures = Measures {
+        disk,
+        level: evidence.contrast.level,
+        grain: evidence.texture.noise / evidence.stretch,
+        values: findings.each_ref().map(|finding| finding.value),
+        extents: Check::ALL.map(|check| findings[check as usize].extent(check)),
+        likeness: Some(Likeness::of(&evidence.medians, picture, disk)),
+    };
+    Some((measures, faults))
+}
+
 impl Finding {
+    fn everywhere(value: f32) -> Self {
+        Self { value, cells: Vec::new() }
+    }
+
     /// The frame is as bad as the best of its worst `share` of cells: smaller things are the Sun's
     /// own.
     fn over(share: f32, cells: Vec<f32>) -> Self {
@@ -80,58 +112,114 @@ impl Finding {
     }
 }
 
-/// `binned` is the picture binned by `factor`, and `coarse` a smaller copy still. `None` if they
-/// show no disk.
-pub fn measure(
-    picture: &Picture,
-    binned: &GreyPlane,
-    coarse: &GreyPlane,
-    factor: usize,
-) -> Option<(Measures, Faults)> {
-    let limb = disk::find(coarse)?;
-    let disk = limb.disk.scaled(binned.width as f32 / coarse.width as f32);
-    let contrast = Contrast::of(binned, disk)?;
-    let offset =
-        disk.distance_px([binned.width as f32 / 2.0, binned.height as f32 / 2.0]) / disk.radius_px;
-    let disk = disk.scaled(factor as f32);
+impl Evidence {
+    fn of(mut contrast: Contrast, picture: &Picture, disk: Disk) -> Self {
+        let texture = Texture::of(&contrast, picture, disk);
+        let stretch = texture.stretch(contrast.limb_darkening);
+        contrast.values.iter_mut().for_each(|value| *value /= stretch);
+        let cells = CellValues::of(&contrast.values);
+        let medians = cells.quantiles(0.5);
+        let spectrum = (disk.radius_px >= DETAILED_RADIUS_PX).then(|| Spectrum::of(&texture));
+        let clear = value_above(&mut present(&medians), 0.75);
+        Self { contrast, texture, stretch, cells, medians, clear, spectrum }
+    }
 
-    let cells = CellValues::of(&contrast.values);
-    let medians = cells.quantiles(0.5);
-    let darkness = |share| cells.quantiles(share).into_iter().map(|contrast| -contrast);
+    /// `None` for what this frame can't show by itself.
+    fn finding(&self, check: Check) -> Option<Finding> {
+        let Self { contrast, texture, cells, medians, spectrum, .. } = self;
+        let darkness = |share| cells.quantiles(share).into_iter().map(|contrast| -contrast);
+        Some(match check {
+            Check::Saturation => saturation(contrast),
+            // A shadow darkens nearly all of a cell; a filament is too thin to.
+            Check::Shadow => self.with_fringe(Finding::over(0.02, darkness(0.75).collect())),
+            Check::Obstruction => Finding::over(0.004, darkness(0.25).collect()),
+            // The median ignores active regions, which never cover half of the disk.
+            Check::Patchiness => {
+                self.veil(Finding::over(0.5, sizes(&detail(medians, GRID, 4))).value)
+            }
+            Check::ThinCloud => self.veil(unevenness(medians)),
+            Check::Glare => Finding::over(0.08, medians.clone()),
+            Check::Speckle => {
+                let both = darkness(0.15).zip(cells.quantiles(0.85));
+                Finding::over(0.015, both.map(|(dark, bright)| bright.min(dark)).collect())
+            }
+            Check::Noise => self.noise(),
+            Check::NoTexture => {
+                let usual = quantile(texture.coarse.iter().step_by(5).copied(), 0.75);
+                Finding::everywhere(1.0 / (usual / self.stretch).max(1e-4))
+            }
+            Check::Lines => self.line(),
+            Check::Blur => Finding::everywhere(texture.blur()),
+            Check::LowContrast if spectrum.is_some() => {
+                Finding::everywhere(contrast.limb_darkening.max(0.0) / texture.strength())
+            }
+            Check::DoubleImage => Finding::everywhere(spectrum.as_ref()?.echo()),
+            Check::Smear => Finding::everywhere(spectrum.as_ref()?.smear()),
+            Check::Fringes => Finding::everywhere(spectrum.as_ref()?.fringes() / self.stretch),
+            _ => return None,
+        })
+    }
 
-    let findings = Check::ALL.map(|check| match check {
-        Check::OffCentre => along_limb(offset, (0..RAYS).map(|ray| ray as f32 / RAYS as f32)),
-        Check::BrokenLimb => broken_limb(&limb),
-        Check::Saturation => saturation(&contrast),
-        // A shadow darkens nearly all of a cell; a filament is too thin to.
-        Check::Shadow => Finding::over(0.02, darkness(0.75).collect()),
-        Check::Obstruction => Finding::over(0.004, darkness(0.25).collect()),
-        // The median ignores active regions, which never cover half of the disk.
-        Check::Patchiness => Finding::over(0.5, detail(&medians, GRID, 4)),
-        Check::Glare => Finding::over(0.08, medians.clone()),
-        Check::Speckle => {
-            let both = darkness(0.15).zip(cells.quantiles(0.85));
-            Finding::over(0.015, both.map(|(dark, bright)| bright.min(dark)).collect())
+    /// Adds the thinner cloud round a shadow to its cells, and the thickest, which GONG's tone curve
+    /// turns bright.
+    fn with_fringe(&self, Finding { value, cells }: Finding) -> Finding {
+        let around = self.medians.iter().zip(self.cells.quantiles(0.15));
+        let around = around.map(|(median, low)| 2.0 * (self.clear - median).max(low - self.clear));
+        Finding {
+            value,
+            cells: cells.into_iter().zip(around).map(|(own, around)| own.max(around)).collect(),
         }
-        Check::Noise => noise(&contrast, &contrast.grain(picture, disk)),
-        Check::NoTexture => {
-            let sample = detail(&contrast.values, SIDE, 4)
-                .into_iter()
-                .step_by(5)
-                .filter(|value| !value.is_nan());
-            let value = 1.0 / value_above(&mut sample.collect::<Vec<_>>(), 0.75).max(1e-4);
-            let on_disk =
-                medians.iter().map(|&median| if median.is_nan() { median } else { value });
-            Finding { value, cells: on_disk.collect() }
+    }
+
+    /// A measure of the whole disk, shown in the cells that are dimmed most.
+    fn veil(&self, value: f32) -> Finding {
+        let usual = (self.clear - value_above(&mut present(&self.medians), 0.5)).max(1e-4);
+        Finding {
+            value,
+            cells: self
+                .medians
+                .iter()
+                .map(|median| value * (self.clear - median) / usual)
+                .collect(),
         }
-    });
-    let measures = Measures {
-        disk,
-        level: contrast.level,
-        values: findings.each_ref().map(|finding| finding.value),
-        extents: Check::ALL.map(|check| findings[check as usize].extent(check)),
+    }
+
+    /// The worse of two scales. Single pixels are allowed more contrast, as they carry a good frame's
+    /// noise too, and in a small picture the Sun's detail.
+    fn noise(&self) -> Finding {
+        let Texture { fine_cells, grain_cells, noise, .. } = &self.texture;
+        let allowed = if *noise > 0.0 { 1.6 } else { 2.0 };
+        let worse = |(fine, grain): (&f32, &f32)| fine.max(grain / allowed) / self.stretch;
+        Finding::over(0.05, fine_cells.iter().zip(grain_cells).map(worse).collect())
+    }
+
+    fn line(&self) -> Finding {
+        let (value, crossed) = lines::strongest(&self.contrast.values);
+        let mut cells = vec![f32::NAN; GRID * GRID];
+        crossed.for_each(|cell| cells[cell] = value);
+        Finding { value, cells }
+    }
+}
+
+/// The median contrast between cells a fifth of a radius apart.
+fn unevenness(medians: &[f32]) -> f32 {
+    const APART: usize = 3;
+    let down = medians.iter().zip(&medians[APART * GRID..]);
+    let across = medians.chunks(GRID).flat_map(|row| row.iter().zip(&row[APART..]));
+    quantile(down.chain(across).map(|(one, other)| (one - other).abs()), 0.5)
+}
+
+/// A whole disk may lie anywhere in its picture.
+fn off_centre(disk: Disk, picture: &Picture) -> Finding {
+    let (size, reach) = ([picture.width as f32, picture.height as f32], 0.99 * disk.radius_px);
+    let is_cut = |turn: &f32| {
+        let (sin, cos) = (TAU * turn).sin_cos();
+        !(0.0..size[0]).contains(&(disk.x_px + reach * cos))
+            || !(0.0..size[1]).contains(&(disk.y_px + reach * sin))
     };
-    Some((measures, Faults::of(&findings)))
+    let cut = Vec::from_iter((0..RAYS).map(|ray| ray as f32 / RAYS as f32).filter(is_cut));
+    let offset = disk.distance_px(size.map(|side| side / 2.0)) / disk.radius_px;
+    along_limb(if cut.is_empty() { 0.0 } else { offset }, cut.into_iter())
 }
 
 fn broken_limb(limb: &Limb) -> Finding {
@@ -152,14 +240,6 @@ fn saturation(contrast: &Contrast) -> Finding {
     let cells = CellValues::of(&contrast.clipped).shares_above_zero();
     let on_disk = present(&cells);
     Finding { value: on_disk.iter().sum::<f32>() / on_disk.len() as f32, cells }
-}
-
-/// The worse of two scales. Single pixels are allowed twice the contrast, as they carry a good
-/// frame's noise too.
-fn noise(contrast: &Contrast, grain: &[f32]) -> Finding {
-    let [fine, grain] =
-        [&detail(&contrast.values, SIDE, 1), grain].map(|map| CellValues::of(map).quantiles(0.5));
-    Finding::over(0.05, fine.iter().zip(grain).map(|(fine, grain)| fine.max(grain / 2.0)).collect())
 }
 
 fn present(values: &[f32]) -> Vec<f32> {

@@ -67,7 +67,7 @@ impl Origin {
 }
 
 /// A site that is not one of the six keeps its letter or code.
-fn site_name(code: &str) -> String {
+pub fn site_name(code: &str) -> String {
     let known = SITES
         .iter()
         .find(|(letter, in_header, ..)| code == *in_header || code.chars().eq([*letter]));

@@ -29,6 +29,10 @@ impl GreyPlane {
     /// The binned picture, and how many of the picture's pixels make one of its own along an axis.
     pub fn binned(picture: &Picture) -> (Self, usize) {
         let factor = ((picture.width.min(picture.height) + BINNED_SIDE / 2) / BINNED_SIDE).max(1);
+        (Self::binned_by(picture, factor), factor)
+    }
+
+    pub fn binned_by(picture: &Picture, factor: usize) -> Self {
         let values = vectorised(
             #[inline(always)]
             || match &picture.samples {
@@ -36,7 +40,7 @@ impl GreyPlane {
                 Samples::Floats(samples) => bin::<_, f32>(samples, picture.width, factor),
             },
         );
-        (Self { width: picture.width / factor, height: picture.height / factor, values }, factor)
+        Self { width: picture.width / factor, height: picture.height / factor, values }
     }
 
     /// The whole plane with at most `side` pixels along its longer axis.

@@ -101,12 +101,24 @@ pub(super) trait Scorer: Sync {
         Vec::new()
     }
 
-    fn map(&self, _: &Facts, _cell_means: &[f32], _: &Faults) -> Option<CellMap> {
+    /// The check that an anomalous frame's reason begins with.
+    fn cause(&self, _: &Facts, _: Thresholds) -> Option<Check> {
+        None
+    }
+
+    /// With a `cause`, of that alone.
+    fn map(
+        &self,
+        _: &Facts,
+        _cell_means: &[f32],
+        _: &Faults,
+        _cause: Option<Check>,
+    ) -> Option<CellMap> {
         None
     }
 
     /// `None` for a cell that it doesn't judge.
-    fn cell_rule(&self, _cell: usize, _: &Faults, _: Thresholds) -> Option<CellRule> {
+    fn cell_rule(&self, _cell: usize, _: &Facts, _: &Faults, _: Thresholds) -> Option<CellRule> {
         None
     }
 }
@@ -162,13 +174,20 @@ pub(super) struct Recipe {
     pub method: Method,
     pub anomalyzer: anomalyzer::Settings,
     pub thresholds: Thresholds,
+    pub limits: auto::Limits,
     pub tuning: Tuning,
 }
 
 impl Recipe {
     pub fn new(method: Method, tuning: Tuning) -> Self {
         let thresholds = method.profile().thresholds;
-        Self { method, anomalyzer: anomalyzer::Settings::default(), thresholds, tuning }
+        Self {
+            method,
+            anomalyzer: anomalyzer::Settings::default(),
+            thresholds,
+            limits: Default::default(),
+            tuning,
+        }
     }
 
     pub fn grid(&self) -> Option<usize> {

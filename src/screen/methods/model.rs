@@ -8,7 +8,7 @@ use serde_json::Value;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::anomalyzer::Anomalyzer;
-use super::auto::Auto;
+use super::auto::{Auto, Check, Limit, Limits};
 use super::{Fitted, Lesson, Method, Recipe, Scorer, Tuning};
 use crate::Result;
 use crate::files::{self, Versioned};
@@ -19,7 +19,7 @@ use crate::screen::catalogue::{Frame, Judgement, Thresholds, Verdict};
 
 const FORMAT: Versioned = Versioned {
     name: "screening model",
-    version: 1,
+    version: 2,
     advice: "Use the model.json of a screening folder, or delete this one and screen again.",
 };
 pub const MAX_EPOCHS: usize = 10_000;
@@ -85,6 +85,23 @@ impl Model {
         }
     }
 
+    /// Each check's limit, and how the user has set it. `None` unless the method is `auto`.
+    pub fn limits(&self) -> Option<[(f32, Limit); Check::ALL.len()]> {
+        let Fitted::Auto(auto) = &self.fitted else { return None };
+        Some(Check::ALL.map(|check| (auto.fitted_limit(check), auto.setting(check))))
+    }
+
+    pub(in crate::screen) fn limit_settings(&self) -> Limits {
+        self.limits().map(|limits| limits.map(|limit| limit.1)).unwrap_or_default()
+    }
+
+    /// Does nothing unless the method is `auto`.
+    pub(in crate::screen) fn set_limit(&mut self, check: Check, limit: Limit) {
+        if let Fitted::Auto(auto) = &mut self.fitted {
+            auto.set(check, limit);
+        }
+    }
+
     pub(in crate::screen) fn scorer(&self) -> &dyn Scorer {
         self.fitted.parts().1
     }
@@ -125,6 +142,11 @@ impl Model {
         }
     }
 
+    /// The check that its reason begins with.
+    pub(in crate::screen) fn cause(&self, frame: &Frame) -> Option<Check> {
+        self.scorer().cause(frame.facts.as_ref().ok()?, self.thresholds)
+    }
+
     /// A paragraph for a paper's methods section.
     pub(in crate::screen) fn methods_text(
         &self,
@@ -146,7 +168,7 @@ impl Model {
     }
 
     /// Whether the two differ in no more than their thresholds.
-    pub(in crate::screen) fn is_same_fit(&self, other: &Self) -> bool {
+    pub fn is_same_fit(&self, other: &Self) -> bool {
         self.trained_on == other.trained_on && self.digest() == other.digest()
     }
 

@@ -107,8 +107,10 @@ impl UnitScale {
         let images = Scale::of(normal, anomalous)?;
         let cells = normal.iter().flat_map(|example| &example.cell_means);
         let white = match images.kind.storage {
-            Storage::Jpeg | Storage::Png8 => 255.0,
-            Storage::Png16 | Storage::Fits => cells.copied().fold(0.0, f32::max),
+            Storage::Jpeg | Storage::Png8 | Storage::Tiff8 => 255.0,
+            Storage::Png16 | Storage::DeepTiff | Storage::Fits => {
+                cells.copied().fold(0.0, f32::max)
+            }
         };
         let dark = || Error::invalid("the frames labelled normal are all black. Check the labels.");
         Some(Self { images, white }).filter(Self::is_sound).ok_or_else(dark)
@@ -136,9 +138,13 @@ impl UnitScale {
     }
 }
 
+/// Centred, and with nothing that would change its brightness or its outline.
 fn flawless(facts: &Facts) -> Option<&Measures> {
-    let passes = |measures: &&Measures| {
-        Check::ALL.iter().all(|&c| measures.values[c as usize] <= c.default_limit())
+    let middle = [facts.kind.width_px, facts.kind.height_px].map(|side| side as f32 / 2.0);
+    let passes = |Measures { disk, values, .. }: &&Measures| {
+        let mut coarse = Check::ALL.into_iter().take_while(|&check| check <= Check::NoTexture);
+        disk.distance_px(middle) <= Check::OffCentre.default_limit() * disk.radius_px
+            && coarse.all(|check| values[check as usize] <= check.default_limit())
     };
     facts.measures.as_ref().filter(passes)
 }

@@ -9,8 +9,11 @@ use crate::{Error, Result};
 /// For reading images and changing the model, which only one process may do at a time.
 pub fn for_run(folder: &Path) -> Result<Lock> {
     let busy = "another Sunsift is screening or evaluating here. Try again when it is done.";
-    let lock = Lock::if_free(&folder.join(".running")).map_err(|cause| refused(folder, cause))?;
-    lock.ok_or_else(|| Error::file(folder, busy))
+    for_run_if_free(folder)?.ok_or_else(|| Error::file(folder, busy))
+}
+
+pub fn for_run_if_free(folder: &Path) -> Result<Option<Lock>> {
+    Lock::if_free(&folder.join(".running")).map_err(|cause| refused(folder, cause))
 }
 
 /// The same if the folder is a screening already, so that a run starts from the model that it will

@@ -36,9 +36,9 @@ pub const EVALUATION_FILES: [&str; 3] =
     ["evaluation.json", "evaluation.csv", "evaluation-frames.csv"];
 /// "SunS", in the header field that SQLite keeps for telling whose database a file is.
 const APPLICATION_ID: i32 = 0x5375_6e53;
-/// Raise this with each change to the schema, and bring every earlier number up to it in
-/// [`Store::open`].
-const FORMAT_VERSION: i32 = 1;
+/// Raise this with each change to the schema, and keep reading every earlier number. A folder
+/// takes it on with the first frame that is saved.
+const FORMAT_VERSION: i32 = 2;
 
 pub fn is_folder(path: &Path) -> bool {
     path.join(FILE_NAME).is_file()

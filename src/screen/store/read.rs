@@ -12,7 +12,9 @@ use crate::files::Stamp;
 use crate::screen::catalogue::names::Names;
 use crate::screen::catalogue::{Catalogue, Frame, FrameId, Judgement};
 use crate::screen::float_lists::from_blob;
-use crate::screen::measure::{Disk, Facts, Faults, Features, ImageKind, Measures, Origin};
+use crate::screen::measure::{
+    self, Disk, Facts, Faults, Features, ImageKind, Likeness, Measures, Origin,
+};
 use crate::{Error, Result};
 
 impl Store {
@@ -39,6 +41,11 @@ impl Store {
 
     pub fn is_unfinished(&self) -> Result<bool> {
         Ok(self.setting("unfinished")?.is_some())
+    }
+
+    /// Changes whenever frames have come, changed or gone.
+    pub fn runs(&self) -> Result<Option<String>> {
+        self.setting("runs")
     }
 
     fn setting(&self, name: &str) -> Result<Option<String>> {
@@ -139,9 +146,12 @@ impl Store {
     pub fn records(&self, frames: &[Frame]) -> Result<Vec<Record>> {
         let record = |frame: &Frame| {
             let (path, stamp, cell_means) = self.query(|db| {
-                let sql = "SELECT path, bytes, modified_ns FROM frames WHERE id = ?";
-                let (path, bytes, modified_ns): (String, Option<i64>, Option<i64>) =
-                    db.prepare_cached(sql)?.query_row([frame.id.0], |row| row.try_into())?;
+                // Without a stamp, old features are read again.
+                let sql = "SELECT path, iif(features_version >= ?, bytes, NULL), modified_ns
+                           FROM frames WHERE id = ?";
+                let (path, bytes, modified_ns): (String, Option<i64>, Option<i64>) = db
+                    .prepare_cached(sql)?
+                    .query_row([measure::VERSION, frame.id.0], |row| row.try_into())?;
                 let stamp =
                     bytes.zip(modified_ns).map(|(bytes, modified_ns)| Stamp { bytes, modified_ns });
                 let grid = |row: &Row| {
@@ -212,10 +222,18 @@ fn facts(row: &Row) -> rusqlite::Result<Facts> {
     let measures = match row.get_ref(9)?.as_blob_or_null()? {
         None => None,
         Some(disk) => {
-            let [x_px, y_px, radius_px, level] = array(disk);
+            let [x_px, y_px, radius_px, level, grain] = array(disk);
+            let likeness = disk.get(size_of::<[f32; 5]>()..).and_then(Likeness::from_bytes);
             let (values, extents) =
                 (array(row.get_ref(10)?.as_blob()?), array(row.get_ref(11)?.as_blob()?));
-            Some(Measures { disk: Disk { x_px, y_px, radius_px }, level, values, extents })
+            Some(Measures {
+                disk: Disk { x_px, y_px, radius_px },
+                level,
+                grain,
+                values,
+                extents,
+                likeness,
+            })
         }
     };
     Ok(Facts { kind, fingerprint: row.get::<_, i64>(8)?.cast_unsigned(), measures })
@@ -223,5 +241,5 @@ fn facts(row: &Row) -> rusqlite::Result<Facts> {
 
 fn array<const N: usize>(blob: &[u8]) -> [f32; N] {
     let mut values = from_blob(blob);
-    std::array::from_fn(|_| values.next().unwrap_or(0.0))
+    std::array::from_fn(|_| values.next().unwrap_or(f32::NAN))
 }

@@ -1,9 +1,9 @@
--- Format 1 of screening.sqlite. Times are seconds since 1970, UTC. Arrays are little-endian float32.
+-- Format 2 of screening.sqlite. Times are seconds since 1970, UTC. Arrays are little-endian float32.
 
 -- The files and folders that have been screened.
 CREATE TABLE inputs (path TEXT PRIMARY KEY) STRICT;
 -- 'root' is the folder that frames are named from; 'unfinished' is there until a run has read all;
--- 'share' marks a shard; 'redo N' holds the name of who may redo action N.
+-- 'runs' counts those that changed a frame; 'share' marks a shard; 'redo N' holds the name of who may redo action N.
 CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
 
 -- Small rows only, so that all of them load at once. A row is never deleted: labels refer to it.
@@ -21,15 +21,16 @@ CREATE TABLE frames (
     width INTEGER,
     height INTEGER,
     fingerprint INTEGER,            -- XXH3 of the pixels, seeded with the width
-    disk BLOB,                      -- x, y, radius, brightness; NULL if none was found
-    measures BLOB,                  -- one for each check of auto
+    disk BLOB,                      -- x, y, radius, brightness and, since format 2, grain and 64 bytes
+                                    -- of likeness; NULL if none was found
+    measures BLOB,                  -- one for each check of auto; format 1 has the first ten
     extents BLOB
 ) STRICT;
 CREATE INDEX gone_frames ON frames (fingerprint) WHERE NOT present;
 
 CREATE TABLE previews (
     frame INTEGER PRIMARY KEY REFERENCES frames,
-    faults BLOB NOT NULL,           -- auto's map, two bytes a cell
+    faults BLOB NOT NULL,           -- auto's maps, as measure/faults.rs says
     thumbnail_jpeg BLOB NOT NULL
 ) STRICT;
 

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 
 use rusqlite::{OptionalExtension, Row, Transaction, named_params, params};
 
-use super::{Share, Store};
+use super::{FORMAT_VERSION, Share, Store};
 use crate::Result;
 use crate::error::AtPath;
 use crate::files::Stamp;
 use crate::screen::catalogue::{FrameId, names};
 use crate::screen::float_lists::to_blob;
-use crate::screen::measure::{self, Features, Origin};
+use crate::screen::measure::{self, Features, Measures, Origin};
 
 /// A file that an earlier run has met.
 pub struct Known {
@@ -93,11 +93,16 @@ impl Store {
     }
 
     /// `vanished` are the files that went while it ran.
-    pub fn end_run(&mut self, vanished: &[PathBuf]) -> Result<()> {
+    pub fn end_run(&mut self, vanished: &[PathBuf], has_changed: bool) -> Result<()> {
         self.commit(|db| {
             for path in vanished {
                 db.prepare_cached("UPDATE frames SET present = 0 WHERE path = ?")?
                     .execute([path.to_string_lossy()])?;
+            }
+            if has_changed {
+                let count = "INSERT INTO settings VALUES ('runs', '1')
+                             ON CONFLICT DO UPDATE SET value = CAST(value + 1 AS TEXT)";
+                db.execute(count, [])?;
             }
             db.execute("DELETE FROM settings WHERE name = 'unfinished'", []).map(drop)
         })
@@ -106,6 +111,7 @@ impl Store {
     /// Returns how many of the records are frames that had gone from another path.
     pub fn save_frames(&mut self, records: &[Record]) -> Result<usize> {
         self.commit(|db| {
+            db.pragma_update(None, "user_version", FORMAT_VERSION)?;
             let mut moved = 0;
             for record in records {
                 set_aside_if_replaced(db, record)?;
@@ -119,6 +125,7 @@ impl Store {
     /// Adds frames whose files have gone, beside any that now have their paths.
     pub fn save_absent_frames(&mut self, records: &[Record]) -> Result<()> {
         self.commit(|db| {
+            db.pragma_update(None, "user_version", FORMAT_VERSION)?;
             for record in records {
                 save_frame(db, record, &free_path(db, &record.path)?, false)?;
             }
@@ -184,6 +191,12 @@ fn follow_move(db: &Transaction, record: &Record) -> rusqlite::Result<usize> {
     })
 }
 
+fn disk_blob(Measures { disk, level, grain, likeness, .. }: &Measures) -> Vec<u8> {
+    let mut blob = to_blob(&[disk.x_px, disk.y_px, disk.radius_px, *level, *grain]);
+    blob.extend(likeness.iter().flat_map(|likeness| likeness.to_bytes()));
+    blob
+}
+
 fn save_frame(
     db: &Transaction,
     record: &Record,
@@ -212,7 +225,7 @@ fn save_frame(
         facts.map(|facts| facts.kind.width_px as i64),
         facts.map(|facts| facts.kind.height_px as i64),
         facts.map(|facts| facts.fingerprint.cast_signed()),
-        measures.map(|m| to_blob(&[m.disk.x_px, m.disk.y_px, m.disk.radius_px, m.level])),
+        measures.map(disk_blob),
         measures.map(|m| to_blob(&m.values)),
         measures.map(|m| to_blob(&m.extents)),
         present,

@@ -5,12 +5,16 @@ use std::path::PathBuf;
 
 use super::browser::Query;
 use crate::screen::evaluation;
-use crate::screen::{Class, FrameId, LabelInput, List, Prefer, Request, Screening, Thresholds};
+use crate::screen::{
+    Class, Curation, Filter, FrameId, Label, LabelInput, Prefer, Request, Screening, Thresholds,
+};
 
 #[derive(Clone)]
 pub enum BrowseAction {
     SetQuery(Query),
     Inspect(Option<usize>),
+    ToggleStretch,
+    ToggleBlink,
     /// The grid's places on the screen, and how many make a row.
     Scrolled(Range<usize>, usize),
 }
@@ -26,12 +30,15 @@ pub enum ModelAction {
 #[derive(Clone, Copy)]
 pub enum Ask {
     Method,
+    Limits,
     SavedModel,
     Evaluate,
     Import,
     Merge,
     Disagreements,
     Export(Export),
+    Select,
+    Report,
     /// Where the screening folder has gone.
     Folder,
     Figure,
@@ -46,6 +53,8 @@ pub struct News(pub Option<String>);
 #[derive(Clone)]
 pub enum Step {
     Label(Class, &'static str),
+    /// A colleague's, for the frame on show.
+    Agree(Label),
     Unlabel,
     Undo,
     Redo,
@@ -56,6 +65,10 @@ pub enum Step {
     Import(LabelInput),
     Merge(PathBuf, Prefer),
     Export(Export, PathBuf),
+    Select(Box<Curation>, PathBuf),
+    Report(Filter, PathBuf),
+    /// Lists the last import's disagreements, starting at this frame.
+    Settle(FrameId),
     Refit,
     UndoRefit,
     ScreenAgain,
@@ -63,6 +76,8 @@ pub enum Step {
     Evaluate(evaluation::Settings),
     /// Takes over from a run: its result or, if it was stopped, what it left in the folder.
     Adopt(Option<Box<Screening>>),
+    /// Takes in the frames that another process has screened, and stays with the frame on show.
+    Follow(Box<Screening>),
 }
 
 #[derive(Clone, Copy)]
@@ -83,6 +98,6 @@ pub enum Choice {
 #[derive(Clone, Copy)]
 pub enum Export {
     Labels,
-    List(List),
+    Rejects,
     Disagreements,
 }

@@ -5,11 +5,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::action::{BrowseAction, Choice, Move};
-use super::dates;
 use super::timeline::Timeline;
 use crate::Result;
 use crate::app::kit::Derived;
-use crate::screen::{Filter, FrameId, Order, Screening, Thresholds};
+use crate::screen::auto::Check;
+use crate::screen::{ANOMALY_KINDS, Filter, FrameId, Order, Screening, Thresholds, dates};
 
 #[derive(Default)]
 pub struct Browser {
@@ -21,9 +21,16 @@ pub struct Browser {
     pub cell: Option<usize>,
     /// The places in the list that the grid has on the screen, and how many make a row.
     pub visible: (Range<usize>, usize),
+    /// Whether the large view raises the contrast.
+    pub is_stretched: bool,
+    /// While the large view blinks: the frame that it last blinked for, and the one before that in
+    /// time.
+    blink: Option<[Option<FrameId>; 2]>,
+    /// The frame to show once the next query is listed.
+    pub start_at: Option<FrameId>,
     /// Where a selection by Shift starts from.
     anchor: Option<FrameId>,
-    listing: Derived<(Filter, Order, Thresholds, u64), Listing>,
+    listing: Derived<(Filter, Order, Thresholds, [u64; 2]), Listing>,
 }
 
 /// Which frames are listed, and in what order.
@@ -39,6 +46,11 @@ pub struct Query {
 }
 
 impl Query {
+    pub fn filter_with_dates(&self) -> Filter {
+        let [from, before] = dates::limits(&self.dates);
+        Filter { from, before, ..self.filter.clone() }
+    }
+
     /// These frames and no filter, in the same order.
     pub fn only(&self, among_title: String, frames: BTreeSet<FrameId>) -> Self {
         let among = Some(Arc::new(frames));
@@ -59,7 +71,27 @@ impl Query {
 struct Listing {
     frames: Vec<FrameId>,
     timeline: Option<Timeline>,
-    sites: Vec<String>,
+    choices: Choices,
+}
+
+/// What there is to filter by, among all frames, listed or not.
+pub struct Choices {
+    pub sites: Vec<String>,
+    pub reasons: BTreeSet<Check>,
+    pub kinds: BTreeSet<String>,
+}
+
+impl Choices {
+    fn of(screening: &Screening) -> Self {
+        let labels = screening.frames().iter().filter_map(|frame| frame.label.as_ref());
+        let mut kinds = BTreeSet::from(ANOMALY_KINDS);
+        kinds.extend(labels.map(|label| label.kind.as_str()).filter(|kind| !kind.is_empty()));
+        Self {
+            sites: screening.sites().into_iter().map(str::to_owned).collect(),
+            reasons: screening.frames().iter().filter_map(|frame| screening.cause(frame)).collect(),
+            kinds: kinds.into_iter().map(str::to_owned).collect(),
+        }
+    }
 }
 
 impl Browser {
@@ -67,27 +99,36 @@ impl Browser {
         match action {
             BrowseAction::SetQuery(query) => self.query = query,
             BrowseAction::Inspect(cell) => self.cell = cell,
+            BrowseAction::ToggleStretch => self.is_stretched ^= true,
+            BrowseAction::ToggleBlink => self.blink = self.blink.xor(Some([None; 2])),
             BrowseAction::Scrolled(places, columns) => self.visible = (places, columns),
         }
     }
 
-    pub fn update(&mut self, screening: &Screening, edition: u64) -> Result<()> {
+    /// `counts` are the ledger's edition and arrivals.
+    pub fn update(&mut self, screening: &Screening, counts: [u64; 2]) -> Result<()> {
         let (copy, before) = (screening.clone(), self.listing.key().cloned());
-        let [from, before_time] = dates::limits(&self.query.dates);
-        let filter = Filter { from, before: before_time, ..self.query.filter.clone() };
-        let key = (filter, self.query.order, screening.thresholds(), edition);
+        let key =
+            (self.query.filter_with_dates(), self.query.order, screening.thresholds(), counts);
         self.listing.follow(key, move |(filter, order, ..), _| {
             let frames = copy.select(&filter, order);
-            let sites = copy.sites().into_iter().map(str::to_owned).collect();
-            Ok(Listing { timeline: Timeline::of(&copy, &frames), frames, sites })
+            Ok(Listing {
+                timeline: Timeline::of(&copy, &frames),
+                frames,
+                choices: Choices::of(&copy),
+            })
         })?;
         if let Some(now) = self.listing.key().filter(|&now| Some(now) != before.as_ref()) {
-            // A frame that is no longer listed mustn't be labelled with the rest.
-            self.selection.clear();
-            let before_edition = before.as_ref().map(|old| old.3);
+            let before_edition = before.as_ref().map(|old| old.3[0]);
+            let has_only_arrivals =
+                before.as_ref().is_some_and(|old| (old.2, old.3[0]) == (now.2, now.3[0]));
             let is_same_query = before.is_some_and(|old| (&old.0, old.1) == (&now.0, now.1));
             // A refit puts other frames at the head of this queue.
-            let is_new_queue = now.1 == Order::LeastCertain && before_edition != Some(now.3);
+            let is_new_queue = now.1 == Order::LeastCertain && before_edition != Some(now.3[0]);
+            // A frame that is no longer listed mustn't be labelled with the rest.
+            if !(is_same_query && has_only_arrivals) {
+                self.selection.clear();
+            }
             if !is_same_query
                 || is_new_queue
                 || self.current.and_then(|id| screening.frame(id)).is_none()
@@ -97,10 +138,21 @@ impl Browser {
                     screening.frame(id).is_some_and(|frame| frame.label.is_none())
                 };
                 let resumed = before_edition.is_none().then(|| self.listed().iter().find(is_open));
-                self.show_frame(resumed.flatten().or(self.listed().first()).copied());
+                let first = resumed.flatten().or(self.listed().first()).copied();
+                let wanted = self.start_at.take().filter(|_| !is_same_query);
+                self.show_frame(wanted.or(first));
             }
         }
+        if let Some(blink) = self.blink.as_mut().filter(|blink| blink[0] != self.current) {
+            let previous = self.current.and_then(|id| screening.previous(screening.frame(id)?));
+            *blink = [self.current, previous.map(|frame| frame.id)];
+        }
         Ok(())
+    }
+
+    /// `None` unless it blinks, and then with the frame to blink against, if there is one.
+    pub fn blink(&self) -> Option<Option<FrameId>> {
+        self.blink.map(|[current, previous]| previous.filter(|_| current == self.current))
     }
 
     pub fn listed(&self) -> &[FrameId] {
@@ -120,9 +172,9 @@ impl Browser {
         self.listing.get()?.timeline.as_ref()
     }
 
-    /// Of all frames, listed or not; `None` until the first listing is made.
-    pub fn sites(&self) -> Option<&[String]> {
-        self.listing.get().map(|listing| &listing.sites[..])
+    /// `None` until the first listing is made.
+    pub fn choices(&self) -> Option<&Choices> {
+        self.listing.get().map(|listing| &listing.choices)
     }
 
     pub fn is_busy(&self) -> bool {

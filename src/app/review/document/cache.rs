@@ -43,6 +43,11 @@ impl<V: Send + 'static> Cache<V> {
         }
     }
 
+    /// What is let go is fetched again.
+    pub fn retain(&mut self, is_fresh: impl Fn(FrameId, Option<&V>) -> bool) {
+        self.held.retain(|&id, held| is_fresh(id, held.as_ref().ok()));
+    }
+
     /// `None` until it has been fetched.
     pub fn get(&self, id: FrameId) -> Option<&Result<V>> {
         self.held.get(&id)

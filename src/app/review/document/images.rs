@@ -10,6 +10,7 @@ use super::cache::Cache;
 use crate::Result;
 use crate::app::kit::Derived;
 use crate::render::GreyLevels;
+use crate::screen::auto::Check;
 use crate::screen::{CellDistribution, CellMap, Frame, FrameId, Screening};
 
 /// Frames ahead whose thumbnail and cells are at hand, so that a held key always has one to show.
@@ -25,6 +26,7 @@ pub struct Images {
     pub thumbnails: Cache<Option<TextureHandle>>,
     pub previews: Cache<Preview>,
     pub pictures: Cache<Arc<GreyLevels>>,
+    are_stretched: bool,
     /// By the revision too.
     distribution: Derived<(Option<FrameAndCell>, u64), Option<CellDistribution>>,
 }
@@ -33,6 +35,8 @@ pub struct Images {
 pub struct Preview {
     pub thumbnail: Option<Arc<GreyLevels>>,
     pub cells: Option<Arc<CellMap>>,
+    /// What the cells are of, which a new threshold can change.
+    cause: Option<Check>,
 }
 
 pub fn size_px(frame: &Frame) -> Option<[usize; 2]> {
@@ -51,7 +55,8 @@ impl Images {
         let around = |ahead: usize| -> Vec<FrameId> {
             let behind = place.checked_sub(1).and_then(|place| listed.get(place));
             let next = listed.iter().skip(place + 1).take(ahead);
-            browser.current.iter().chain(next).chain(behind).copied().collect()
+            let shown = browser.current.into_iter().chain(browser.blink().flatten());
+            shown.chain(next.chain(behind).copied()).collect()
         };
         let size = browser.current.and_then(|id| size_px(screening.frame(id)?));
         let fitting = PREFETCH_PX / size.map_or(1, |[x, y]| x * y);
@@ -60,6 +65,13 @@ impl Images {
         let (Range { start, end }, page) = (browser.visible.0.clone(), browser.visible.0.len());
         let in_grid = (start..end + page).chain(start.saturating_sub(page)..start);
         let in_grid: Vec<_> = in_grid.filter_map(|place| listed.get(place).copied()).collect();
+
+        if std::mem::replace(&mut self.are_stretched, browser.is_stretched) != browser.is_stretched
+        {
+            self.pictures = Cache::default();
+        }
+        let cause = |id| screening.cause(screening.frame(id)?);
+        self.previews.retain(|id, preview| preview.is_none_or(|it| it.cause == cause(id)));
 
         let (pictures, context) = (screening.pictures(), context.clone());
         self.thumbnails.follow(&in_grid, in_grid.len(), move |id| {
@@ -73,10 +85,19 @@ impl Images {
         self.previews.follow(&near, near.len(), move |id| {
             let cells = copy.frame(id).map_or(Ok(None), |frame| copy.cell_map(frame))?;
             let thumbnail = pictures.thumbnail(id)?.map(GreyLevels::new);
-            Ok(Preview { thumbnail: thumbnail.map(Arc::new), cells: cells.map(Arc::new) })
+            Ok(Preview {
+                thumbnail: thumbnail.map(Arc::new),
+                cells: cells.map(Arc::new),
+                cause: copy.frame(id).and_then(|frame| copy.cause(frame)),
+            })
         });
         let (copy, pictures) = (screening.clone(), screening.pictures());
-        let decode = move |id| Ok(Arc::new(GreyLevels::new(pictures.full_size(id)?)));
+        let stretched = browser.is_stretched.then(|| screening.clone());
+        let decode = move |id| {
+            let frame = stretched.as_ref().and_then(|screening| screening.frame(id));
+            let image = frame.map_or_else(|| pictures.full_size(id), |it| pictures.stretched(it));
+            Ok(Arc::new(GreyLevels::new(image?)))
+        };
         self.pictures.follow(&nearest, 1, decode);
         self.distribution.follow(
             (browser.current.zip(browser.cell), revision),
@@ -85,6 +106,16 @@ impl Images {
                 asked.map_or(Ok(None), |(frame, cell)| copy.cell_distribution(frame, cell))
             },
         )
+    }
+
+    /// Lets go of the frames whose files have been read again.
+    pub fn forget_changed(&mut self, [old, new]: [&Screening; 2]) {
+        let pixels =
+            |screening: &Screening, id| Some(screening.frame(id)?.facts.as_ref().ok()?.fingerprint);
+        let is_same = |id| pixels(old, id) == pixels(new, id);
+        self.thumbnails.retain(|id, _| is_same(id));
+        self.previews.retain(|id, _| is_same(id));
+        self.pictures.retain(|id, _| is_same(id));
     }
 
     pub fn cells(&self, frame: Option<FrameId>) -> Option<&Arc<CellMap>> {

@@ -2,19 +2,20 @@
 //! order, each from a copy, which is taken over only once the step is safe.
 
 use std::collections::{BTreeSet, VecDeque};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::action::{Ask, Export, ModelAction, News, Step};
+use super::action::{Ask, ModelAction, News, Step};
 use super::browser::Browser;
+use super::exports;
 use super::images::Images;
 use crate::app::kit::Emit;
 use crate::app::kit::widgets::counted;
 use crate::job::{Job, Progress};
 use crate::screen::{
-    self, FrameId, Imported, Indexed, ModelChange, Outcome, Prefer, Request, Screening, Thresholds,
-    evaluation,
+    self, Class, Disagreement, FrameId, Imported, Indexed, ModelChange, Outcome, Prefer, Request,
+    Screening, Thresholds, evaluation,
 };
 use crate::{Error, Result};
 
@@ -29,6 +30,8 @@ pub struct Ledger {
     /// Counts new models, new frames and imports. A label given here doesn't count, so that the
     /// frames keep their places while they are being labelled.
     pub edition: u64,
+    /// Counts the times that another process has brought frames.
+    pub arrivals: u64,
     /// Counts every change of a label, threshold or model.
     pub revision: u64,
     /// What was last written, for the status line.
@@ -55,6 +58,7 @@ enum Done {
     Imported(Import),
     Exported(String),
     Adopted,
+    Followed,
 }
 
 pub struct Import {
@@ -69,6 +73,7 @@ impl Ledger {
             save_due: (!screening.is_saved()).then(Instant::now),
             screening,
             edition: 0,
+            arrivals: 0,
             revision: 0,
             last_done: String::new(),
             last_import: None,
@@ -96,6 +101,13 @@ impl Ledger {
 
     pub fn has_disagreements(&self) -> bool {
         self.last_import.as_ref().is_some_and(|last| !last.imported.disagreements.is_empty())
+    }
+
+    /// What the last import or merge had for a frame, while that differs from its label.
+    pub fn disagreement(&self, id: FrameId) -> Option<&Disagreement> {
+        let class = self.screening.frame(id)?.class();
+        let mut all = self.last_import.as_ref()?.imported.disagreements.iter();
+        all.find(|it| it.frame == id && Some(it.theirs.class) != class)
     }
 
     pub fn apply(&mut self, action: ModelAction) {
@@ -157,8 +169,10 @@ impl Ledger {
     ) -> Result<()> {
         match Job::take_finished(&mut self.writing) {
             Some(Ok((screening, done))) => {
-                if matches!(done, Done::Adopted) {
-                    *images = Images::default();
+                match done {
+                    Done::Adopted => *images = Images::default(),
+                    Done::Followed => images.forget_changed([&self.screening, &screening]),
+                    _ => {}
                 }
                 self.take_over(screening, done, browser, out);
             }
@@ -212,13 +226,19 @@ impl Ledger {
             Step::Choose(id, choice) => browser.choose(id, choice),
             Step::SelectAll => browser.selection = browser.listed().iter().copied().collect(),
             Step::SelectNone => (browser.selection, browser.cell) = Default::default(),
-            Step::Label(class, kind) => {
-                let (frames, next) = (browser.chosen(), browser.after_chosen());
-                let name = if kind.is_empty() { class.name() } else { kind };
-                let words = format!("Saved {} as {name}", self.name_of(&frames));
-                self.write(move |screening| {
-                    screening.label(&frames, class, kind).map(|()| Done::Labelled(words, next))
-                });
+            Step::Label(class, kind) => self.label(class, kind.to_owned(), browser),
+            Step::Agree(theirs) => {
+                browser.selection.clear();
+                self.label(theirs.class, theirs.kind, browser);
+            }
+            Step::Settle(first) => {
+                let all = self.last_import.iter().flat_map(|it| &it.imported.disagreements);
+                browser.query = browser
+                    .query
+                    .only("the disagreements".to_owned(), all.map(|it| it.frame).collect());
+                browser.query.order = screen::Order::Name;
+                browser.start_at = Some(first);
+                browser.show_frame(Some(first));
             }
             Step::Unlabel => {
                 let (frames, stay) = (browser.chosen(), browser.current);
@@ -243,14 +263,15 @@ impl Ledger {
             }),
             Step::Export(what, path) => {
                 let import = self.last_import.clone();
-                self.write(move |screening| {
-                    // Commands may have labelled meanwhile. With the folder gone, what is on show
-                    // can still be saved.
-                    if Screening::is_folder(screening.folder()) {
-                        screening.reload_labels()?;
-                    }
-                    export(screening, what, import.as_deref(), &path)
+                self.export(move |screening| {
+                    exports::table(screening, what, import.as_deref(), &path)
                 });
+            }
+            Step::Select(curation, path) => {
+                self.export(move |screening| exports::selection(screening, &curation, &path))
+            }
+            Step::Report(filter, path) => {
+                self.export(move |screening| exports::report(screening, &filter, &path))
             }
             Step::Refit => self.run(|before, progress| {
                 screen_in_words(&Request::refit(before.folder()), progress)
@@ -278,7 +299,31 @@ impl Ledger {
                     new.map_or_else(|| Screening::open(screening.folder()), |new| Ok(*new))?;
                 screening.reload_labels().map(|()| Done::Adopted)
             }),
+            Step::Follow(newer) => self.write(|screening| {
+                *screening = *newer;
+                screening.reload_labels().map(|()| Done::Followed)
+            }),
         }
+    }
+
+    fn label(&mut self, class: Class, kind: String, browser: &Browser) {
+        let (frames, next) = (browser.chosen(), browser.after_chosen());
+        let name = if kind.is_empty() { class.name() } else { &kind };
+        let words = format!("Saved {} as {name}", self.name_of(&frames));
+        self.write(move |screening| {
+            screening.label(&frames, class, &kind).map(|()| Done::Labelled(words, next))
+        });
+    }
+
+    fn export(&mut self, write: impl FnOnce(&Screening) -> Result<String> + Send + 'static) {
+        self.write(move |screening| {
+            // Commands may have labelled meanwhile. With the folder gone, what is on show can still be
+            // saved.
+            if Screening::is_folder(screening.folder()) {
+                screening.reload_labels()?;
+            }
+            write(screening).map(Done::Exported)
+        });
     }
 
     fn write(&mut self, change: impl FnOnce(&mut Screening) -> Result<Done> + Send + 'static) {
@@ -315,13 +360,14 @@ impl Ledger {
         let thresholds = self.screening.thresholds();
         let old = std::mem::replace(&mut self.screening, screening);
         let newest = old.frames().last().map(|frame| frame.id);
+        let is_same_model = old.model().is_same_fit(self.screening.model());
         // Freeing the frames of a large folder takes longer than a frame may.
         std::thread::spawn(move || drop(old));
-        if !matches!(done, Done::Adopted) {
+        if is_same_model && !matches!(done, Done::Adopted) {
             self.screening.set_thresholds(thresholds);
         }
         match done {
-            Done::Exported(_) => self.revision += 1,
+            Done::Exported(_) | Done::Followed => self.revision += 1,
             _ => self.note_change(),
         }
         match done {
@@ -344,6 +390,11 @@ impl Ledger {
                 out.when(self.has_disagreements(), Ask::Disagreements);
             }
             Done::Exported(words) => out.emit(News(Some(words))),
+            Done::Followed => {
+                self.last_done = format!("Now {}", counted(self.screening.frames().len(), "frame"));
+                self.arrivals += 1;
+                self.edition += u64::from(!is_same_model);
+            }
             Done::Adopted => {
                 let ids = self.screening.frames().iter().rev().map(|frame| frame.id);
                 let new: BTreeSet<_> =
@@ -366,35 +417,17 @@ impl Ledger {
 
 fn screen_in_words(request: &Request, progress: &Progress) -> Result<(Outcome, String)> {
     let outcome = screen::run(request, progress)?;
-    let words = match outcome.indexed {
+    let words = match &outcome.indexed {
         _ if request.inputs.is_empty() => {
             outcome.change.as_ref().map_or("No verdict changed".to_owned(), ModelChange::summary)
         }
         Indexed { read: 0, gone: 0, .. } => "No file is new or changed".to_owned(),
-        Indexed { read, unchanged, gone } => {
-            format!("Read {}; {unchanged} unchanged, {gone} gone", counted(read, "file"))
+        Indexed { read, unchanged, gone, .. } => {
+            format!("Read {}; {unchanged} unchanged, {gone} gone", counted(*read, "file"))
         }
     };
-    Ok((outcome, words))
-}
-
-/// The user has agreed to replace what is there.
-fn export(screening: &Screening, what: Export, import: Option<&Import>, to: &Path) -> Result<Done> {
-    let mut note = String::new();
-    let written = match what {
-        Export::Labels => {
-            let exported = screening.export_labels(to, true)?;
-            note.extend(exported.note().map(|more| format!(". {more}")));
-            counted(exported.count, "label")
-        }
-        Export::List(list) => counted(screening.export_list(list, to)?, "path"),
-        Export::Disagreements => {
-            let imported = import.map(|import| import.imported.clone()).unwrap_or_default();
-            screening.export_disagreements(&imported, to)?;
-            counted(imported.disagreements.len(), "disagreement")
-        }
-    };
-    Ok(Done::Exported(format!("Wrote {written} to {}{note}", to.display())))
+    let words = Vec::from_iter([words].into_iter().chain(outcome.indexed.passed_over_text()));
+    Ok((outcome, words.join(". ")))
 }
 
 fn describe_import(imported: &Imported) -> String {

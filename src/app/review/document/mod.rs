@@ -3,7 +3,8 @@
 mod action;
 mod browser;
 mod cache;
-pub mod dates;
+mod exports;
+mod follower;
 mod images;
 mod ledger;
 mod timeline;
@@ -14,6 +15,7 @@ use eframe::egui::Context;
 
 pub use self::action::{Ask, BrowseAction, Choice, Export, ModelAction, Move, News, Step};
 pub use self::browser::{Browser, Query};
+use self::follower::Follower;
 pub use self::images::{Images, size_px};
 pub use self::ledger::{Import, Ledger};
 pub use self::timeline::{Dot, Timeline};
@@ -28,6 +30,7 @@ pub struct Document {
     pub images: Images,
     pub evaluation: Derived<u64, Result<Option<Evaluated>>>,
     tally: Derived<u64, Tally>,
+    follower: Follower,
     has_asked_for_folder: bool,
 }
 
@@ -54,13 +57,15 @@ impl Evaluated {
 
 impl Document {
     pub fn new(screening: Screening) -> Self {
-        let (browser, images, evaluation, tally, has_asked_for_folder) = Default::default();
+        let (browser, images, evaluation, tally, follower, has_asked_for_folder) =
+            Default::default();
         Self {
             ledger: Ledger::new(screening),
             browser,
             images,
             evaluation,
             tally,
+            follower,
             has_asked_for_folder,
         }
     }
@@ -91,7 +96,10 @@ impl Document {
     ) -> Result<()> {
         let Self { ledger, browser, images, .. } = self;
         ledger.update(browser, images, out)?;
-        browser.update(ledger.screening(), ledger.edition)?;
+        if let Some(newer) = self.follower.newer(context, ledger) {
+            ledger.take(Step::Follow(newer.into()), browser);
+        }
+        browser.update(ledger.screening(), [ledger.edition, ledger.arrivals])?;
         let (folder, screening) =
             (ledger.screening().folder().to_owned(), ledger.screening().clone());
         self.evaluation.follow(ledger.edition, move |_, _| Ok(Evaluated::load(&folder)))?;

@@ -15,8 +15,13 @@ pub struct Bottom {
 }
 
 impl Bottom {
-    pub fn height(&self) -> f32 {
-        if self.shows_evaluation { 228.0 } else { 148.0 }
+    pub fn height(&self, document: &Document) -> f32 {
+        let sites = document.browser.choices().map_or(0, |choices| choices.sites.len());
+        match sites {
+            _ if self.shows_evaluation => 228.0,
+            ..5 => 148.0,
+            _ => 184.0,
+        }
     }
 
     pub fn show<Out>(&mut self, ui: &mut Ui, document: &Document, out: &mut Out)
@@ -45,7 +50,13 @@ impl Bottom {
                     out.maybe(evaluation::buttons(ui, evaluated, &mut self.subset, is_stale));
                 }
                 _ if self.shows_evaluation || browser.timeline().is_none() => {}
-                _ => drop(ui.weak("Higher is worse. Click a frame, or drag over dates.")),
+                _ => {
+                    out.when(
+                        widgets::button(ui, "Report…", "Export usable time, gaps and their causes"),
+                        Ask::Report,
+                    );
+                    ui.weak("Higher is worse. Click a frame, or drag over dates.");
+                }
             });
         });
         match (evaluated, document.evaluation.get()) {

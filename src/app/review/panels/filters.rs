@@ -1,16 +1,22 @@
 //! Which frames are listed, and in what order.
 
+use std::collections::BTreeSet;
+
 use eframe::egui::{ComboBox, Grid, RichText, TextEdit, Ui, vec2};
 
 use super::folder::ABOUT_ABSENT;
 use crate::app::kit::widgets;
-use crate::app::review::document::{BrowseAction, Browser, dates};
-use crate::screen::{Class, Filter, LabelFilter, Order, Tally, Verdict};
+use crate::app::review::document::{BrowseAction, Browser, Query};
+use crate::screen::auto::Check;
+use crate::screen::{Class, Filter, LabelFilter, Order, Tally, Verdict, dates};
 
 const FIELD_WIDTH: f32 = 150.0;
-const ORDERS: [(Order, &str); 4] = [
+/// A table may have given every frame a kind of its own.
+const MOST_KINDS: usize = 100;
+const ORDERS: [(Order, &str); 5] = [
     (Order::WorstFirst, "Worst first"),
     (Order::LeastCertain, "Least certain first"),
+    (Order::BestQuality, "Best quality first"),
     (Order::Time, "By time"),
     (Order::Name, "By name"),
 ];
@@ -34,28 +40,7 @@ pub fn filters(ui: &mut Ui, browser: &Browser, tally: &Tally) -> Option<BrowseAc
     let mut query = browser.query.clone();
     widgets::section(ui, "List");
     Grid::new("filters").spacing([6.0, 5.0]).min_col_width(52.0).show(ui, |ui| {
-        choice(
-            ui,
-            ["Order", "Labels of the least certain frames teach the model most"],
-            &mut query.order,
-            &ORDERS,
-        );
-        let sites = browser.sites().into_iter().flatten();
-        let sites = sites.map(|site| (Some(site.clone()), site.as_str()));
-        let sites: Vec<_> = [(None, "All sites")].into_iter().chain(sites).collect();
-        choice(ui, ["Site", "List one observatory's frames"], &mut query.filter.site, &sites);
-        choice(
-            ui,
-            ["Verdict", "List by what the model says"],
-            &mut query.filter.verdict,
-            &VERDICTS,
-        );
-        choice(
-            ui,
-            ["Label", "List by what you or a colleague said"],
-            &mut query.filter.label,
-            &LABELS,
-        );
+        menus(ui, &mut query, browser);
         for (name, text) in ["From", "To"].into_iter().zip(&mut query.dates) {
             let (label, colour) = (ui.weak(name), ui.visuals().error_fg_color);
             let field = TextEdit::singleline(text).hint_text("YYYY-MM-DD");
@@ -87,19 +72,59 @@ pub fn filters(ui: &mut Ui, browser: &Browser, tally: &Tally) -> Option<BrowseAc
     (query != browser.query).then_some(BrowseAction::SetQuery(query))
 }
 
+/// Rows of a grid.
+fn menus(ui: &mut Ui, Query { filter, order, .. }: &mut Query, browser: &Browser) {
+    let choices = browser.choices().into_iter();
+    let by_check = Check::ALL
+        .map(|check| (Order::Check(check), format!("Worst by {}", check.name().to_lowercase())));
+    let orders = ORDERS.map(|(order, name)| (order, name.to_owned())).into_iter().chain(by_check);
+    choice(ui, ["Order", "Labels of the least certain frames teach the model most"], order, orders);
+
+    let sites =
+        choices.clone().flat_map(|it| &it.sites).map(|site| (Some(site.clone()), site.clone()));
+    let sites = [(None, "All sites".to_owned())].into_iter().chain(sites);
+    choice(ui, ["Site", "List one observatory's frames"], &mut filter.site, sites);
+
+    let reasons = choices.clone().flat_map(|it| &it.reasons).copied().chain(filter.reason);
+    let reasons = BTreeSet::from_iter(reasons).into_iter();
+    let reasons = reasons
+        .map(|check| ((None, Some(check)), format!("Reason: {}", check.name().to_lowercase())));
+    let verdicts = VERDICTS
+        .map(|(verdict, name)| ((verdict, None), name.to_owned()))
+        .into_iter()
+        .chain(reasons);
+    let mut judged = (filter.verdict, filter.reason);
+    choice(
+        ui,
+        ["Verdict", "List by what the model says, or by its first reason"],
+        &mut judged,
+        verdicts,
+    );
+    (filter.verdict, filter.reason) = judged;
+
+    let kinds = choices.flat_map(|it| &it.kinds).take(MOST_KINDS);
+    let kinds = kinds.map(|kind| ((LabelFilter::Any, Some(kind.clone())), format!("Kind: {kind}")));
+    let labels =
+        LABELS.map(|(label, name)| ((label, None), name.to_owned())).into_iter().chain(kinds);
+    let mut said = (filter.label, filter.kind.take());
+    choice(ui, ["Label", "List by what you or a colleague said"], &mut said, labels);
+    (filter.label, filter.kind) = said;
+}
+
 /// A row of a grid.
 fn choice<T: Clone + PartialEq>(
     ui: &mut Ui,
     [name, help]: [&str; 2],
     chosen: &mut T,
-    options: &[(T, &str)],
+    options: impl Iterator<Item = (T, String)>,
 ) {
-    let shown = options.iter().find(|option| option.0 == *chosen).map_or("", |option| option.1);
+    let options = Vec::from_iter(options);
+    let shown = options.iter().find(|option| option.0 == *chosen).map_or("", |option| &option.1);
     let label = ui.weak(name);
     let list = ComboBox::from_id_salt(name).selected_text(shown).width(FIELD_WIDTH).height(320.0);
     let list = list.truncate().show_ui(ui, |ui| {
-        for (value, name) in options {
-            ui.selectable_value(chosen, value.clone(), *name);
+        for (value, name) in &options {
+            ui.selectable_value(chosen, value.clone(), name);
         }
     });
     list.response.labelled_by(label.id).on_hover_text(help);

@@ -3,8 +3,8 @@
 use eframe::egui::{Button, Label, RichText, Ui};
 
 use crate::app::kit::{Emit, theme, widgets};
-use crate::app::review::document::{Ask, BrowseAction, Export, Ledger, Query, Step};
-use crate::screen::{Filter, LabelFilter, List, Screening, Tally, Verdict};
+use crate::app::review::document::{Ask, BrowseAction, Ledger, Query, Step};
+use crate::screen::{Filter, LabelFilter, Screening, Tally, Verdict};
 
 pub const ABOUT_ABSENT: &str = "Absent frames' files were gone at the last screening. They keep their \
     labels, and are learnt from, but are on neither list.";
@@ -35,12 +35,8 @@ where
         let again = ui.add_enabled(ledger.progress().is_none(), Button::new("Read new files"));
         let again = again.on_hover_text("Screen the images that have come or changed (F5)");
         out.when(again.clicked(), Step::ScreenAgain);
-        let kept = widgets::counted(tally.kept, "frame");
-        let export = ui.button("Keep list…").on_hover_text(format!(
-            "Export the paths of the {kept} to keep. keep.txt in {} always has them too.",
-            screening.folder().display()
-        ));
-        out.when(export.clicked(), Ask::Export(Export::List(List::Keep)));
+        let help = "Export the listed frames that are normal, or the best of each hour";
+        out.when(widgets::button(ui, "Good frames…", help), Ask::Select);
     });
 }
 

@@ -10,7 +10,7 @@ use super::inspector::LABELS;
 use super::viewer::{ViewerAction, finding};
 use crate::app::kit::{Emit, theme, widgets};
 use crate::app::review::document::{BrowseAction, Browser, Choice, Images, Step};
-use crate::screen::{Class, Frame, Label, Screening};
+use crate::screen::{Class, Frame, Label, Order, Screening};
 
 const LEAST_TILE_WIDTH: f32 = 96.0;
 const CAPTION_HEIGHT: f32 = 17.0;
@@ -35,7 +35,7 @@ pub fn grid<Out>(
         });
     });
     if listed.is_empty() {
-        let text = match (browser.sites(), screening.frames()) {
+        let text = match (browser.choices(), screening.frames()) {
             (None, _) => "Listing…",
             (_, []) => "No image has been read yet. Click “Read new files”.",
             _ => "No frame passes these filters. Click “Clear the filters” to see them all.",
@@ -126,7 +126,11 @@ fn paint_tile(
     }
 
     let caption = caption.shrink2(vec2(2.0, 0.0)).translate(vec2(0.0, 1.0));
-    let score = screening.score(frame).map_or("–".to_owned(), |s| format!("{s:.2}"));
+    let score = match browser.query.order {
+        Order::BestQuality => frame.quality().map(|quality| format!("q {quality:.2}")),
+        _ => screening.score(frame).map(|score| format!("{score:.2}")),
+    };
+    let score = score.unwrap_or("–".to_owned());
     let colour = theme::verdict(visuals, screening.verdict(frame));
     write(caption.left_center(), Align2::LEFT_CENTER, &score, colour);
     if let Some(label) = &frame.label {

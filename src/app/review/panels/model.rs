@@ -64,6 +64,9 @@ fn method(
     let model = screening.model();
     let method = model.method().title();
     ui.weak(match model.trained_on {
+        Training { normal: 0, anomalous: 0 } if model.settings().is_some() => {
+            format!("{method}, with your limits")
+        }
         Training { normal: 0, anomalous: 0 } => format!("{method}, with default limits"),
         Training { normal, anomalous } => {
             format!("{method}, fitted on {normal} normal and {anomalous} anomalous")

@@ -1,18 +1,17 @@
 //! The listed frames' scores over time, in a lane for each site.
 
 use eframe::egui::{
-    Align2, CursorIcon, Id, Mesh, Pos2, Rangef, Rect, Response, Role, Sense, Ui, Vec2, WidgetInfo,
-    pos2, vec2,
+    Align2, CursorIcon, FontId, Id, Mesh, Pos2, Rangef, Rect, Response, Role, Sense, Ui, Vec2,
+    WidgetInfo, pos2, vec2,
 };
 
 use super::viewer::finding;
 use crate::app::kit::{Emit, theme, widgets};
-use crate::app::review::document::{
-    BrowseAction, Browser, Choice, Dot, Query, Step, Timeline, dates,
-};
-use crate::screen::Screening;
+use crate::app::review::document::{BrowseAction, Browser, Choice, Dot, Query, Step, Timeline};
+use crate::screen::{Screening, dates};
 
 const NAME_WIDTH: f32 = 76.0;
+const SCORES_WIDTH: f32 = 20.0;
 const AXIS_HEIGHT: f32 = 15.0;
 const REACH_POINTS: f32 = 12.0;
 
@@ -26,7 +25,7 @@ fn point(timeline: &Timeline, plot: Rect, dot: &Dot) -> Pos2 {
     lane(timeline, plot, dot.lane).shrink2(vec2(0.0, 2.0)).lerp_inside([dot.share, 1.0 - dot.score])
 }
 
-fn paint(timeline: &Timeline, ui: &Ui, plot: Rect) {
+fn paint(timeline: &Timeline, ui: &Ui, plot: Rect, threshold: f32) {
     let (painter, visuals) = (ui.painter(), ui.visuals());
     let write = |place, anchor, text: &str| {
         painter.text(place, anchor, text, theme::small_font(), visuals.weak_text_color());
@@ -36,6 +35,22 @@ fn paint(timeline: &Timeline, ui: &Ui, plot: Rect) {
         painter.rect_filled(lane, 2, visuals.extreme_bg_color);
         let name: String = name.chars().take(13).collect();
         write(lane.left_center() - vec2(NAME_WIDTH, 0.0), Align2::LEFT_CENTER, &name);
+        let height = |score: f32| lane.shrink(2.0).lerp_inside([0.0, 1.0 - score]).y;
+        painter.hline(lane.x_range(), height(threshold), (1.0, theme::ACCENT.gamma_multiply(0.3)));
+        let middle = (lane.height() > 36.0).then_some((0.5, "0.5"));
+        for (score, text) in [(0.0, "0"), (1.0, "1")].into_iter().chain(middle) {
+            let at = pos2(
+                lane.right() + 4.0,
+                height(score).clamp(lane.top() + 4.0, lane.bottom() - 4.0),
+            );
+            painter.text(
+                at,
+                Align2::LEFT_CENTER,
+                text,
+                FontId::proportional(9.0),
+                visuals.weak_text_color(),
+            );
+        }
     }
     for (second, label) in dates::ticks(timeline.span, (plot.width() / 90.0) as i64) {
         let x = plot.left() + timeline.share(second) * plot.width();
@@ -93,9 +108,10 @@ pub fn show(
         return widgets::placeholder(ui, all, text);
     };
     let plot = all.with_min_x(all.left() + NAME_WIDTH).with_max_y(all.bottom() - AXIS_HEIGHT);
+    let plot = plot.with_max_x(all.right() - SCORES_WIDTH);
     let response = ui.interact(plot, Id::unique("timeline plot"), Sense::CLICK | Sense::DRAG);
     response.widget_info(|| WidgetInfo::labeled(Role::Image, true, "Timeline"));
-    paint(timeline, ui, plot);
+    paint(timeline, ui, plot, screening.thresholds().score);
     let current = browser.place().and(browser.current).and_then(|id| screening.frame(id));
     if let Some(dot) = current.and_then(|frame| timeline.dot(screening, frame)) {
         ui.painter().circle_stroke(point(timeline, plot, &dot), 5.5, (2.0, theme::ACCENT));

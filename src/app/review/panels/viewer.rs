@@ -1,6 +1,7 @@
 //! The large view: the current frame with its flagged cells, and its verdict in words.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use eframe::egui::{
     Align2, Color32, CursorIcon, Id, Label, Rect, Response, RichText, Role, Sense, StrokeKind, Ui,
@@ -10,10 +11,11 @@ use eframe::egui::{
 use crate::app::kit::image_frame::{Placement, Viewport};
 use crate::app::kit::{Emit, theme, widgets};
 use crate::app::review::document::{BrowseAction, Browser, Images, size_px};
-use crate::render::OverlayPicture;
+use crate::render::{GreyLevels, OverlayPicture};
 use crate::screen::{CellMap, Frame, Screening, Verdict};
 
 pub const TITLE_HEIGHT: f32 = 47.0;
+const BLINK_S: f64 = 0.5;
 
 #[derive(Default)]
 pub struct Viewer {
@@ -62,6 +64,8 @@ impl Viewer {
         let Some(grey) = full.or(preview.and_then(|preview| preview.thumbnail.as_ref())) else {
             return;
         };
+        let (previous, says) = blink(ui, screening, browser, images).unzip();
+        let previous = previous.flatten();
         let placement = self.viewport.place(panel, size_px, Some(1.0));
         let response =
             ui.interact(placement.visible(), Id::unique("frame"), Sense::CLICK | Sense::DRAG);
@@ -70,9 +74,9 @@ impl Viewer {
         let overlay = OverlayPicture {
             id: response.id,
             image_rect: placement.image,
-            grey: Arc::clone(grey),
+            grey: Arc::clone(previous.unwrap_or(grey)),
             size_px,
-            cells: cells.filter(|_| !self.hides_cells).cloned(),
+            cells: cells.filter(|_| !self.hides_cells && says.is_none()).cloned(),
             threshold: screening.thresholds().score,
             colour: theme::ANOMALOUS,
         };
@@ -81,7 +85,9 @@ impl Viewer {
             let pointed = point_at_cells(ui, &response, placement, cells, browser.cell);
             out.when(response.clicked(), BrowseAction::Inspect(pointed));
         }
-        if frame.is_absent {
+        if let Some(says) = says {
+            banner(ui, panel, says);
+        } else if frame.is_absent {
             let text = "Its file is absent, so this is only the thumbnail. The frame keeps its \
                         label, and is on neither list.";
             banner(ui, panel, text.to_owned());
@@ -89,6 +95,8 @@ impl Viewer {
             let remedy =
                 "If the images have moved, open their new place into this screening folder.";
             banner(ui, panel, format!("This is only the thumbnail. {error}\n{remedy}"));
+        } else if browser.is_stretched {
+            banner(ui, panel, "The contrast is stretched. S puts it back.".to_owned());
         }
         let moved = self.viewport.moved(ui, &response, placement, true);
         let moved = response.double_clicked().then(Viewport::default).or(moved);
@@ -97,6 +105,25 @@ impl Viewer {
             ui.ctx().request_repaint();
         }
     }
+}
+
+/// While it blinks: the previous frame's picture if it is that one's turn, and what is on show.
+fn blink<'a>(
+    ui: &Ui,
+    screening: &Screening,
+    browser: &Browser,
+    images: &'a Images,
+) -> Option<(Option<&'a Arc<GreyLevels>>, String)> {
+    let Some(previous) = browser.blink()?.and_then(|id| screening.frame(id)) else {
+        return Some((None, "Its site has no earlier frame to blink against. B stops.".to_owned()));
+    };
+    let turns = ui.input(|input| input.time) / BLINK_S;
+    ui.ctx().request_repaint_after(Duration::from_secs_f64(BLINK_S * (1.05 - turns.fract())));
+    let thumbnail = || images.previews.found(previous.id)?.thumbnail.as_ref();
+    let picture =
+        images.pictures.found(previous.id).or_else(thumbnail).filter(|_| turns % 2.0 >= 1.0);
+    let shown = if picture.is_some() { "Before" } else { "This frame" };
+    Some((picture, format!("Blinking against {}. B stops.\n{shown}", previous.name())))
 }
 
 fn title(ui: &mut Ui, screening: &Screening, frame: &Frame) {
@@ -112,7 +139,15 @@ fn title(ui: &mut Ui, screening: &Screening, frame: &Frame) {
             ui.add(Label::new(RichText::new(origin.join(", ")).weak()).truncate())
         });
     });
-    ui.add(Label::new(finding(screening, frame)).truncate());
+    ui.horizontal(|ui| {
+        widgets::at_right(ui, |ui| {
+            if let Some(quality) = frame.quality() {
+                ui.weak(format!("quality {quality:.2}"))
+                    .on_hover_text("From 0 to 1, and higher is better. It ranks good frames too.");
+            }
+            widgets::at_left(ui, |ui| ui.add(Label::new(finding(screening, frame)).truncate()));
+        });
+    });
 }
 
 /// Why the frame has its verdict.

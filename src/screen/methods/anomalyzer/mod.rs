@@ -14,7 +14,7 @@ use super::scale::Scale;
 use super::{CellRule, Example, FIT_WORK, Lesson, PAPER, Profile, Scorer};
 use crate::look::counted;
 use crate::screen::catalogue::{Judgement, MAX_MIN_CELLS, Thresholds, sigmoid};
-use crate::screen::measure::{CellGrid, CellMap, Facts, Faults};
+use crate::screen::measure::{CellGrid, CellMap, Check, Facts, Faults};
 use crate::{Error, Result};
 
 /// The numbers of cells that a side of the grid may have.
@@ -140,14 +140,20 @@ impl Scorer for Anomalyzer {
         }
     }
 
-    fn map(&self, facts: &Facts, cell_means: &[f32], _: &Faults) -> Option<CellMap> {
+    fn map(
+        &self,
+        facts: &Facts,
+        cell_means: &[f32],
+        _: &Faults,
+        _: Option<Check>,
+    ) -> Option<CellMap> {
         let values =
             self.deviations(cell_means).map(|deviation| sigmoid(deviation.into()) as f32).collect();
         (cell_means.len() == self.cells.len())
             .then_some(CellMap { grid: CellGrid::over(facts.kind, self.settings.grid), values })
     }
 
-    fn cell_rule(&self, cell: usize, _: &Faults, _: Thresholds) -> Option<CellRule> {
+    fn cell_rule(&self, cell: usize, _: &Facts, _: &Faults, _: Thresholds) -> Option<CellRule> {
         let range = self.cells.get(cell)?.as_ref()?;
         let bounds = [range.lower as f32, range.upper as f32];
         Some(CellRule { quantity: "Mean brightness", bounds, check: None })

@@ -1,8 +1,10 @@
-//! The default method, which needs no labels: a good frame shows a centred, round, radially
-//! symmetric, textured and unsaturated disk. Each frame is judged by itself, whatever else its
-//! folder holds.
+//! The default method, which needs no labels: a good frame shows one whole, round, sharp,
+//! radially symmetric, textured and unsaturated disk. It is never judged against the rest of its
+//! folder, which may be mostly bad.
 
 mod refit;
+
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
@@ -16,30 +18,97 @@ pub use crate::screen::measure::{Check, Disk, Measures, PerCheck};
 pub const CAVEAT: &str = "auto's default limits were chosen on GONG frames of the \
     Anomalyzer's and the cloud-removal data sets: there it is not held out.";
 
-/// The limits that differ from the defaults are what has been learnt from labels.
+/// How the user has set a check's limit. No refit changes that.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Limit {
+    /// The default, or what was learnt from labels.
+    #[default]
+    Fitted,
+    Off,
+    /// In the units of [`Check::default_limit`].
+    At(f32),
+}
+
+pub type Limits = [Limit; Check::ALL.len()];
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Auto {
-    limits: std::collections::BTreeMap<Check, f32>,
+    /// Those that differ from the defaults are what has been learnt from labels.
+    #[serde(deserialize_with = "with_defaults")]
+    limits: BTreeMap<Check, f32>,
+    #[serde(default)]
+    set_by_user: BTreeMap<Check, Limit>,
+}
+
+/// Format 1 has the first ten.
+fn with_defaults<'de, D: serde::Deserializer<'de>>(
+    stored: D,
+) -> Result<BTreeMap<Check, f32>, D::Error> {
+    Ok(Auto::default().limits.into_iter().chain(BTreeMap::deserialize(stored)?).collect())
 }
 
 impl Default for Auto {
     fn default() -> Self {
-        Self { limits: Check::ALL.map(|check| (check, check.default_limit())).into() }
+        let limits = Check::ALL.map(|check| (check, check.default_limit())).into();
+        Self { limits, set_by_user: BTreeMap::new() }
     }
 }
 
 impl Auto {
-    fn limit(&self, check: Check) -> f32 {
-        self.limits.get(&check).copied().unwrap_or(check.default_limit())
+    pub fn fitted_limit(&self, check: Check) -> f32 {
+        self.limits[&check]
     }
 
-    /// From 0 to 1, and 0.5 where the measure is at the check's limit.
-    fn score(&self, check: Check, measure: f32) -> f32 {
-        1.0 - 1.0 / (1.0 + (measure / self.limit(check)).powi(2))
+    pub fn setting(&self, check: Check) -> Limit {
+        self.set_by_user.get(&check).copied().unwrap_or_default()
     }
 
-    fn scores(&self, measures: &Measures) -> [(Check, f32); Check::ALL.len()] {
-        Check::ALL.map(|check| (check, self.score(check, measures.values[check as usize])))
+    pub fn set(&mut self, check: Check, limit: Limit) {
+        self.set_by_user.insert(check, limit);
+        self.set_by_user.retain(|_, limit| *limit != Limit::Fitted);
+    }
+
+    /// `None` if the check is switched off.
+    fn limit(&self, check: Check) -> Option<f32> {
+        match self.setting(check) {
+            Limit::Fitted => Some(self.fitted_limit(check)),
+            Limit::Off => None,
+            Limit::At(limit) => Some(limit),
+        }
+    }
+
+    /// From 0 to 1, and 0.5 where the measure is at the check's limit. `None` without either.
+    fn score(&self, check: Check, measure: f32) -> Option<f32> {
+        Some(1.0 - 1.0 / (1.0 + (measure / self.limit(check)?).powi(2))).filter(|it| !it.is_nan())
+    }
+
+    /// Causes before their symptoms.
+    fn scores(&self, measures: &Measures) -> impl Iterator<Item = (Check, f32)> {
+        let score = |check| Some((check, self.score(check, measures.values[check as usize])?));
+        Check::BY_CAUSE.into_iter().filter_map(score)
+    }
+
+    /// A cell's score, and the check that gives it. `None` off the disk.
+    fn cell(
+        &self,
+        cell: usize,
+        measures: &Measures,
+        faults: &Faults,
+        cause: Option<Check>,
+    ) -> Option<(Option<Check>, f32)> {
+        let [x, y] = [cell % FAULT_GRID, cell / FAULT_GRID]
+            .map(|at| (2 * at + 1) as f32 / FAULT_GRID as f32 - 1.0);
+        let found = match cause {
+            Some(check) if check.is_everywhere() => vec![(check, f32::MAX)],
+            _ => faults.of_cell(cell, cause),
+        };
+        // Stored cells are rounded up, which mustn't take one past the frame's own measure.
+        let score = |(check, measure): (Check, f32)| {
+            Some((Some(check), self.score(check, measure.min(measures.values[check as usize]))?))
+        };
+        let worst = found.into_iter().filter_map(score).max_by(|a, b| a.1.total_cmp(&b.1));
+        (x.hypot(y) < 1.02).then_some(worst.unwrap_or((cause, 0.0)))
     }
 }
 
@@ -48,7 +117,7 @@ impl Scorer for Auto {
         Profile {
             name: "auto",
             title: "Auto",
-            about: "Checks each disk for shadows, glare, a broken limb and more. Needs no labels.",
+            about: "Checks each disk for cloud, blur, smear, lines and more. Needs no labels.",
             caveat: Some(CAVEAT),
             needs: Needs::Nothing { refitted: ["auto-refit", "Auto, refitted"] },
             grid: None,
@@ -60,13 +129,24 @@ impl Scorer for Auto {
     /// The unlabelled frames show how much a move would overturn.
     fn fit(Lesson { recipe, examples, unlabelled, .. }: &Lesson) -> Result<Self> {
         let threshold = recipe.thresholds.score;
-        let values = |facts: &Facts| Some(facts.measures.as_ref()?.values);
+        let mut auto = Self::default();
+        Check::ALL.into_iter().zip(recipe.limits).for_each(|(check, limit)| auto.set(check, limit));
+        // The fit sees each check as the user has set it.
+        let values = |facts: &Facts| {
+            let values = facts.measures.as_ref()?.values;
+            let scale =
+                |check: Check| auto.limit(check).map_or(0.0, |limit| check.default_limit() / limit);
+            Some(Check::ALL.map(|check| values[check as usize] * scale(check)))
+        };
         let [normal, anomalous]: [Vec<_>; 2] = (examples.each_ref())
             .map(|class| class.iter().filter_map(|example| values(example.facts)).collect());
         let unlabelled: Vec<_> = unlabelled.iter().copied().filter_map(values).collect();
         let flagged_from = (threshold / (1.0 - threshold)).sqrt();
         let limits = refit::limits(&normal, &anomalous, &unlabelled, flagged_from);
-        Ok(Self { limits: Check::ALL.into_iter().zip(limits).collect() })
+        let limits = Check::ALL.into_iter().zip(limits);
+        auto.limits
+            .extend(limits.filter(|&(check, _)| recipe.limits[check as usize] == Limit::Fitted));
+        Ok(auto)
     }
 
     fn grid(&self) -> Option<usize> {
@@ -74,60 +154,86 @@ impl Scorer for Auto {
     }
 
     fn is_sound(&self) -> bool {
-        self.limits.values().all(|limit| limit.is_normal() && *limit > 0.0)
+        let in_force = Check::ALL.into_iter().filter_map(|check| self.limit(check));
+        in_force.chain(self.limits.values().copied()).all(|limit| limit.is_normal() && limit > 0.0)
+    }
+
+    fn settings(&self) -> Option<String> {
+        let limits = self.limits();
+        let set = self.set_by_user.keys().map(|&check| &limits[check as usize]);
+        let set = Vec::from_iter(set.map(|(name, limit)| format!("{name} {limit}")));
+        (!set.is_empty()).then(|| set.join(", "))
     }
 
     fn limits(&self) -> Vec<(&'static str, String)> {
-        Check::ALL.map(|check| (check.name(), check.stated_limit(self.limit(check)))).into()
+        let stated =
+            |check: Check| self.limit(check).map_or("off".to_owned(), |it| check.stated_limit(it));
+        Check::ALL.map(|check| (check.name(), stated(check))).into()
     }
 
     fn clause(&self, thresholds: Thresholds, _: u64) -> String {
-        scored_by("its “auto” method", thresholds)
+        let set =
+            self.settings().map(|set| format!(" (with the limits {set})")).unwrap_or_default();
+        scored_by(&format!("its “auto” method{set}"), thresholds)
     }
 
     fn judge(&self, facts: &Facts, _: &[f32]) -> Judgement {
-        let worst =
-            |measures| self.scores(measures).iter().map(|score| score.1).fold(0.0, f32::max);
+        let worst = |measures| self.scores(measures).map(|score| score.1).fold(0.0, f32::max);
         Judgement::Score(facts.measures.as_ref().map_or(1.0, worst))
     }
 
-    /// The first fault that is found, and the worst if that is another.
+    /// Noise all over a disk passes for most other faults, but dark cloud is noisy too.
+    fn cause(&self, facts: &Facts, thresholds: Thresholds) -> Option<Check> {
+        let measures = facts.measures.as_ref()?;
+        let failed =
+            || self.scores(measures).filter(|&(_, score)| score > thresholds.score).map(|it| it.0);
+        let is_all_over =
+            |&check: &Check| check == Check::Noise && measures.extents[check as usize] > 0.9;
+        failed().find(is_all_over).or_else(|| failed().next())
+    }
+
+    /// The cause, and the worst fault if that is another.
     fn reason(&self, facts: &Facts, _: &Judgement, thresholds: Thresholds) -> String {
         let Some(measures) = &facts.measures else { return "no solar disk found".to_owned() };
-        let failed =
-            || self.scores(measures).into_iter().filter(|&(_, score)| score > thresholds.score);
-        let mut told: Vec<_> = failed()
-            .next()
-            .into_iter()
-            .chain(failed().max_by(|a, b| a.1.total_cmp(&b.1)))
-            .collect();
+        let worst = self.scores(measures).max_by(|a, b| a.1.total_cmp(&b.1)).map(|it| it.0);
+        let mut told = Vec::from_iter(self.cause(facts, thresholds).into_iter().chain(worst));
         told.dedup();
         let words = |check: Check| {
             check.reason(measures.values[check as usize], measures.extents[check as usize])
         };
-        told.iter().map(|&(check, _)| words(check)).collect::<Vec<_>>().join("; ")
+        told.into_iter().map(words).collect::<Vec<_>>().join("; ")
     }
 
     fn checks(&self, facts: &Facts) -> Vec<(Check, f32)> {
         facts.measures.iter().flat_map(|measures| self.scores(measures)).collect()
     }
 
-    fn map(&self, facts: &Facts, _: &[f32], faults: &Faults) -> Option<CellMap> {
+    fn map(
+        &self,
+        facts: &Facts,
+        _: &[f32],
+        faults: &Faults,
+        cause: Option<Check>,
+    ) -> Option<CellMap> {
         let measures = facts.measures.as_ref()?;
         let Disk { x_px, y_px, radius_px } = measures.disk;
         let side = FAULT_GRID;
         let cell_px = [2.0 * radius_px / side as f32; 2];
-        // Stored cells are rounded up, which mustn't take one past the frame's own measure.
-        let score = |(check, measure): (Check, f32)| {
-            self.score(check, measure.min(measures.values[check as usize]))
-        };
-        let values: Vec<f32> = faults.cells().map(|cell| cell.map_or(f32::NAN, score)).collect();
+        let score =
+            |cell| self.cell(cell, measures, faults, cause).map_or(f32::NAN, |found| found.1);
         let grid = CellGrid { side, origin_px: [x_px - radius_px, y_px - radius_px], cell_px };
-        (values.len() == side * side).then_some(CellMap { grid, values })
+        Some(CellMap { grid, values: (0..side * side).map(score).collect() })
     }
 
-    fn cell_rule(&self, cell: usize, faults: &Faults, thresholds: Thresholds) -> Option<CellRule> {
-        let check = faults.cells().nth(cell).flatten().map(|(check, _)| check);
+    fn cell_rule(
+        &self,
+        cell: usize,
+        facts: &Facts,
+        faults: &Faults,
+        thresholds: Thresholds,
+    ) -> Option<CellRule> {
+        let (check, _) =
+            self.cell(cell, facts.measures.as_ref()?, faults, self.cause(facts, thresholds))?;
         Some(CellRule { quantity: "Cell score", bounds: [0.0, thresholds.score], check })
     }
 }

@@ -63,7 +63,9 @@ impl Evidence {
     fn new(frames: [&[PerCheck]; 3], flagged_from: f32) -> Self {
         let steps = |values: &PerCheck| {
             Check::ALL.map(|check| {
-                let ratio = values[check as usize] / (flagged_from * check.default_limit());
+                // What was not measured passes.
+                let ratio =
+                    values[check as usize].max(0.0) / (flagged_from * check.default_limit());
                 ((ratio.ln() / STEP).ceil() as i32).clamp(-REACH, REACH)
             })
         };

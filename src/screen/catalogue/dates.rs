@@ -1,4 +1,4 @@
-//! Dates in UTC, as they are typed into the filter and written along the timeline.
+//! Dates in UTC, as they are typed into a filter and written along an axis.
 
 use jiff::civil::DateTime;
 use jiff::tz::Offset;
