@@ -4,6 +4,7 @@
 //! `cargo bench --bench screen -- [FRAMES]` does the second, by default with 100,000 simulated frames.
 
 use std::path::Path;
+use std::process::Command;
 use std::time::Instant;
 
 use rayon::prelude::*;
@@ -70,6 +71,19 @@ fn large_folder(count: usize) -> anyhow::Result<()> {
     let request = Request { inputs: vec![images.clone()], out: out.clone(), ..Request::default() };
     timed("screen", || screen::run(&request, &progress))?;
     timed("screen again, nothing new", || screen::run(&request, &progress))?;
+
+    for words in [
+        "select --best-per 1h --out a.txt",
+        "select --out b.csv",
+        "report --out c.pdf",
+        "report --by day --out d.csv",
+    ] {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_sunsift"));
+        let output = timed(words, || {
+            command.args(words.split(' ')).arg(&out).current_dir(scratch.path()).output()
+        })?;
+        anyhow::ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    }
 
     for method in [Method::Auto, Method::Anomalyzer] {
         println!("\n{}, every frame labelled", method.name());

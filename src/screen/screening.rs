@@ -222,7 +222,7 @@ impl Screening {
         self.model.reason(frame)
     }
 
-    /// The check that the reason begins with.
+    /// The check that is given as the reason.
     pub fn cause(&self, frame: &Frame) -> Option<Check> {
         self.model.cause(frame)
     }

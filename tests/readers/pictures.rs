@@ -1,4 +1,4 @@
-//! The kinds of JPEG and PNG, whole and damaged.
+//! The kinds of picture, whole and damaged.
 
 use std::path::Path;
 
@@ -6,6 +6,7 @@ use sunsift::data::formats::picture::{Picture, Samples};
 
 use crate::damage::survives_with;
 use crate::support::{Desk, assert_has, fixture};
+use crate::writers::Fits;
 
 const NAMES: [&str; 6] =
     ["picture.png", "progressive.jpg", "restarts.jpg", "colour.jpg", "cmyk.jpg", "turned.jpg"];
@@ -82,5 +83,21 @@ fn a_jpeg_too_deep_or_too_large_is_refused_by_its_header() {
         let mut bytes = whole.clone();
         bytes[frame + 1..][..start.len()].copy_from_slice(start);
         assert_has(&read(&bytes).err().unwrap().to_string(), cause);
+    }
+}
+
+#[test]
+fn a_fits_file_of_three_colours_is_one_grey_picture() {
+    let desk = Desk::new();
+    let colours =
+        ndarray::Array3::from_shape_fn((3, 64, 80), |(colour, y, x)| (10 * colour + y + x) as f32);
+    for colours in [colours.view(), colours.view().permuted_axes([1, 2, 0])] {
+        desk.write("rgb.fits", Fits::default().floats(colours, "").0);
+        let picture = Picture::read(&desk.path("rgb.fits")).unwrap();
+        let Samples::Floats(samples) = picture.samples else { panic!() };
+        assert!(
+            (picture.width, picture.height) == (80, 64)
+                && (samples[5] - (68.0 + 8.596)).abs() < 1e-3
+        );
     }
 }

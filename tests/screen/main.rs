@@ -1,6 +1,8 @@
 //! Screening, through the commands and through the library that the window sits on.
 #![allow(clippy::unwrap_used)]
 
+mod checks;
+mod curation;
 mod evaluation;
 mod folders;
 mod housekeeping;
@@ -13,11 +15,15 @@ mod shards;
 mod stored_work;
 #[path = "../support/mod.rs"]
 mod support;
+mod tables;
+mod watch;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use image::GrayImage;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
 use sunsift::demo::frames::Frames;
 use sunsift::job::Progress;
 use sunsift::screen::{self, Frame, Request, Screening};
@@ -34,6 +40,21 @@ impl Desk {
             .write(&desk.path("images"), &Progress::default())
             .unwrap();
         desk
+    }
+
+    /// A good simulated frame.
+    fn sun(side_px: usize) -> GrayImage {
+        grey(&Self::with_frames(1, side_px).image(0))
+    }
+
+    /// Saves an exposure of the scene, with noise of its own, at a minute of January 2024.
+    fn expose(&self, scene: &GrayImage, site: char, minute: usize) -> String {
+        let (day, hour) = (1 + minute / 1440, minute / 60 % 24);
+        let name = format!("202401{day:02}{hour:02}{:02}00{site}h.png", minute % 60);
+        with_noise(scene, 1.0, (minute * 128) as u64 + site as u64)
+            .save(self.place(&format!("images/{name}")))
+            .unwrap();
+        name
     }
 
     fn image(&self, index: usize) -> PathBuf {
@@ -94,5 +115,20 @@ fn altered(image: &GrayImage, change: impl Fn(f32, f32, f32) -> f32) -> GrayImag
 fn with_flare(image: &GrayImage) -> GrayImage {
     altered(image, |x, y, value| {
         value + 400.0 * (-((x - 0.65).hypot(y - 0.4) / 0.035).powi(2)).exp()
+    })
+}
+
+fn with_noise(image: &GrayImage, sigma: f32, seed: u64) -> GrayImage {
+    let (mut random, mut noisy) = (Xoshiro256PlusPlus::seed_from_u64(seed), image.clone());
+    for grey in noisy.iter_mut() {
+        *grey = (f32::from(*grey) + sigma * random.sample::<f32, _>(rand_distr::StandardNormal))
+            .round() as u8;
+    }
+    noisy
+}
+
+fn clouded(image: &GrayImage) -> GrayImage {
+    altered(image, |x, y, value| {
+        value * (1.0 - 0.6 * (-((x - 0.35).hypot(y - 0.6) / 0.15).powi(2)).exp())
     })
 }

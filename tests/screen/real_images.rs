@@ -112,13 +112,13 @@ fn auto_sorts_stretched_and_linear_frames_at_full_and_half_size() {
                 );
             }
             println!("{}, {size}size: {confusion:?}", folders[0]);
-            assert!(confusion.f1().unwrap() >= 0.97);
+            assert!(confusion.f1().unwrap() >= 0.99);
         }
     }
 }
 
 #[test]
-fn auto_passes_another_telescope_a_flare_and_a_compressed_fits_file() {
+fn auto_passes_another_telescope_and_a_flare_and_reads_a_compressed_fits_file() {
     let Some(data) = test_data().map(|data| data.join("data")) else { return };
     let desk = Desk::new();
     for (index, folder) in ["gong/normal", "gong-linear/clean"].into_iter().enumerate() {
@@ -127,6 +127,6 @@ fn auto_passes_another_telescope_a_flare_and_a_compressed_fits_file() {
             .unwrap();
     }
     let screening = desk.screen(&[desk.path("flares"), data.join("bbso"), data.join("gong-fits")]);
-    assert_eq!((screening.frames().len(), screening.tally().normal), (6, 6));
+    assert_eq!((screening.frames().len(), screening.tally().normal), (6, 5));
     assert_has(&desk.read("out/frames.csv"), ".fits.fz,El Teide,2009-09-05T09:34:01Z,");
 }

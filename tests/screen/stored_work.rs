@@ -29,6 +29,7 @@ fn it_opens_whole_without_its_images_and_gives_back_the_frames_that_had_dropped_
     let frames = desk.frames();
     for (file, row) in &stored {
         assert!(row.iter().all(|(column, value)| frames[file][column] == *value), "{row:?}");
+        assert_eq!([&frames[file]["quality"], &frames[file]["thin_cloud"]], ["", ""]);
     }
     let absent = frames.values().filter(|row| row["present"] == "no").map(|row| &row["file"]);
     assert_eq!(Vec::from_iter(absent), [&Frames::file(2), &Frames::file(6)]);
@@ -46,6 +47,8 @@ fn work_on_it_goes_on() {
     desk.copy(&fixture("format-2/simulated-frames"), "images");
     desk.run("screen images --out out");
     assert_eq!((desk.list_lengths().iter().sum::<usize>(), desk.exported("out")), (8, labels));
+    let is_measured = |row: &std::collections::BTreeMap<String, String>| !row["quality"].is_empty();
+    assert!(desk.frames().values().all(|row| is_measured(row) || row["present"] == "no"));
     desk.run("labels redo out --who model-labelled");
     assert_eq!(desk.frames()[&Frames::file(4)]["label"], "anomalous");
     for _ in 0..4 {

@@ -4,6 +4,7 @@
 
 mod access;
 mod compare;
+mod curation;
 mod driver;
 mod explore;
 mod export;

@@ -13,29 +13,29 @@ const COUNT: usize = 40;
 const SIDE_PX: usize = 256;
 
 impl Desk {
-    fn with_images() -> Self {
+    pub fn with_images() -> Self {
         let desk = Self::new();
         let frames = Frames { count: COUNT, side_px: SIDE_PX, seed: 0 };
         frames.write(&desk.path("images"), &Progress::default()).unwrap();
         desk
     }
 
-    fn screened(options: &str) -> Self {
+    pub fn screened(options: &str) -> Self {
         let desk = Self::with_images();
         desk.run(format!("screen images --out out {options}").trim());
         desk
     }
 
-    fn review(&self) -> Window {
+    pub fn review(&self) -> Window {
         Window::open(self, &[self.path("out")], None)
     }
 
     /// As another process would find it.
-    fn on_disk(&self) -> Screening {
+    pub fn on_disk(&self) -> Screening {
         Screening::open(&self.path("out")).unwrap()
     }
 
-    fn worst_first(&self) -> Vec<Frame> {
+    pub fn worst_first(&self) -> Vec<Frame> {
         let screening = self.on_disk();
         let ids = screening.select(&Filter::default(), Order::WorstFirst);
         ids.into_iter().map(|id| screening.frame(id).unwrap().clone()).collect()
@@ -47,20 +47,20 @@ impl Desk {
 }
 
 impl Window {
-    fn pick(&mut self, list: &str, entry: &str) {
+    pub fn pick(&mut self, list: &str, entry: &str) {
         self.0.get_by_role_and_label(eframe::egui::Role::ComboBox, list).click();
         self.settle();
         self.click(entry);
     }
 
-    fn choose_from_menu(&mut self, menu: &str, entry: &str) {
+    pub fn choose_from_menu(&mut self, menu: &str, entry: &str) {
         self.0.get_by_role_and_label(eframe::egui::Role::Button, menu).click();
         self.settle();
         self.0.get_by_label_contains(entry).click();
         self.settle();
     }
 
-    fn answer(&mut self, path: &std::path::Path, verb: &str) {
+    pub fn answer(&mut self, path: &std::path::Path, verb: &str) {
         self.fill("Path", path.to_str().unwrap());
         self.click(verb);
     }

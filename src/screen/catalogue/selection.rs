@@ -19,7 +19,7 @@ pub struct Filter {
     pub from: Option<Timestamp>,
     pub before: Option<Timestamp>,
     pub verdict: Option<Verdict>,
-    /// The first that is given for its verdict.
+    /// The check that is given for its verdict.
     pub reason: Option<Check>,
     pub label: LabelFilter,
     /// Of its label.

@@ -19,6 +19,8 @@ use crate::rank::{quantile, value_above};
 const SHARP_RADIUS_PX: f32 = 160.0;
 /// And a disk smaller than this has too little detail for any check of it.
 const DETAILED_RADIUS_PX: f32 = 100.0;
+/// The clear part is no brighter than this beside the rest, unless the rest is mostly cloud.
+const MOSTLY_CLEAR: f32 = 0.05;
 
 /// What `auto` knows of a frame in which it found the Sun.
 #[derive(Debug, Clone, PartialEq)]
@@ -161,10 +163,12 @@ impl Evidence {
     }
 
     /// Adds the thinner cloud round a shadow to its cells, and the thickest, which GONG's tone curve
-    /// turns bright.
+    /// turns bright. Where cloud covers most of the disk, what is bright is the clear part.
     fn with_fringe(&self, Finding { value, cells }: Finding) -> Finding {
         let around = self.medians.iter().zip(self.cells.quantiles(0.15));
-        let around = around.map(|(median, low)| 2.0 * (self.clear - median).max(low - self.clear));
+        let bright = if self.clear < MOSTLY_CLEAR { 1.0 } else { 0.0 };
+        let around = around
+            .map(|(median, low)| 2.0 * (self.clear - median).max(bright * (low - self.clear)));
         Finding {
             value,
             cells: cells.into_iter().zip(around).map(|(own, around)| own.max(around)).collect(),
@@ -209,28 +213,26 @@ fn unevenness(medians: &[f32]) -> f32 {
     quantile(down.chain(across).map(|(one, other)| (one - other).abs()), 0.5)
 }
 
-/// A whole disk may lie anywhere in its picture.
+/// A whole disk may lie anywhere in its picture. The cells are those by the edge that cuts it.
 fn off_centre(disk: Disk, picture: &Picture) -> Finding {
-    let (size, reach) = ([picture.width as f32, picture.height as f32], 0.99 * disk.radius_px);
-    let is_cut = |turn: &f32| {
-        let (sin, cos) = (TAU * turn).sin_cos();
-        !(0.0..size[0]).contains(&(disk.x_px + reach * cos))
-            || !(0.0..size[1]).contains(&(disk.y_px + reach * sin))
-    };
-    let cut = Vec::from_iter((0..RAYS).map(|ray| ray as f32 / RAYS as f32).filter(is_cut));
+    let size = [picture.width as f32, picture.height as f32];
+    let room = |[x, y]: [f32; 2]| x.min(y).min(size[0] - x).min(size[1] - y) / disk.radius_px;
     let offset = disk.distance_px(size.map(|side| side / 2.0)) / disk.radius_px;
-    along_limb(if cut.is_empty() { 0.0 } else { offset }, cut.into_iter())
+    let value = if room([disk.x_px, disk.y_px]) < 0.99 { offset } else { 0.0 };
+    let cell = |at: usize| {
+        let [x, y] = [at % GRID, at / GRID].map(|nth| (2 * nth + 1) as f32 / GRID as f32 - 1.0);
+        let is_cut = room([disk.x_px + x * disk.radius_px, disk.y_px + y * disk.radius_px]) < 0.15;
+        if is_cut { value } else { f32::NAN }
+    };
+    Finding { value, cells: (0..GRID * GRID).map(cell).collect() }
 }
 
+/// Shown in the limb's cells where it has gaps.
 fn broken_limb(limb: &Limb) -> Finding {
-    along_limb(limb.gaps.len() as f32 / RAYS as f32, limb.gaps.iter().copied())
-}
-
-/// A fault of the outline, shown in the limb's cells in the given directions.
-fn along_limb(value: f32, turns: impl Iterator<Item = f32>) -> Finding {
+    let value = limb.gaps.len() as f32 / RAYS as f32;
     let mut cells = vec![f32::NAN; GRID * GRID];
     let cell_at = |in_radii: f32| ((0.97 * in_radii + 1.0) * GRID as f32 / 2.0) as usize;
-    for (sin, cos) in turns.map(|turn| (TAU * turn).sin_cos()) {
+    for (sin, cos) in limb.gaps.iter().map(|turn| (TAU * turn).sin_cos()) {
         cells[cell_at(sin) * GRID + cell_at(cos)] = value;
     }
     Finding { value, cells }

@@ -115,7 +115,8 @@ impl Spectrum {
 
     /// The amplitude, as a contrast, of the narrow ring that stands highest above those beside it.
     pub fn fringes(&self) -> f32 {
-        let band = |ring: usize| self.rings[ring - 1..=ring + 1].iter().map(|it| it[0]).sum::<f32>();
+        let band =
+            |ring: usize| self.rings[ring - 1..=ring + 1].iter().map(|it| it[0]).sum::<f32>();
         let amplitude = |ring: usize| {
             // A round flare gives rings of power too, but each has another like it close by.
             let beside = (4..10).map(|by| band((ring - by).max(2)).max(band(ring + by)));

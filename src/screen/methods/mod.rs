@@ -101,7 +101,7 @@ pub(super) trait Scorer: Sync {
         Vec::new()
     }
 
-    /// The check that an anomalous frame's reason begins with.
+    /// The check that is given as an anomalous frame's reason.
     fn cause(&self, _: &Facts, _: Thresholds) -> Option<Check> {
         None
     }

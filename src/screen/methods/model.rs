@@ -142,7 +142,7 @@ impl Model {
         }
     }
 
-    /// The check that its reason begins with.
+    /// The check that is given as its reason.
     pub(in crate::screen) fn cause(&self, frame: &Frame) -> Option<Check> {
         self.scorer().cause(frame.facts.as_ref().ok()?, self.thresholds)
     }

@@ -94,12 +94,7 @@ fn menus(ui: &mut Ui, Query { filter, order, .. }: &mut Query, browser: &Browser
         .into_iter()
         .chain(reasons);
     let mut judged = (filter.verdict, filter.reason);
-    choice(
-        ui,
-        ["Verdict", "List by what the model says, or by its first reason"],
-        &mut judged,
-        verdicts,
-    );
+    choice(ui, ["Verdict", "List by what the model says, or by its reason"], &mut judged, verdicts);
     (filter.verdict, filter.reason) = judged;
 
     let kinds = choices.flat_map(|it| &it.kinds).take(MOST_KINDS);

@@ -108,7 +108,7 @@ impl Auto {
             Some((Some(check), self.score(check, measure.min(measures.values[check as usize]))?))
         };
         let worst = found.into_iter().filter_map(score).max_by(|a, b| a.1.total_cmp(&b.1));
-        (x.hypot(y) < 1.02).then_some(worst.unwrap_or((cause, 0.0)))
+        (x.hypot(y) < 1.01).then_some(worst.unwrap_or((cause, 0.0)))
     }
 }
 
@@ -192,16 +192,14 @@ impl Scorer for Auto {
         failed().find(is_all_over).or_else(|| failed().next())
     }
 
-    /// The cause, and the worst fault if that is another.
+    /// The cause alone, since the other checks that fail are mostly its symptoms.
     fn reason(&self, facts: &Facts, _: &Judgement, thresholds: Thresholds) -> String {
-        let Some(measures) = &facts.measures else { return "no solar disk found".to_owned() };
-        let worst = self.scores(measures).max_by(|a, b| a.1.total_cmp(&b.1)).map(|it| it.0);
-        let mut told = Vec::from_iter(self.cause(facts, thresholds).into_iter().chain(worst));
-        told.dedup();
-        let words = |check: Check| {
-            check.reason(measures.values[check as usize], measures.extents[check as usize])
-        };
-        told.into_iter().map(words).collect::<Vec<_>>().join("; ")
+        match facts.measures.as_ref().zip(self.cause(facts, thresholds)) {
+            Some((Measures { values, extents, .. }, check)) => {
+                check.reason(values[check as usize], extents[check as usize])
+            }
+            None => "no solar disk found".to_owned(),
+        }
     }
 
     fn checks(&self, facts: &Facts) -> Vec<(Check, f32)> {
