@@ -72,7 +72,7 @@ impl Request {
 /// Where the model comes from.
 enum Plan {
     Use(Box<Model>),
-    Fit(Recipe),
+    Fit(Box<Recipe>),
 }
 
 /// A run that is stopped, however abruptly, goes on from there when it is repeated.
@@ -176,7 +176,7 @@ fn plan(request: &Request, saved: &Model) -> Result<Plan> {
         (None, _) if !learn && !method.needs_labels() => {
             Plan::Use(Model::as_it_comes(method)?.into())
         }
-        (None, method) => Plan::Fit(recipe(method, request, saved)?),
+        (None, method) => Plan::Fit(recipe(method, request, saved)?.into()),
     })
 }
 

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use super::catalogue::selection::{Filter, Order, Tally};
 use super::catalogue::{Catalogue, Class, Frame, FrameId, List, Thresholds, Verdict};
-use super::curate::{Curation, Report, Selection};
 use super::inspect::{self, CellDistribution};
 use super::labels::{self, Exported, Imported, LabelInput, Offer, Prefer};
 use super::measure::{CellMap, Check, origin};
@@ -143,16 +142,6 @@ impl Screening {
     /// The frames that pass the filter. Those with no score or time to order by come last.
     pub fn select(&self, filter: &Filter, order: Order) -> Vec<FrameId> {
         filter.select(&self.catalogue, self.thresholds(), order, |frame| self.cause(frame))
-    }
-
-    /// The good frames that a data set should have.
-    pub fn curate(&self, curation: &Curation) -> Result<Selection> {
-        Selection::of(self, curation)
-    }
-
-    /// When each site, and any of them, had usable frames. Only the filter's site and times count.
-    pub fn report(&self, filter: &Filter) -> Result<Report> {
-        Report::of(self, filter)
     }
 
     /// The last frame of its site before it that has a picture.

@@ -272,7 +272,9 @@ fn each_screening_model_repeats_its_scores() {
         let desk = Desk::with_stored_work(format);
         desk.run(&format!("screen simulated-frames --model {name}/model.json --out again-{name}"));
         let mut stored = desk.rows(&format!("{name}/frames.csv"));
-        stored.iter_mut().for_each(|row| row.retain(|key, _| key != "label" && key != "kind"));
+        // Auto's reasons are worded anew.
+        let other = ["label", "kind", if name == "auto" { "reason" } else { "" }];
+        stored.iter_mut().for_each(|row| row.retain(|key, _| !other.contains(&key.as_str())));
         assert_same_table(&desk.rows(&format!("again-{name}/frames.csv")), &stored);
     }
 }

@@ -52,12 +52,15 @@ fn the_best_frame_of_each_hour_is_taken_from_any_site() {
         desk.read("best.txt").lines().count() == 12
             && !desk.read("best.txt").contains(&best[2]["file"])
     );
+    let quality = |at: usize| best[at]["quality"].parse::<f32>().unwrap();
+    let between = quality(0).midpoint(quality(1));
     for (options, count) in [
         ("", 64),
         (" --best-per day", 4),
         (" --site big-bear --from 2024-01-02 --to 2024/1/3", 16),
         (" --site l --to 20240101", 8),
-        (&format!(" --min-quality {}", best[0]["quality"].parse::<f32>().unwrap() - 0.015), 31),
+        // Big Bear's clear frames, less the one that was labelled.
+        (&format!(" --to 2024 --min-quality {between}"), 30),
     ] {
         assert_has(
             &desk.run(&format!("select out --out a.txt --overwrite{options}")),

@@ -132,7 +132,7 @@ fn other_work_and_bad_calls_leave_everything_as_it_was() {
     desk.write("mine/frames.csv", "my own");
     desk.refuses("screen images --out mine", "holds other work");
     desk.refuses("demo frames --out mine", "holds other work");
-    desk.refuses("screen mine --out out", "no JPEG, PNG or FITS files");
+    desk.refuses("screen mine --out out", "no JPEG, PNG, TIFF or FITS files");
     desk.refuses("screen absent --out out", "absent");
     desk.refuses("screen images --out out --labels mine/frames.csv", "no header row");
     desk.refuses("screen images --out out --model mine/frames.csv", "not a usable screening model");
@@ -151,11 +151,11 @@ fn what_a_newer_version_wrote_is_refused() {
     desk.run("screen images --out out");
     desk.write(
         "newer.json",
-        desk.read("out/model.json").replace("\"format_version\": 1", "\"format_version\": 2"),
+        desk.read("out/model.json").replace("\"format_version\": 2", "\"format_version\": 3"),
     );
     desk.refuses("screen images --out other --model newer.json", "Update Sunsift");
     let database = rusqlite::Connection::open(desk.path("out/screening.sqlite")).unwrap();
-    database.execute_batch("PRAGMA user_version = 2").unwrap();
+    database.execute_batch("PRAGMA user_version = 3").unwrap();
     desk.refuses("screen images --out out", "Update Sunsift");
 }
 

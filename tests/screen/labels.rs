@@ -197,7 +197,7 @@ fn no_output_replaces_a_table_of_labels_an_image_or_the_folders_own_files() {
                 "Choose another name",
             );
         }
-        assert!(screening.export_list(sunsift::screen::List::Keep, &desk.path(file)).is_err());
+        assert!(screening.export_rejects(&desk.path(file)).is_err());
         assert!(screening.export_disagreements(&Default::default(), &desk.path(file)).is_err());
         assert_eq!(std::fs::read(desk.path(file)).unwrap(), before, "{file}");
     }

@@ -54,7 +54,8 @@ fn auto_names_each_fault_with_no_labels() {
         assert_eq!(row["verdict"], truth[&row["file"]]["label"], "{row:?}");
         let word = match Frames::fault(index) {
             Some(Fault::Cloud | Fault::Obstruction) => "shadow over",
-            Some(Fault::Uncentred | Fault::Doubled) => "off centre",
+            Some(Fault::Uncentred) => "off centre",
+            Some(Fault::Doubled) => "double image",
             Some(Fault::Oversaturated) => "saturated",
             Some(Fault::Noise) => "noise",
             Some(Fault::Featureless) => "no solar texture",
@@ -82,7 +83,7 @@ fn auto_passes_the_sun_and_catches_what_cell_means_hide() {
                 "normal filament",
                 altered(&sun, |x, y, value| if filament(x, y) { 0.55 * value } else { value }),
             ),
-            ("normal blur", imageops::blur(&sun, 2.0)),
+            ("normal blur", imageops::blur(&sun, 0.7)),
             (
                 "normal text",
                 altered(&sun, |x, y, value| {

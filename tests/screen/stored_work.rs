@@ -1,4 +1,4 @@
-//! A labelled screening as Sunsift 0.2.0 left it.
+//! Labelled screenings as Sunsift 0.2.0 left one, and in format 2.
 
 use std::fs;
 
@@ -55,4 +55,15 @@ fn work_on_it_goes_on() {
         desk.run("labels undo out --who model-labelled");
     }
     assert!(desk.exported("out").is_empty());
+}
+
+#[test]
+fn one_of_format_2_opens_with_its_measures_and_its_limits() {
+    let desk = Desk::new();
+    desk.copy(&fixture("screening-format-2"), "out");
+    let stored = desk.frames();
+    fs::remove_file(desk.path("out/frames.csv")).unwrap();
+    assert_has(&desk.run("screen --out out"), "Noise 0.05, Blur off");
+    assert_eq!(desk.frames(), stored);
+    assert_has(&desk.run("select out --best-per 1d --out best.csv"), "Selected 1 frame");
 }

@@ -375,12 +375,13 @@ fn the_overlay_follows_the_threshold() {
     let is_mixed =
         |frame| map(frame).is_some_and(|map| (20..400).contains(&map.flagged(0.5).count()));
     let place = frames.iter().position(is_mixed).unwrap();
-    let cells = map(&frames[place]).unwrap();
     let mut window = Window::open(&desk, &[desk.path("out")], Some(graphics));
     (0..place).for_each(|_| window.press(Key::ArrowRight));
     let mut counts = Vec::new();
     for _ in 0..2 {
         let (image, threshold) = (window.0.render().unwrap(), desk.on_disk().thresholds().score);
+        // They are those of the reason, which the threshold may change.
+        let cells = desk.on_disk().cell_map(&frames[place]).unwrap().unwrap();
         let middle = |cell: usize| {
             let [min, max] = cells.grid.corners_px(cell).map(|px| window.point_in_frame(px));
             min.lerp(max, 0.5)

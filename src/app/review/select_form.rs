@@ -23,7 +23,12 @@ impl SelectForm {
         let screening = document.ledger.screening().clone();
         let curation =
             Curation { filter: document.browser.query.filter_with_dates(), ..Curation::default() };
-        Self { selection: screening.curate(&curation), screening, curation, existing: None }
+        Self {
+            selection: Selection::of(&screening, &curation),
+            screening,
+            curation,
+            existing: None,
+        }
     }
 
     pub fn show(&mut self, ui: &mut Ui, field: &mut PathField) -> Option<Step> {
@@ -34,7 +39,8 @@ impl SelectForm {
         });
         Grid::new("selection").spacing([10.0, 6.0]).show(ui, |ui| choices(ui, &mut self.curation));
         if self.curation != before {
-            (self.selection, self.existing) = (self.screening.curate(&self.curation), None);
+            (self.selection, self.existing) =
+                (Selection::of(&self.screening, &self.curation), None);
         }
         let selection = match &self.selection {
             Ok(selection) => selection,

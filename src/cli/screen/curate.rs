@@ -9,7 +9,7 @@ use jiff::{Span, SpanRelativeTo, Timestamp};
 use super::share;
 use crate::cli::terminal;
 use crate::figure::{self, Figure, FigureSettings};
-use crate::screen::{Curation, Filter, Period, Screening, dates};
+use crate::screen::{self, Curation, Filter, Period, Screening, Selection, dates};
 use crate::{Error, files};
 
 #[derive(clap::Args)]
@@ -85,7 +85,7 @@ pub fn select(
     Select { out, best_per, min_quality, split, overwrite, frames }: Select,
 ) -> anyhow::Result<()> {
     let (screening, filter) = frames.open()?;
-    let selection = screening.curate(&Curation { filter, min_quality, best_per, split })?;
+    let selection = Selection::of(&screening, &Curation { filter, min_quality, best_per, split })?;
     selection.write(&screening, &out, overwrite)?;
     let paths =
         Vec::from_iter(selection.outputs(&out).iter().map(|path| path.display().to_string()));
@@ -97,7 +97,7 @@ pub fn select(
 
 pub fn report(Report { out, by, overwrite, frames }: Report) -> anyhow::Result<()> {
     let (screening, filter) = frames.open()?;
-    let report = screening.report(&filter)?;
+    let report = screen::Report::of(&screening, &filter)?;
     match &out {
         None => {}
         Some(out) if files::extension(out) == "csv" => {

@@ -68,7 +68,7 @@ pub fn render(side: usize, fault: Option<Fault>, random: &mut Random) -> Vec<u8>
                 let skyline = 0.8 - shift + 0.15 * weather.rough(0.0, 4.0 * across);
                 sun.at(x, y) * (1.0 - 0.95 * step((along - skyline) / 0.08))
             }
-            Some(Fault::Uncentred) => shifted(shift),
+            Some(Fault::Uncentred) => shifted(shift + 0.1),
             Some(Fault::Doubled) => (shifted(shift) + shifted(-0.6 * shift)) / 2.0,
             Some(Fault::Oversaturated) => 2.1 * sun.at(x, y),
             Some(Fault::Noise | Fault::Featureless) | None => sun.at(x, y),

@@ -7,20 +7,17 @@ use std::os::unix::fs::symlink;
 #[cfg(windows)]
 use std::os::windows::fs::symlink_file as symlink;
 use std::path::Path;
-use std::sync::Arc;
 
 use walkdir::{DirEntry, WalkDir};
 
+use super::select::Part;
 use crate::error::AtPath;
-use crate::screen::catalogue::Frame;
+use crate::screen::intake::walk::LINKS_MARK;
 use crate::{Error, Result, files};
-
-/// An empty file by which such a folder is known.
-pub const LINKS_MARK: &str = ".sunsift-selection";
 
 /// Each named part gets a folder within. Only a folder that holds nothing but an earlier selection's
 /// links is ever replaced.
-pub fn write(parts: &[(&str, Vec<Arc<Frame>>)], out: &Path, overwrite: bool) -> Result<()> {
+pub fn write(parts: &[Part], out: &Path, overwrite: bool) -> Result<()> {
     let is_used =
         out.symlink_metadata().is_ok() && !out.read_dir().is_ok_and(|mut all| all.next().is_none());
     let is_own = |entry: DirEntry| !entry.file_type().is_file() || entry.file_name() == LINKS_MARK;

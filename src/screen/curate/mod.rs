@@ -6,6 +6,5 @@ mod report;
 mod select;
 
 pub use self::gaps::{Period, Summary};
-pub use self::links::LINKS_MARK;
 pub use self::report::{Lane, Report, State};
 pub use self::select::{Curation, Selection};

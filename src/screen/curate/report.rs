@@ -81,7 +81,8 @@ impl State {
 }
 
 impl Report {
-    pub(in crate::screen) fn of(screening: &Screening, filter: &Filter) -> Result<Self> {
+    /// Only the filter's site and times count.
+    pub fn of(screening: &Screening, filter: &Filter) -> Result<Self> {
         let Filter { site, from, before, .. } = filter.clone();
         let listed =
             screening.select(&Filter { site, from, before, ..Filter::default() }, Order::Time);

@@ -27,9 +27,11 @@ pub struct Curation {
     pub split: Vec<u8>,
 }
 
+/// Its name, which is empty without a split, and its frames by time.
+pub type Part = (&'static str, Vec<Arc<Frame>>);
+
 pub struct Selection {
-    /// Each part's name, which is empty without a split, and its frames by time.
-    pub parts: Vec<(&'static str, Vec<Arc<Frame>>)>,
+    pub parts: Vec<Part>,
     /// The good frames that were left out because they have no time.
     undated: usize,
     /// The good frames that an earlier release measured.
@@ -37,7 +39,7 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub(in crate::screen) fn of(screening: &Screening, curation: &Curation) -> Result<Self> {
+    pub fn of(screening: &Screening, curation: &Curation) -> Result<Self> {
         let Curation { filter, min_quality, best_per, split } = curation;
         let passing = HashSet::<_>::from_iter(screening.select(filter, Order::Time));
         let is_kept = |frame: &Frame| frame.list(screening.thresholds()) == Some(List::Keep);
@@ -144,7 +146,7 @@ impl Selection {
         if kind == "csv" {
             return self.write_table(out);
         }
-        let list = |(part, path): (&(_, Vec<Arc<Frame>>), &PathBuf)| {
+        let list = |(part, path): (&Part, &PathBuf)| {
             lists::write_paths(part.1.iter().map(Arc::as_ref), path).map(drop)
         };
         self.parts.iter().zip(&paths).try_for_each(list)
@@ -171,10 +173,7 @@ impl Selection {
 
 /// Runs of whole UTC days, in order. All sites see one Sun, and a filament lasts for weeks, so days
 /// that were dealt out at random would put the same ones into training and testing.
-fn by_days(
-    frames: Vec<Arc<Frame>>,
-    percents: &[u8],
-) -> Result<Vec<(&'static str, Vec<Arc<Frame>>)>> {
+fn by_days(frames: Vec<Arc<Frame>>, percents: &[u8]) -> Result<Vec<Part>> {
     let names: &[_] = match percents {
         [] => return Ok(vec![("", frames)]),
         _ if percents.contains(&0)

@@ -9,9 +9,11 @@ use crate::error::AtPath;
 use crate::files::{self, Stamp};
 use crate::job::Progress;
 use crate::screen::catalogue::names::is_picture_name;
-use crate::screen::curate::LINKS_MARK;
 use crate::screen::store;
 use crate::{Error, Result};
+
+/// An empty file by which a selection's folder of links is known.
+pub const LINKS_MARK: &str = ".sunsift-selection";
 
 /// One spelling for each path. A link to a file keeps its own name, which may hold the site and
 /// time.

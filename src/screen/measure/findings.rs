@@ -3,15 +3,14 @@
 use std::f32::consts::TAU;
 
 use super::cell_values::{CellValues, GRID};
-use super::check::{Check, PerCheck};
+use super::check::Check;
 use super::contrast::{Contrast, detail, sizes};
+use super::detail::{Spectrum, Texture, lines};
 use super::disk::{self, Disk, Limb, RAYS};
 use super::faults::Faults;
 use super::likeness::Likeness;
-use super::lines;
+use super::measures::Measures;
 use super::plane::GreyPlane;
-use super::spectrum::Spectrum;
-use super::texture::Texture;
 use crate::data::formats::picture::Picture;
 use crate::rank::{quantile, value_above};
 
@@ -21,22 +20,6 @@ const SHARP_RADIUS_PX: f32 = 160.0;
 const DETAILED_RADIUS_PX: f32 = 100.0;
 /// The clear part is no brighter than this beside the rest, unless the rest is mostly cloud.
 const MOSTLY_CLEAR: f32 = 0.05;
-
-/// What `auto` knows of a frame in which it found the Sun.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Measures {
-    pub disk: Disk,
-    /// The disk's median brightness, in the picture's units.
-    pub level: f32,
-    /// The contrast between single pixels, or 0 in a picture too coarse for that to be noise.
-    pub grain: f32,
-    /// Higher is worse; the units are those of [`Check::default_limit`].
-    pub values: PerCheck,
-    /// The share of the disk that each fault covers.
-    pub extents: PerCheck,
-    /// `None` for a frame of format 1 that has not been read again.
-    pub(in crate::screen) likeness: Option<Likeness>,
-}
 
 /// One check's measure of the frame, and of each cell (NaN where it has none).
 struct Finding {
@@ -139,7 +122,7 @@ impl Evidence {
             Check::Patchiness => {
                 self.veil(Finding::over(0.5, sizes(&detail(medians, GRID, 4))).value)
             }
-            Check::ThinCloud => self.veil(unevenness(medians)),
+            Check::ThinCloud if spectrum.is_some() => self.veil(unevenness(medians)),
             Check::Glare => Finding::over(0.08, medians.clone()),
             Check::Speckle => {
                 let both = darkness(0.15).zip(cells.quantiles(0.85));

@@ -7,7 +7,7 @@ use super::action::Export;
 use super::ledger::Import;
 use crate::figure::{Figure, FigureSettings};
 use crate::look::counted;
-use crate::screen::{Curation, Filter, Screening};
+use crate::screen::{Curation, Filter, Report, Screening, Selection};
 use crate::{Result, files};
 
 pub fn table(
@@ -34,14 +34,14 @@ pub fn table(
 }
 
 pub fn selection(screening: &Screening, curation: &Curation, to: &Path) -> Result<String> {
-    let selection = screening.curate(curation)?;
+    let selection = Selection::of(screening, curation)?;
     selection.write(screening, to, true)?;
     let paths = Vec::from_iter(selection.outputs(to).iter().map(|path| path.display().to_string()));
     Ok(format!("Wrote {} to {}", counted(selection.count(), "frame"), paths.join(", ")))
 }
 
 pub fn report(screening: &Screening, filter: &Filter, to: &Path) -> Result<String> {
-    let report = screening.report(filter)?;
+    let report = Report::of(screening, filter)?;
     match files::extension(to).as_str() {
         "csv" => report.write_table(screening, None, to, true)?,
         _ => Figure::of_report(screening, &report, &FigureSettings::default()).write(to, true)?,

@@ -9,10 +9,10 @@ use std::sync::{Arc, LazyLock};
 use rustfft::num_complex::Complex32;
 use rustfft::{Fft, FftPlannerScalar};
 
-use super::cell_values::{CELL, GRID};
-use super::contrast::{REACH, SIDE, in_radii};
 use super::texture::Texture;
 use crate::rank::quantile;
+use crate::screen::measure::cell_values::{CELL, GRID};
+use crate::screen::measure::contrast::{REACH, SIDE, in_radii};
 
 /// Above cloud and filaments, and below the noise.
 const SOLAR: Range<usize> = 30..90;

@@ -1,10 +1,10 @@
 //! The Sun's own detail in a frame, against which its faults are judged.
 
-use super::cell_values::CellValues;
-use super::contrast::{Contrast, SIDE, detail, sizes};
-use super::disk::Disk;
 use crate::data::formats::picture::Picture;
 use crate::rank::quantile;
+use crate::screen::measure::cell_values::CellValues;
+use crate::screen::measure::contrast::{Contrast, SIDE, detail, sizes};
+use crate::screen::measure::disk::Disk;
 
 /// Unstretched H-alpha frames darken by up to about this contrast towards the limb.
 const USUAL_LIMB_DARKENING: f32 = 0.3;
@@ -12,6 +12,7 @@ const USUAL_LIMB_DARKENING: f32 = 0.3;
 const MOST_STRETCH: f32 = 1.7;
 /// And they have up to about this much texture.
 const USUAL_STRENGTH: f32 = 0.016;
+const QUIETER_CELLS: f32 = 0.3;
 /// In a disk this large, the seeing leaves nothing but noise between single pixels.
 const OVERSAMPLED_RADIUS_PX: f32 = 380.0;
 
@@ -55,14 +56,17 @@ impl Texture {
 
     /// The coarse detail of the quieter cells, which neither plage nor cloud adds to.
     pub fn strength(&self) -> f32 {
-        self.without_noise(quantile(self.coarse_cells.iter().copied(), 0.3))
+        self.without_noise(quantile(self.coarse_cells.iter().copied(), QUIETER_CELLS))
     }
 
     /// How many times more contrast than usual the rendering has. A steep tone curve raises limb
     /// darkening and texture alike, and a flattened frame has only the texture to show it.
     pub fn stretch(&self, limb_darkening: f32) -> f32 {
         let by_limb = (limb_darkening / USUAL_LIMB_DARKENING).clamp(1.0, MOST_STRETCH);
-        by_limb.max(self.strength() / USUAL_STRENGTH)
+        // The Sun has less contrast between single pixels than between patches, and noise more.
+        let grain = quantile(self.grain_cells.iter().copied(), QUIETER_CELLS);
+        let is_noise = self.noise == 0.0 && grain > self.strength();
+        if is_noise { by_limb } else { by_limb.max(self.strength() / USUAL_STRENGTH) }
     }
 
     /// Coarse detail over fine, in the usual cell.

@@ -5,9 +5,9 @@
 use std::f32::consts::PI;
 use std::sync::LazyLock;
 
-use super::cell_values::{CELL, GRID};
-use super::contrast::{SIDE, detail};
 use crate::rank::{quantile, value_above};
+use crate::screen::measure::cell_values::{CELL, GRID};
+use crate::screen::measure::contrast::{SIDE, detail};
 
 const ANGLES: usize = 180;
 /// Votes are counted in strips this wide.
