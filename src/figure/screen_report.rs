@@ -57,7 +57,7 @@ impl Figure {
         y.names = lanes.iter().rev().map(|lane| lane.name.chars().take(20).collect()).collect();
         let panel = Panel::new(x, y, [drawn, legend].concat());
         let mut block = Block::row([panel.shaped(0.06 + 0.07 * lanes.len() as f64)]);
-        let [from, to] = report.span.map(|second| dates::written(second, "%Y-%m-%d"));
+        let [from, to] = [first, last - 1].map(|second| dates::written(second, "%Y-%m-%d"));
         let days = if from == to { from } else { format!("{from} to {to}") };
         block.caption =
             format!("{days}. Heights are shares of each {length}. {}", report.describe(&lanes[0]));

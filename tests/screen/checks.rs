@@ -54,7 +54,9 @@ fn screened(frames: &[(&str, GrayImage)]) -> Desk {
 #[test]
 fn each_fault_is_flagged_and_named() {
     let sun = Desk::sun(SIDE as usize);
+    let small = imageops::resize(&sun, 512, 512, FilterType::Triangle);
     let faults = [
+        ("blur", with_noise(&imageops::blur(&small, 3.0), 1.0, 0)),
         ("blurred", imageops::blur(&sun, 5.0)),
         ("smeared", overlaid(&sun, &Vec::from_iter(0..45))),
         ("double image", overlaid(&sun, &[0, 40])),
@@ -76,7 +78,7 @@ fn each_fault_is_flagged_and_named() {
         ("noise", with_noise(&sun, 16.0, 0)),
         (
             "noise over",
-            with_noise(&imageops::resize(&sun, 512, 512, FilterType::Triangle), 30.0, 0),
+            with_noise(&small, 30.0, 0),
         ),
         ("disk off centre", overlaid(&sun, &[130])),
         ("cloud or shadow", clouded(&sun)),

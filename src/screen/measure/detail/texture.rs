@@ -28,7 +28,7 @@ pub struct Texture {
     pub grain_cells: Vec<f32>,
     /// The usual grain, or 0 where that can't be told from the Sun's.
     pub noise: f32,
-    /// What is left of that in the maps.
+    /// What is left of the noise in the maps.
     noise_in_maps: f32,
 }
 
@@ -40,17 +40,21 @@ impl Texture {
             (detail(&contrast.logs, SIDE, 1), sizes(&detail(&contrast.values, SIDE, 4)));
         let grain_cells = medians(&contrast.grain(picture, disk));
         let is_oversampled = disk.radius_px > OVERSAMPLED_RADIUS_PX;
-        let noise = if is_oversampled { quantile(grain_cells.iter().copied(), 0.5) } else { 0.0 };
+        let fine_cells = medians(&sizes(&fine));
+        let [grain, usual] = [&grain_cells, &fine_cells].map(|it| quantile(it.iter().copied(), 0.5));
+        // Elsewhere, noise is what single pixels have beyond the Sun's finest detail.
+        let known_noise =
+            if is_oversampled { grain } else { (grain * grain - usual * usual).max(0.0).sqrt() };
         // Each pixel of a map is a mean over one and a half of its own widths.
         let averaged = 1.5 * 2.0 * disk.radius_px / SIDE as f32;
         Self {
-            fine_cells: medians(&sizes(&fine)),
+            fine_cells,
             coarse_cells: medians(&coarse),
-            noise_in_maps: noise / averaged,
+            noise_in_maps: known_noise / averaged,
             fine,
             coarse,
             grain_cells,
-            noise,
+            noise: if is_oversampled { grain } else { 0.0 },
         }
     }
 
