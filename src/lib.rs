@@ -92,6 +92,7 @@ pub use density::{FitSettings, Method};
 pub use error::{Error, Remedy, Result};
 pub use features::Selection;
 pub use job::Progress;
+pub use rare::survey::{Request as SurveyRequest, Survey, run as survey};
 pub use rare::{
     Change, Cut, Event, ModelSource, RarePixel, Replace, Run, ScanRequest, ScanSettings, Tail,
     TailSettings, Target, Verdict, scan,

@@ -13,12 +13,12 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use sunsift::data::Pixel;
 use sunsift::demo::series::{Layout, Series};
 use sunsift::features::{complete_rows, keep_rows};
 use sunsift::job::Progress;
-use sunsift::rare::Run;
+use sunsift::rare::{Run, SearchView};
 
 const BYTES: usize = 8_000_000_000;
 const WAVELENGTHS: usize = 48;
@@ -52,13 +52,14 @@ fn measure(file: &Path, bytes: usize, options: &[String]) -> Result<f64> {
     fs::remove_dir_all(&out).ok();
     let reading = read_alone(file)?;
     let (seconds, peak_bytes) = scan(file, &out, options)?;
-    let scoring = score_alone(&out)?;
+    let [of_map, scoring] = score_alone(&out)?;
     println!("{}: {:.2} GB", file.display(), file.metadata()?.len() as f64 / 1e9);
     println!("  end to end {seconds:.1} s, peak resident memory {} MB", peak_bytes / 1_000_000);
     let ratio = seconds / reading.max(scoring);
     println!(
         "  reading alone {reading:.1} s, scoring alone {scoring:.1} s: {ratio:.2} × the longer"
     );
+    println!("  log p alone, of one view, {of_map:.1} s: {:.2} ×", seconds / of_map);
 
     let events: Vec<HashMap<String, String>> = csv::Reader::from_path(out.join("events.csv"))?
         .into_deserialize()
@@ -117,21 +118,30 @@ fn scan(file: &Path, out: &Path, options: &[String]) -> Result<(f64, usize)> {
     Ok((seconds, 1024 * peak_kb))
 }
 
-/// By the run's own model, on rows that are in memory: the best of five.
-fn score_alone(out: &Path) -> Result<f64> {
+/// By the run's own model, on rows that are in memory: the best of five, for log p and for all views.
+fn score_alone(out: &Path) -> Result<[f64; 2]> {
     let Run { cube, scan, .. } = Run::open(out, &Progress::default())?;
     let middle = scan.map.extent.pixels() / 2;
     let pixels = Vec::from_iter(middle..middle + TIMED_ROWS);
     let rows = scan.reader(&cube).gather(&pixels, &Progress::default())?;
     let complete = complete_rows(&rows);
     let rows = keep_rows(rows, &complete);
-    let time = |_| {
-        let started = Instant::now();
-        for batch in rows.axis_chunks_iter(ndarray::Axis(0), 1 << 16) {
-            std::hint::black_box(scan.model.density.log_p(batch));
-        }
-        started.elapsed()
+    let of_views = |views: &[SearchView]| {
+        let time = |_| {
+            let started = Instant::now();
+            for batch in rows.axis_chunks_iter(ndarray::Axis(0), 1 << 16) {
+                for &view in views {
+                    std::hint::black_box(scan.model.others.scores(
+                        view,
+                        &*scan.model.density,
+                        batch,
+                    ));
+                }
+            }
+            started.elapsed()
+        };
+        let best = (0..5).map(time).min().unwrap_or_default();
+        best.as_secs_f64() * scan.map.scored() as f64 / rows.nrows() as f64
     };
-    let best = (0..5).map(time).min().context("nothing was timed")?;
-    Ok(best.as_secs_f64() * scan.map.scored() as f64 / rows.nrows() as f64)
+    Ok([of_views(&[SearchView::Pixel]), of_views(&scan.settings.views)])
 }

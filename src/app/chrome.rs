@@ -19,6 +19,12 @@ pub fn menu_bar(ui: &mut Ui, app: &App, commands: &mut Commands) {
                     .response
                     .on_hover_text(about);
             }
+            if app.behind.is_some() {
+                commands.when(
+                    widgets::button(ui, "◀ Survey", "Back to the gallery (Ctrl+W)"),
+                    Command::Close,
+                );
+            }
             commands.maybe(app.page.explore().and_then(|explore| explore.view_tabs(ui)));
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 if app.leaving.is_some() {

@@ -5,7 +5,7 @@ use eframe::egui::{Context, Event, Key, KeyboardShortcut, ThemePreference};
 use super::kit::keys::{Entry, ctrl, key, listed};
 use super::kit::wraps;
 use super::opening::Opening;
-use super::{Page, explore, review};
+use super::{Page, explore, gallery, review};
 
 pub type Commands = Vec<Command>;
 
@@ -14,6 +14,8 @@ pub enum Command {
     PickFiles,
     PickFolder,
     AskForPath,
+    /// Of these paths, or of a folder that is asked for too.
+    AskForSurvey(Vec<std::path::PathBuf>),
     Open(Opening),
     CancelOpening,
     Close,
@@ -28,15 +30,17 @@ pub enum Command {
     Tell(Option<String>),
     Theme(ThemePreference),
     Explore(explore::Action),
+    Gallery(gallery::Action),
     Review(review::Action),
 }
 
-wraps!(Command: Open(Opening), Explore(explore::Action), Review(review::Action));
+wraps!(Command: Open(Opening), Explore(explore::Action), Gallery(gallery::Action), Review(review::Action));
 
 /// Each with its tooltip.
-pub const MENUS: [(&str, &str); 6] = [
+pub const MENUS: [(&str, &str); 7] = [
     ("File", "Open, save and export"),
     ("Scan", "Find events, and work through them"),
+    ("Event", "Open, mark and match the event in hand"),
     ("Label", "Label the selected frames"),
     ("Model", "Choose and fit what judges the frames"),
     ("View", "What is shown, and how"),
@@ -59,18 +63,20 @@ pub fn table(page: &Page) -> Vec<Entry<Command>> {
     let own = match page {
         Page::Start { .. } => Vec::new(),
         Page::Explore(_) => explore::keys::entries().into_iter().map(Entry::wrapped).collect(),
+        Page::Gallery(_) => gallery::keys::entries().into_iter().map(Entry::wrapped).collect(),
         Page::Review(_) => review::keys::entries().into_iter().map(Entry::wrapped).collect(),
     };
     let first = [
         listed("File", "Open files…", ctrl(Key::O), Command::PickFiles, "A cube, or the files of one observation"),
         listed("File", "Open a folder…", None, Command::PickFolder, "An observation, full-disk images, or your saved work"),
         listed("File", "Open a typed path…", ctrl(Key::L), Command::AskForPath, "For a display that shows no file dialog"),
+        listed("File", "Survey an archive…", None, Command::AskForSurvey(Vec::new()), "Scan every observation under a folder, and list their events together"),
         listed("File", "Open the simulated sunspot", None, Opening::Demo, "Spectra with planted events"),
         listed("File", "Open the simulated series", None, Opening::DemoSeries, "Two channels with planted brightenings"),
         listed("File", "Open the simulated frames", None, Opening::DemoFrames, "Full-disk images with planted faults"),
     ];
     let last = [
-        listed("File", "Close", ctrl(Key::W), Command::Close, "Go to the start page. It asks first if work is not saved."),
+        listed("File", "Close", ctrl(Key::W), Command::Close, "Go to the start page, or back to the survey. It asks first if work is not saved."),
         listed("File", "Quit", ctrl(Key::Q), Command::Quit, "It asks first if work is not saved"),
         listed("View", "Dark theme", None, Command::Theme(ThemePreference::Dark), "Whatever the system's setting"),
         listed("View", "Light theme", None, Command::Theme(ThemePreference::Light), "Whatever the system's setting"),

@@ -7,18 +7,19 @@ use eframe::egui::{Context, Grid, Ui};
 use super::command::{self, Command, Commands};
 use super::explore::{Against, CheckAction, Purpose, SaveAction, ScanAction, ViewAction};
 use super::forms::{
-    DataForm, FigureForm, HeaderForm, ObservationsForm, OpenForm, SaveAnswer, SaveForm,
-    ScreenAnswer, ScreenForm,
+    Chosen, DataForm, FigureForm, HeaderForm, ObservationsForm, OpenForm, SaveAnswer, SaveForm,
+    ScreenAnswer, ScreenForm, SurveyForm,
 };
 use super::kit::{Emit, PathField, widgets};
 use super::opening::Opening;
-use super::{Page, explore, review};
+use super::{Page, explore, gallery, review};
 
 pub enum Dialog {
     Help,
     /// For a display that has no file dialog.
     Open(String),
     Screen(ScreenForm),
+    Survey(SurveyForm),
     Review(Box<review::Form>),
     Figure(Box<FigureForm>),
     Data(Box<DataForm>),
@@ -53,6 +54,7 @@ impl Dialog {
             Self::Help => ("Keys and pointer", 640.0),
             Self::Open(_) => ("Open", 480.0),
             Self::Screen(form) => (form.title(), 520.0),
+            Self::Survey(_) => ("Survey an archive", 520.0),
             Self::Review(form) => form.title(),
             Self::Figure(_) => ("Export a figure", 920.0),
             Self::Data(_) => ("Export pixels", 500.0),
@@ -101,7 +103,13 @@ impl Dialog {
             }
             Self::Data(form) => out.push(Command::Tell(Some(form.show(ui)?))),
             Self::Header(form) => form.show(ui)?,
-            Self::Observations(form) => out.emit(Opening::Data(form.show(ui)?)),
+            Self::Observations(form) => out.push(match form.show(ui)? {
+                Chosen::One(paths) => Opening::Data(paths).into(),
+                Chosen::All => Command::AskForSurvey(form.paths.clone()),
+            }),
+            Self::Survey(form) => {
+                out.emit(form.show(ui).map(|(paths, out)| Opening::Survey { paths, out })?)
+            }
             Self::Reading(form) => out.emit(form.show(ui).map(|(at, how)| Opening::Cube(at, how))?),
             Self::SaveRun(form, then) => match form.show(ui, then.is_some())? {
                 SaveAnswer::Into(folder, replace) => {
@@ -165,6 +173,7 @@ fn help(ui: &mut Ui, page: &Page) -> Option<()> {
     let pointer: &[_] = match page {
         Page::Start { .. } => &[],
         Page::Explore(_) => &explore::keys::POINTER,
+        Page::Gallery(_) => &gallery::keys::POINTER,
         Page::Review(_) => &review::keys::POINTER,
     };
     let keys = command::table(page).into_iter().filter_map(|entry| {

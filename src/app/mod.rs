@@ -5,6 +5,7 @@ mod command;
 mod dialogs;
 mod explore;
 mod forms;
+mod gallery;
 mod kit;
 mod opening;
 mod review;
@@ -18,7 +19,7 @@ use eframe::egui::{self, ViewportCommand};
 use self::command::{Command, Commands};
 use self::dialogs::Dialog;
 use self::explore::{CheckAction, Explore, SaveAction, Saved, ScanAction};
-use self::forms::{DataForm, FigureForm, HeaderForm, Material, SaveForm};
+use self::forms::{DataForm, FigureForm, HeaderForm, Material, SaveForm, SurveyForm};
 use self::kit::{Emit, PathField, Wanted, advice, theme};
 use self::opening::{Opened, Opening};
 use self::review::Review;
@@ -32,6 +33,8 @@ const MAX_RECENT: usize = 6;
 
 pub struct App {
     page: Page,
+    /// The survey that the open run was reached from.
+    behind: Option<Box<gallery::Document>>,
     dialog: Option<Dialog>,
     /// A fault or a piece of news, shown until it is dismissed.
     notice: Option<Notice>,
@@ -48,6 +51,7 @@ pub struct App {
 enum Page {
     Start { typed_path: String },
     Explore(Box<Explore>),
+    Gallery(Box<gallery::Document>),
     Review(Box<Review>),
 }
 
@@ -90,6 +94,7 @@ impl App {
         let unsaved = Draft::left_in(&own_folder.join(opening::DRAFTS));
         let mut app = Self {
             page: Page::start(),
+            behind: None,
             dialog: None,
             notice: None,
             opening: None,
@@ -112,12 +117,14 @@ impl App {
             || self.leaving.is_some()
             || self.dialog.as_ref().is_some_and(Dialog::is_busy)
             || self.page.explore().is_some_and(|explore| explore.document.is_busy())
+            || self.page.gallery().is_some_and(gallery::Document::is_busy)
             || self.page.review().is_some_and(|review| review.document.is_busy())
     }
 
     fn is_writing(&self) -> bool {
         self.page.review().is_some_and(|review| review.document.ledger.has_unwritten_work())
             || self.page.explore().is_some_and(|explore| explore.document.is_writing())
+            || self.page.gallery().is_some_and(gallery::Document::is_writing)
     }
 
     /// Asks first if the command would lose work.
@@ -147,6 +154,9 @@ impl App {
                 self.picking = Some(Job::spawn(|_| Ok(dialog.pick_folder().map(|it| vec![it]))));
             }
             Command::AskForPath => self.dialog = Some(Dialog::Open(String::new())),
+            Command::AskForSurvey(paths) => {
+                self.dialog = Some(Dialog::Survey(SurveyForm::new(paths)))
+            }
             Command::Open(opening) => {
                 let own_folder = self.own_folder.clone();
                 (self.dialog, self.notice) = (None, None);
@@ -154,7 +164,16 @@ impl App {
                     Some(Job::spawn(move |progress| opening.open(&own_folder, progress)));
             }
             Command::CancelOpening => self.opening = None,
-            Command::Close => (self.page, self.dialog, self.opening) = (Page::start(), None, None),
+            Command::Close => {
+                (self.page, self.dialog, self.opening) = (Page::start(), None, None);
+                // It is opened anew, for what was done in the run.
+                if let Some(gallery) = self.behind.take() {
+                    let folder = gallery.survey.folder().to_owned();
+                    self.page = Page::Gallery(gallery);
+                    self.carry_out(context, Opening::Paths(vec![folder]).into());
+                }
+            }
+            Command::Gallery(action) => self.in_gallery(context, action),
             Command::Quit => {
                 self.page = Page::start();
                 context.send_viewport_cmd(ViewportCommand::Close);
@@ -235,6 +254,17 @@ impl App {
         })
     }
 
+    fn in_gallery(&mut self, context: &egui::Context, action: gallery::Action) {
+        let Page::Gallery(gallery) = &mut self.page else { return };
+        let opens = matches!(action, gallery::Action::Open(_));
+        gallery.apply(action);
+        if let Some(entry) = gallery.current.filter(|_| opens).map(|at| &gallery.survey.events[at])
+        {
+            let opening = Opening::Event(gallery.survey.run_folder(entry), entry.pixel);
+            self.apply(context, opening.into());
+        }
+    }
+
     fn in_review(&mut self, context: &egui::Context, action: review::Action) -> Option<Dialog> {
         use review::{Action, Ask};
         let Page::Review(review) = &mut self.page else { return None };
@@ -263,21 +293,14 @@ impl App {
         let picked = Job::take_finished(&mut self.picking).and_then(Result::ok).flatten();
         commands.maybe(picked.map(Opening::Paths));
         match Job::take_finished(&mut self.opening) {
-            Some(Ok(Opened::Explore(explore, path))) => {
-                let recovered = "This scan was not saved, and is back as you left it.";
-                let news = Command::Tell(Some(recovered.to_owned()));
-                commands.when(explore.document.has_unsaved_work(), news);
-                self.page = Page::Explore(explore);
-                self.remember(path);
-            }
-            Some(Ok(Opened::Review(review, folder, warnings))) => {
-                self.page = Page::Review(review);
-                self.remember(folder);
-                commands.when(!warnings.is_empty(), Command::Tell(Some(warnings.join(" "))));
-            }
-            Some(Ok(Opened::Question(dialog))) => self.dialog = Some(dialog),
+            Some(Ok(opened)) => self.take_in(opened, commands),
             Some(Err(error)) => self.notice = Some(Notice::fault(&error)),
             None => {}
+        }
+        if let Page::Gallery(gallery) = &mut self.page
+            && let Err(error) = gallery.update(context)
+        {
+            (self.notice, self.leaving) = (Some(Notice::fault(&error)), None);
         }
         if let Page::Review(review) = &mut self.page {
             if self.leaving.is_some() {
@@ -304,6 +327,41 @@ impl App {
         if !self.is_writing() {
             commands.extend(self.leaving.take());
         }
+    }
+
+    fn take_in(&mut self, opened: Opened, commands: &mut Commands) {
+        let (page, path) = match opened {
+            Opened::Question(dialog) => return self.dialog = Some(dialog),
+            Opened::Event(explore) => {
+                if let Page::Gallery(gallery) =
+                    std::mem::replace(&mut self.page, Page::Explore(explore))
+                {
+                    self.behind = Some(gallery);
+                }
+                return;
+            }
+            Opened::Explore(explore, path) => {
+                let recovered = "This scan was not saved, and is back as you left it.";
+                let news = Command::Tell(Some(recovered.to_owned()));
+                commands.when(explore.document.has_unsaved_work(), news);
+                (Page::Explore(explore), path)
+            }
+            Opened::Gallery(mut gallery) => {
+                let folder = gallery.survey.folder().to_owned();
+                self.page
+                    .gallery()
+                    .into_iter()
+                    .filter(|it| it.survey.folder() == folder)
+                    .for_each(|it| gallery.follow(it));
+                (Page::Gallery(gallery), folder)
+            }
+            Opened::Review(review, folder, warnings) => {
+                commands.when(!warnings.is_empty(), Command::Tell(Some(warnings.join(" "))));
+                (Page::Review(review), folder)
+            }
+        };
+        (self.page, self.behind) = (page, None);
+        self.remember(path);
     }
 
     fn tell_of(&mut self, Saved { folder, marks_set_aside, .. }: Saved) {
@@ -350,6 +408,7 @@ impl App {
                 (Command::Review(action), Some(review)) if press.is_repeat => {
                     std::mem::take(&mut is_first) && review.allows_repeat(action)
                 }
+                (Command::Gallery(gallery::Action::Mark(..)), _) => !press.is_repeat,
                 _ => true,
             });
             let pressed = presses.into_iter().map(|press| press.command);
@@ -365,6 +424,7 @@ impl App {
                 self.opening.is_none()
                     && self.page.review().is_some_and(|review| review.allows(action))
             }
+            Command::Gallery(_) => self.opening.is_none(),
             Command::Close => !matches!(self.page, Page::Start { .. }),
             Command::PickFiles | Command::PickFolder => self.picking.is_none(),
             _ => true,
@@ -387,6 +447,11 @@ impl eframe::App for App {
             Page::Start { typed_path } => start::show(ui, typed_path, &self.recent, &mut commands),
             Page::Explore(explore) => {
                 commands.extend(explore.show(ui).into_iter().map(Command::Explore))
+            }
+            Page::Gallery(document) => {
+                let actions =
+                    gallery::show(ui, document).into_iter().filter(|_| self.opening.is_none());
+                commands.extend(actions.map(Command::Gallery))
             }
             Page::Review(review) => {
                 commands.extend(review.show(ui).into_iter().map(Command::Review))
@@ -425,6 +490,10 @@ impl Page {
 
     fn explore(&self) -> Option<&Explore> {
         if let Self::Explore(explore) = self { Some(explore) } else { None }
+    }
+
+    fn gallery(&self) -> Option<&gallery::Document> {
+        if let Self::Gallery(gallery) = self { Some(gallery) } else { None }
     }
 
     fn review(&self) -> Option<&Review> {

@@ -5,14 +5,17 @@ use std::sync::Arc;
 
 use super::dialogs::Dialog;
 use super::explore::{Document, Explore};
-use super::forms::{ObservationsForm, OpenForm, ScreenForm};
+use super::forms::{ObservationsForm, OpenForm, ScreenForm, SurveyForm};
+use super::gallery;
+use super::kit::advice;
 use super::review::Review;
 use crate::Result;
-use crate::data::{self, Cube, OpenOptions};
+use crate::data::{self, Cube, OpenOptions, Pixel};
 use crate::demo::frames::Frames;
 use crate::demo::series::Series;
 use crate::demo::sunspot::Sunspot;
 use crate::job::Progress;
+use crate::rare::survey::{self, Survey};
 use crate::rare::{self, Draft, Input, Run};
 use crate::screen::{self, Contents, Request, Screening};
 
@@ -39,6 +42,12 @@ pub enum Opening {
         out: PathBuf,
     },
     DemoFrames,
+    Survey {
+        paths: Vec<PathBuf>,
+        out: PathBuf,
+    },
+    /// A survey's run, at the event that has this pixel.
+    Event(PathBuf, Pixel),
 }
 
 pub enum Opened {
@@ -46,6 +55,9 @@ pub enum Opened {
     Explore(Box<Explore>, PathBuf),
     /// With the screening folder, and any warnings.
     Review(Box<Review>, PathBuf, Vec<String>),
+    Gallery(Box<gallery::Document>),
+    /// A run that leads back to its survey.
+    Event(Box<Explore>),
     Question(Dialog),
 }
 
@@ -56,6 +68,9 @@ impl Opening {
             |paths: &[PathBuf], options: &OpenOptions| open_cube(paths, options, drafts, progress);
         match self {
             Self::Paths(paths) => match &paths[..] {
+                [folder] if Survey::is_folder(folder) => {
+                    Ok(gallery(Survey::open(folder, progress)?))
+                }
                 [folder] if Screening::is_folder(folder) => open_screening(folder),
                 [folder] if rare::is_run_folder(folder) => {
                     Self::Data(paths).open(own_folder, progress)
@@ -67,6 +82,23 @@ impl Opening {
             },
             Self::Screen { inputs, out } => screen(&inputs, &out, progress)
                 .or_else(|error| Ok(ask(ScreenForm::new(inputs, false).after(&out, &error)))),
+            Self::Survey { paths, out } => {
+                let request = survey::Request {
+                    explain: advice::error_text,
+                    ..survey::Request::new(paths.clone(), &out)
+                };
+                Ok(match survey::run(&request, progress) {
+                    Ok(outcome) => gallery(outcome.survey),
+                    Err(error) => {
+                        Opened::Question(Dialog::Survey(SurveyForm::new(paths).after(&out, &error)))
+                    }
+                })
+            }
+            Self::Event(folder, pixel) => {
+                let mut explore = explore(Run::open(&folder, progress)?, drafts, progress)?;
+                explore.go_to_event_at(pixel);
+                Ok(Opened::Event(explore))
+            }
             Self::DemoFrames => {
                 let inputs = [own_folder.join("simulated-frames")];
                 // The table of true classes is written last.
@@ -110,6 +142,10 @@ impl Opening {
     }
 }
 
+fn gallery(survey: Survey) -> Opened {
+    Opened::Gallery(Box::new(gallery::Document::new(survey)))
+}
+
 fn open_screening(folder: &Path) -> Result<Opened> {
     let screening = Screening::open(folder)?;
     let warning =
@@ -143,7 +179,10 @@ fn open_cube(
 ) -> Result<Opened> {
     let choices = data::choices(paths).unwrap_or_default();
     if !choices.observations.is_empty() {
-        return Ok(Opened::Question(Dialog::Observations(ObservationsForm(choices.observations))));
+        return Ok(Opened::Question(Dialog::Observations(ObservationsForm {
+            paths: paths.to_vec(),
+            found: choices.observations,
+        })));
     }
     let form = OpenForm::new(paths, choices, options);
     let cube = match data::open(paths, options) {
@@ -160,6 +199,11 @@ fn open_cube(
 }
 
 fn open_run(run: Run, drafts: &Path, progress: &Progress) -> Result<Opened> {
+    let folder = run.folder().to_owned();
+    Ok(Opened::Explore(explore(run, drafts, progress)?, folder))
+}
+
+fn explore(run: Run, drafts: &Path, progress: &Progress) -> Result<Box<Explore>> {
     let (folder, files) = (run.folder().to_owned(), &run.cube.files);
     let form = OpenForm::new(files, data::choices(files).unwrap_or_default(), &run.cube.options);
     let draft = match run.input {
@@ -167,7 +211,7 @@ fn open_run(run: Run, drafts: &Path, progress: &Progress) -> Result<Opened> {
         Input::Same => claim_draft(drafts, &run.cube, progress)?.0,
         _ => None,
     };
-    Ok(Opened::Explore(Box::new(Explore::new(Document::of_run(run, draft)?, form)), folder))
+    Ok(Box::new(Explore::new(Document::of_run(run, draft)?, form)))
 }
 
 fn claim_draft(

@@ -64,11 +64,11 @@ pub fn mark(Mark { run: folder, target, verdict, note, clear }: Mark) -> anyhow:
         false => Change { verdict: verdict.map(Some), note },
     };
     let line = terminal::watch(move |progress| {
-        let mut run = match target {
-            Target::Event(_) => Run::open_events(&folder, progress)?,
-            // The run keeps the place's spectra, if the input is at hand.
-            Target::Place(_) => Run::open(&folder, progress)?,
-        };
+        let mut run = Run::open_events(&folder, progress)?;
+        // The run keeps the place's spectra, if the input is at hand.
+        if matches!(target, Target::Place(place) if !run.excerpt.has_spectra(&run.cube, place)) {
+            run = Run::open(&folder, progress)?;
+        }
         let pixel @ Pixel { t, y, x } =
             run.mark(target, change).map_err(|error| error.in_file(&folder))?;
         run.save(progress)?;

@@ -15,6 +15,13 @@ pub struct Input {
     /// Which observation, where the folder holds several; they are listed with their numbers
     #[arg(long, value_name = "N", help_heading = "Reading")]
     observation: Option<NonZeroUsize>,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Reading {
     /// The stored axes, slowest first, from t, stokes, channel, wav, y, x; such as y,wav,x
     #[arg(long, value_name = "NAMES", help_heading = "Reading")]
     axes: Option<AxisOrder>,
@@ -38,22 +45,8 @@ pub struct Input {
     fill: Option<f32>,
 }
 
-impl Input {
-    /// The run folder that was given in place of a cube.
-    pub fn run_folder(&self) -> Result<Option<&Path>> {
-        let [path] = &self.paths[..] else { return Ok(None) };
-        match rare::is_run_folder(path) {
-            true if self.options() != OpenOptions::default() || self.observation.is_some() => {
-                Err(Error::file(
-                    path,
-                    "a run's input is read as it was scanned. Give the input itself.",
-                ))
-            }
-            is_run => Ok(is_run.then_some(path)),
-        }
-    }
-
-    fn options(&self) -> OpenOptions {
+impl Reading {
+    pub fn options(&self) -> OpenOptions {
         OpenOptions {
             axes: self.axes.clone(),
             variable: self.variable.clone(),
@@ -65,10 +58,28 @@ impl Input {
             ..OpenOptions::default()
         }
     }
+}
+
+impl Input {
+    /// The run folder that was given in place of a cube.
+    pub fn run_folder(&self) -> Result<Option<&Path>> {
+        let [path] = &self.paths[..] else { return Ok(None) };
+        match rare::is_run_folder(path) {
+            true if self.reading.options() != OpenOptions::default()
+                || self.observation.is_some() =>
+            {
+                Err(Error::file(
+                    path,
+                    "a run's input is read as it was scanned. Give the input itself.",
+                ))
+            }
+            is_run => Ok(is_run.then_some(path)),
+        }
+    }
 
     /// Of several spectral windows, those that `ranges` touch are chosen.
     pub fn open(&self, ranges: &[WavelengthRange]) -> Result<Cube> {
-        let options = OpenOptions { ranges: ranges.to_vec(), ..self.options() };
+        let options = OpenOptions { ranges: ranges.to_vec(), ..self.reading.options() };
         let Some(number) = self.observation else { return data::open(&self.paths, &options) };
         let all = data::choices(&self.paths)?.observations;
         match all.get(number.get() - 1) {

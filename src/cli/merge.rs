@@ -6,6 +6,7 @@ use super::scan;
 use super::terminal::{self, Threads};
 use crate::job::Memory;
 use crate::rare::Merge;
+use crate::rare::survey::{self, Survey};
 use crate::screen::{self, Screening};
 
 #[derive(clap::Args)]
@@ -36,6 +37,10 @@ pub fn run(
     if parts.iter().any(|part| Screening::is_folder(part)) {
         let merge = move |progress: &_| screen::merge(&parts, &out, overwrite, progress);
         return super::screen::summary::print(&terminal::watch(merge)?);
+    }
+    if parts.iter().any(|part| Survey::is_folder(part)) {
+        let merge = move |progress: &_| survey::merge(&parts, &out, overwrite, progress);
+        return terminal::print(&scan::survey::summary(&terminal::watch(merge)?));
     }
     let merge = Merge { parts, out, replace: scan::replacing(overwrite), input, memory };
     let lines = terminal::watch(move |progress| Ok(scan::summary(&merge.run(progress)?)))?;

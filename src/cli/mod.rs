@@ -20,13 +20,14 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
 
+use self::scan::survey;
 use self::screen::{curate, evaluate, labels};
 
 /// Finds rare events in solar observations. With no command, it opens the window.
 #[derive(Parser)]
 #[command(version, args_conflicts_with_subcommands = true, max_term_width = 100)]
 pub struct Cli {
-    /// A cube, a run folder, full-disk images or a screening folder to open in the window
+    /// A cube, a run or survey folder, full-disk images or a screening folder to open in the window
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     #[command(subcommand)]
@@ -39,6 +40,8 @@ pub enum Command {
     Info(info::Arguments),
     /// Find the rare spectra in a cube, and write a run folder
     Scan(Box<scan::Arguments>),
+    /// Scan every observation under some folders, and write one catalogue of their events
+    Survey(Box<survey::Arguments>),
     /// Mark an event of a run as interesting or as an artefact
     Mark(explore::Mark),
     /// Show what makes a pixel of a run rare, and list the pixels most like it
@@ -51,7 +54,7 @@ pub enum Command {
     Sensitivity(sensitivity::Arguments),
     /// Tell a run where its input has moved to
     Locate(explore::Locate),
-    /// Join the shards of a scan or of a screening
+    /// Join the shards of a scan, a survey or a screening
     Merge(merge::Arguments),
     /// Find the bad frames among full-disk images, and write a screening folder
     Screen(screen::Arguments),
@@ -83,6 +86,7 @@ impl Command {
         match self {
             Self::Info(arguments) => info::run(&arguments),
             Self::Scan(arguments) => scan::run(*arguments),
+            Self::Survey(arguments) => survey::run(*arguments),
             Self::Mark(arguments) => explore::mark(arguments),
             Self::Pixel(arguments) => explore::inspect(arguments),
             Self::Measure(arguments) => measure::run(arguments),

@@ -31,7 +31,7 @@ pub use coordinates::wavelengths::{WavelengthRange, Wavelengths, parse_dispersio
 pub use cube::Cube;
 pub use doubt::Doubt;
 pub use extent::{Extent, Pixel, Region};
-pub use gather::Found;
+pub use gather::{Found, archive};
 pub use instruments::{SlitJaw, Window};
 pub use open::{Choices, choices, open};
 pub use options::{OpenOptions, parse_fill};

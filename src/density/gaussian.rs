@@ -1,4 +1,5 @@
-//! One Gaussian with the full covariance of all samples.
+//! One Gaussian with the full covariance of all samples or, of wide spectra, that of their leading
+//! components.
 
 use ndarray::ArrayView2;
 
@@ -10,12 +11,13 @@ pub struct Gaussian(Whitening);
 
 impl Gaussian {
     pub fn fit(rows: ArrayView2<f32>) -> Result<Self> {
-        Whitening::plain(rows).map(Self)
+        Whitening::for_gaussian(rows).map(Self)
     }
 
     pub fn from_tensors(tensors: &Tensors) -> Result<Self> {
-        let features = tensors.any_shape("whitening.mean")?.values.len();
-        Whitening::from_tensors(&tensors.nested("whitening."), features).map(Self)
+        let directions =
+            tensors.any_shape("whitening.rotation")?.shape.last().copied().unwrap_or(0);
+        Whitening::from_tensors(&tensors.nested("whitening."), directions).map(Self)
     }
 }
 

@@ -5,7 +5,7 @@ use std::f32::consts::TAU;
 use ndarray::{ArrayView1, ArrayView2, Axis};
 use rayon::prelude::*;
 
-use crate::simd::{Arch, Lanes, TILE, kernel};
+use crate::simd::{Arch, Lanes, RowsMut, TILE, kernel, write_as_columns};
 
 pub type Row = [f32; TILE];
 
@@ -33,11 +33,11 @@ pub fn load<'a>(samples: impl ExactSizeIterator<Item = ArrayView1<'a, f32>>, til
     if samples.len() < TILE {
         tile.fill(0.0);
     }
-    for (lane, sample) in samples.enumerate() {
-        for (row, &value) in tile.as_chunks_mut::<TILE>().0.iter_mut().zip(sample) {
-            row[lane] = value;
-        }
+    let (mut lines, count) = ([&[][..]; TILE], samples.len());
+    for (line, sample) in lines.iter_mut().zip(samples) {
+        *line = sample.to_slice().expect("a sample's features lie side by side");
     }
+    write_as_columns(Arch::new(), &lines[..count], RowsMut(tile, TILE));
 }
 
 pub fn add_normal_log_p(arch: Arch, latent: &[f32], log_p: &mut Row) {

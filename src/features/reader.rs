@@ -34,7 +34,7 @@ const LEAST_WIDTH: usize = 64;
 const BATCH_VALUES: usize = 1 << 20;
 const VALUES_BESIDE_A_ROW: usize = 8;
 /// So few pixels of a tile are read one by one.
-const FEW_PIXELS: usize = 4;
+pub(super) const FEW_PIXELS: usize = 4;
 /// A cube of up to this many values (1 GB as floats) is sampled all over.
 const MOST_READ: usize = 256 << 20;
 

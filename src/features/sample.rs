@@ -44,11 +44,17 @@ pub struct Sample {
 }
 
 impl Sample {
-    /// What a fit to the sample of [`Self::draw`] will hold in memory.
-    pub fn bytes_to_fit(reader: &Reader, max_rows: usize) -> usize {
+    /// What a fit to the sample of [`Self::draw`] will hold in memory, with the covariances of so many
+    /// features.
+    pub fn bytes_to_fit(reader: &Reader, max_rows: usize, covariances: usize) -> usize {
         let count = reader.features.count();
         row_count(reader, max_rows) * (4 * COPIES_IN_A_FIT * count + BYTES_BESIDE_A_ROW)
-            + BYTES_PER_PAIR_OF_FEATURES * count * count
+            + BYTES_PER_PAIR_OF_FEATURES * covariances * covariances
+    }
+
+    /// `wanted`, unless that many rows of these features are too large.
+    pub fn most_rows(features: &Features, wanted: usize) -> usize {
+        wanted.min(MAX_VALUES / features.count())
     }
 
     pub fn draw(reader: Reader, max_rows: usize, seed: u64, progress: &Progress) -> Result<Self> {
@@ -148,7 +154,7 @@ impl Sample {
 }
 
 fn row_count(reader: &Reader, most: usize) -> usize {
-    most.min(MAX_VALUES / reader.features.count()).min(reader.bounds().count()).max(1)
+    Sample::most_rows(reader.features, most).min(reader.bounds().count()).max(1)
 }
 
 impl Reader<'_> {

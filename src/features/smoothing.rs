@@ -1,11 +1,12 @@
 //! Rows averaged with those of the pixels round them. An event that spans pixels keeps its strength,
 //! while the noise falls to a quarter.
 
-use ndarray::{Array2, Array4, Axis, s};
+use ndarray::Array2;
 
 use super::voxels::widened;
 use super::{Reader, Tile, Tiles, Values, select_rows};
 use crate::data::{Extent, Pixel};
+use crate::simd::{Arch, Lanes, kernel};
 
 /// A Gaussian of σ = 1.2 pixels, which is about the sharpest that a well sampled image holds.
 const WEIGHTS: [f32; 7] = [0.0146, 0.0831, 0.2356, 0.3334, 0.2356, 0.0831, 0.0146];
@@ -48,58 +49,64 @@ impl Block {
             wide.with_range(axis, widened(&block.ranges()[axis], reach[axis], all.shape[axis]))
         });
         let rows = values.rows(&Vec::from_iter(wide.pixels()));
-        let (count, [frames, height, width]) = (rows.ncols(), wide.shape);
-        // One more column sums the weights.
-        let mut sums = Array4::zeros((frames, height, width, count + 1));
-        let flat = sums.as_slice_mut().expect("it is new").chunks_mut(count + 1);
-        for (sum, row) in flat.zip(rows.as_slice().expect("it is new").chunks(count)) {
-            if row.iter().fold(true, |all, value| all & value.is_finite()) {
-                sum[..count].copy_from_slice(row);
-                sum[count] = 1.0;
-            }
-        }
-        let inside = |axis: usize| {
-            let first = block.first[axis] - wide.first[axis];
-            first..first + block.shape[axis]
-        };
-        let is_scored = sums.slice(s![.., inside(1), inside(2), count]).mapv(|weight| weight > 0.0);
-        for axis in [1, 2] {
-            sums = blurred(&sums, axis, inside(axis), reach[axis]);
-        }
-        let mut smoothed = Vec::with_capacity(pixels.len() * count);
-        for (sum, is_scored) in sums.as_slice().expect("it is new").chunks(count + 1).zip(is_scored)
-        {
-            let weight =
-                if is_scored && sum[count] >= LEAST_WEIGHT { sum[count] } else { f32::NAN };
-            smoothed.extend(sum[..count].iter().map(|sum| sum / weight));
-        }
-        let smoothed =
-            Array2::from_shape_vec((pixels.len(), count), smoothed).expect("sized above");
+        let smoothed = smoothed(&rows, wide, block, reach);
         let own = Vec::from_iter(pixels.iter().map(|&pixel| wide.place(pixel)));
         Self { pixels, rows: select_rows(&rows, &own), smoothed }
     }
 }
 
-/// Along one axis, and only at the `wanted` places of it.
-fn blurred(
-    values: &Array4<f32>,
-    axis: usize,
-    wanted: std::ops::Range<usize>,
-    reach: usize,
-) -> Array4<f32> {
-    let (length, inner) = (values.len_of(Axis(axis)), values.shape()[axis + 1..].iter().product());
-    let mut shape = values.raw_dim();
-    shape[axis] = wanted.len();
-    let mut out = Array4::zeros(shape);
-    let lines = out.as_slice_mut().expect("it is new").chunks_mut(wanted.len() * inner);
-    for (out, line) in lines.zip(values.as_slice().expect("it is new").chunks(length * inner)) {
-        for (out, at) in out.chunks_mut(inner).zip(wanted.clone()) {
-            for near in widened(&(at..at + 1), reach, length) {
-                let weight = if reach == 0 { 1.0 } else { WEIGHTS[near + reach - at] };
-                let terms = out.iter_mut().zip(&line[near * inner..][..inner]);
-                terms.for_each(|(sum, value)| *sum += weight * value);
+/// Of a `block`, from the `rows` of the `wide` one round it.
+fn smoothed(
+    rows: &Array2<f32>,
+    wide: Tile,
+    block: Tile,
+    [_, down, across]: [usize; 3],
+) -> Array2<f32> {
+    // One more column sums the weights. What is missing or outside the map has none.
+    let (count, [frames, height, width], arch) = (rows.ncols(), block.shape, Arch::new());
+    let (step, rows) = (count + 1, rows.as_slice().expect("it is new"));
+    let line = (width + 2 * across) * step;
+    let [top, left] =
+        [(1, down), (2, across)].map(|(axis, by)| wide.first[axis] + by - block.first[axis]);
+    let (mut framed, mut once) = (vec![0.0; (height + 2 * down) * line], vec![0.0; line]);
+    let (mut twice, mut out) = (vec![0.0; width * step], Vec::with_capacity(block.count() * count));
+    let weights = |reach| if reach == 0 { &[1.0][..] } else { &WEIGHTS };
+    for frame in rows.chunks(rows.len() / frames) {
+        for (rows, framed) in
+            frame.chunks(wide.shape[2] * count).zip(framed[top * line..].chunks_mut(line))
+        {
+            for (row, sum) in rows.chunks(count).zip(framed[left * step..].chunks_mut(step)) {
+                if row.iter().fold(true, |all, value| all & value.is_finite()) {
+                    sum[..count].copy_from_slice(row);
+                    sum[count] = 1.0;
+                } else {
+                    sum.fill(0.0);
+                }
+            }
+        }
+        for y in 0..height {
+            blur(arch, &framed[y * line..], weights(down), line, &mut once);
+            blur(arch, &once, weights(across), step, &mut twice);
+            let own = framed[(y + down) * line + across * step..].chunks(step);
+            for (sum, own) in twice.chunks(step).zip(own) {
+                let is_known = own[count] > 0.0 && sum[count] >= LEAST_WEIGHT;
+                let share = if is_known { sum[count].recip() } else { f32::NAN };
+                out.extend(sum[..count].iter().map(|sum| sum * share));
             }
         }
     }
-    out
+    Array2::from_shape_vec((block.count(), count), out).expect("sized above")
+}
+
+kernel! {
+    /// Each output is the weighted sum of the values from its own place on, `step` apart.
+    fn blur<'a>(simd, values: &'a [f32], weights: &'a [f32], step: usize, out: &'a mut [f32]) {
+        for at in (0..out.len()).step_by(Lanes::<S>::COUNT) {
+            let mut sum = Lanes::splat(simd, 0.0);
+            for (nth, &weight) in weights.iter().enumerate() {
+                sum = Lanes::load_rest(simd, values, at + nth * step).mul_add(sum.all(weight), sum);
+            }
+            sum.store_rest(out, at);
+        }
+    }
 }

@@ -10,6 +10,7 @@ use super::{Features, Plane, Reader, Tile};
 use crate::Result;
 use crate::data::Pixel;
 use crate::data::saturation::{lower_bound, scaled};
+use crate::simd::{Arch, RowsMut, write_as_columns};
 
 pub struct Values<'a> {
     reader: Reader<'a>,
@@ -85,22 +86,40 @@ impl<'a> Values<'a> {
             held[axis].start + length / 2..held[axis].end.saturating_sub(length / 2)
         };
         let (frames, lines, columns) = (inner(T, *window), inner(Y, *patch), inner(X, *patch));
-        let mut rows = Vec::with_capacity(pixels.len() * self.offsets.len());
-        for &pixel @ Pixel { t, y, x } in pixels {
+        let is_scored = |&pixel @ Pixel { t, y, x }: &Pixel| {
             let is_inner = frames.contains(&t) && lines.contains(&y) && columns.contains(&x);
-            let shift = t as isize * strides[T] + y as isize * strides[Y] + x as isize * strides[X];
-            let value = |offset: isize| values[(shift + offset) as usize];
-            if !is_inner || area.is_some_and(|area| !area.contains(pixel)) {
-                rows.resize(rows.len() + self.offsets.len(), f32::NAN);
+            is_inner && area.is_none_or(|area| area.contains(pixel))
+        };
+        let shift_of = |&Pixel { t, y, x }: &Pixel| {
+            t as isize * strides[T] + y as isize * strides[Y] + x as isize * strides[X]
+        };
+        let (count, arch) = (self.offsets.len(), Arch::new());
+        let are_adjacent = self.offsets.array_windows().all(|&[a, b]| b == a + 1);
+        let (mut rows, mut sources) = (Vec::with_capacity(pixels.len() * count), Vec::new());
+        let follows = |a: &Pixel, b: &Pixel| {
+            adaptation.is_none() && shift_of(b) == shift_of(a) + 1 && is_scored(a) && is_scored(b)
+        };
+        for run in pixels.chunk_by(follows) {
+            let (shift, start) = (shift_of(&run[0]), rows.len());
+            let from = |offset: isize| &values[(shift + offset) as usize..];
+            if !is_scored(&run[0]) {
+                rows.resize(start + count, f32::NAN);
             } else if let Some(adaptation) = adaptation {
-                let per_plane = self.offsets.len() / adaptation.taps.len();
+                let per_plane = count / adaptation.taps.len();
                 for (offsets, taps) in self.offsets.chunks(per_plane).zip(&adaptation.taps) {
-                    let at = |offset, step: isize| value(offset + step * strides[WAVELENGTH]);
+                    let at = |offset, step: isize| from(offset + step * strides[WAVELENGTH])[0];
                     let blend = |&offset| scaled(taps.blend(|by| at(offset, by)), adaptation.gain);
                     rows.extend(offsets.iter().map(blend));
                 }
+            } else if run.len() > 1 {
+                sources.clear();
+                sources.extend(self.offsets.iter().map(|&offset| &from(offset)[..run.len()]));
+                rows.resize(start + run.len() * count, 0.0);
+                write_as_columns(arch, &sources, RowsMut(&mut rows[start..], count));
+            } else if are_adjacent {
+                rows.extend_from_slice(&from(self.offsets[0])[..count]);
             } else {
-                rows.extend(self.offsets.iter().map(|&offset| value(offset)));
+                rows.extend(self.offsets.iter().map(|&offset| from(offset)[0]));
             }
         }
         Array2::from_shape_vec((pixels.len(), self.offsets.len()), rows).expect("sized above")

@@ -48,6 +48,19 @@ impl Stamp {
     }
 }
 
+/// A hash of the files' stamps.
+pub fn times(files: &[PathBuf]) -> Result<String> {
+    let mut hash = xxhash_rust::xxh3::Xxh3::new();
+    for path in files {
+        let metadata =
+            path.metadata().map_err(|cause| format!("it is gone ({cause}). Put it back."));
+        let stamp = Stamp::of(&metadata.at(path)?);
+        hash.update(&stamp.bytes.to_le_bytes());
+        hash.update(&u128::from(stamp.modified_ns.cast_unsigned()).to_le_bytes());
+    }
+    Ok(format!("{:016x}", hash.digest()))
+}
+
 /// Has `write` create a file at a scratch path, then moves it to `path` in one step.
 pub fn replace(path: &Path, write: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
     let folder = parent(path);

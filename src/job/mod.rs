@@ -30,11 +30,7 @@ impl<T: Send + 'static> Job<T> {
         let (sender, outcome) = channel();
         let shared = Arc::clone(&progress);
         std::thread::spawn(move || {
-            let result = catch_unwind(AssertUnwindSafe(|| work(&shared))).unwrap_or_else(|panic| {
-                let text = panic.downcast_ref::<String>().map(String::as_str);
-                let text = text.or(panic.downcast_ref::<&str>().copied());
-                Err(Error::Bug(text.unwrap_or("a job panicked").to_owned()))
-            });
+            let result = caught(|| work(&shared));
             // Nobody listens once the job is dropped.
             sender.send(result).ok();
         });
@@ -60,6 +56,15 @@ impl<T: Send + 'static> Job<T> {
         *slot = None;
         Some(result)
     }
+}
+
+/// Turns a panic into an error.
+pub fn caught<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str);
+        let text = text.or(panic.downcast_ref::<&str>().copied());
+        Err(Error::Bug(text.unwrap_or("a job panicked").to_owned()))
+    })
 }
 
 impl<T> Drop for Job<T> {

@@ -4,6 +4,7 @@ mod analysis;
 mod reports;
 mod run;
 mod scan;
+pub mod survey;
 mod tail;
 
 pub use analysis::{Explanation, QuietArea, QuietSun, Reference, Typical, most_like};
@@ -13,8 +14,8 @@ pub use reports::{
     check_same_grid, cut_to_match, export, line_map, methods_text, run_names, write_line_maps,
 };
 pub use run::{
-    Draft, Excerpt, FIGURES_FILE, ImageAt, Input, Merge, Replace, Run, ScanRequest, Scanned,
-    Scored, VIEW_FILE, Workspace, check_output, is_run_folder, rewrite, scan,
+    Draft, Excerpt, FIGURES_FILE, FirstLook, ImageAt, Input, Merge, Replace, Run, ScanRequest,
+    Scanned, Scored, VIEW_FILE, Workspace, check_output, is_run_folder, rewrite, scan,
 };
 pub use scan::{
     BEYOND_CHANCE, Filling, LogPMap, Model, ModelSource, Scan, ScanSettings, SearchView, Seconds,

@@ -76,6 +76,26 @@ impl<S: Simd> Lanes<S> {
         to[at..at + Self::COUNT].copy_from_slice(bytemuck::cast_slice(&[self.values]));
     }
 
+    /// As much as there is from `at` on, and then zeros.
+    #[inline(always)]
+    pub fn load_rest(simd: S, from: &[f32], at: usize) -> Self {
+        if at + Self::COUNT <= from.len() {
+            Self::load(simd, from, at)
+        } else {
+            Self { simd, values: simd.partial_load_f32s(&from[at..]) }
+        }
+    }
+
+    /// As much as there is room for from `at` on.
+    #[inline(always)]
+    pub fn store_rest(self, to: &mut [f32], at: usize) {
+        if at + Self::COUNT <= to.len() {
+            self.store(to, at);
+        } else {
+            self.simd.partial_store_f32s(&mut to[at..], self.values);
+        }
+    }
+
     #[inline(always)]
     pub(super) fn with(self, values: S::f32s) -> Self {
         Self { simd: self.simd, values }

@@ -1,4 +1,4 @@
-//! Transposes a tile in square blocks of vectors, each in its registers.
+//! Transposes in square blocks of vectors, each in its registers.
 
 #![expect(unsafe_code, reason = "pulp has no portable permutation")]
 
@@ -34,18 +34,58 @@ fn blocks<S: Simd, const N: usize>(
                     block[r] = Lanes::load(simd, tile, (row + r) * step + column);
                 }
             }
-            // Interleaving the two halves, once per bit of an index, swaps rows with columns.
-            for _ in 0..N.ilog2() {
-                let before = block;
-                for r in 0..N / 2 {
-                    [block[2 * r], block[2 * r + 1]] = before[r].interleave(before[r + N / 2]);
-                }
-            }
+            let block = turned(block);
             for c in 0..N {
                 block[c].store(to, (column + c) * stride + row);
             }
         }
     }
+}
+
+kernel! {
+    /// Writes lines of one length as the first columns of `to`.
+    pub fn write_as_columns<'a>(simd, lines: &'a [&'a [f32]], to: RowsMut<'a>) {
+        match Lanes::<S>::COUNT {
+            16 => ragged_blocks::<S, 16>(simd, lines, to),
+            8 => ragged_blocks::<S, 8>(simd, lines, to),
+            4 => ragged_blocks::<S, 4>(simd, lines, to),
+            _ => ragged_blocks::<S, 1>(simd, lines, to),
+        }
+    }
+}
+
+#[inline(always)]
+fn ragged_blocks<S: Simd, const N: usize>(simd: S, lines: &[&[f32]], RowsMut(to, stride): RowsMut) {
+    for (group, lines) in lines.chunks(N).enumerate() {
+        let length = lines[0].len();
+        for row in (0..length).step_by(N) {
+            let mut block = [Lanes::splat(simd, 0.0); N];
+            for c in 0..N {
+                if c < lines.len() {
+                    block[c] = Lanes::load_rest(simd, lines[c], row);
+                }
+            }
+            let block = turned(block);
+            for r in 0..N {
+                if row + r < length {
+                    block[r]
+                        .store_rest(&mut to[(row + r) * stride + group * N..][..lines.len()], 0);
+                }
+            }
+        }
+    }
+}
+
+/// Interleaving the two halves, once per bit of an index, swaps rows with columns.
+#[inline(always)]
+fn turned<S: Simd, const N: usize>(mut block: [Lanes<S>; N]) -> [Lanes<S>; N] {
+    for _ in 0..N.ilog2() {
+        let before = block;
+        for r in 0..N / 2 {
+            [block[2 * r], block[2 * r + 1]] = before[r].interleave(before[r + N / 2]);
+        }
+    }
+    block
 }
 
 impl<S: Simd> Lanes<S> {
@@ -88,5 +128,24 @@ impl<S: Simd> Lanes<S> {
             *lane = apart[place % 2 * Self::COUNT + place / 2];
         }
         [self.with(mixed[0]), self.with(mixed[1])]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lines_of_any_number_and_length_become_columns_and_touch_nothing_else() {
+        for (name, arch) in crate::simd::instruction_sets() {
+            for (count, length) in [(1, 1), (3, 40), (16, 16), (37, 5), (64, 30)] {
+                let values = Vec::from_iter((0..count * length).map(|at| at as f32));
+                let (stride, lines) = (count + 2, Vec::from_iter(values.chunks(length)));
+                let mut out = vec![-1.0; length * stride];
+                write_as_columns(arch, &lines, RowsMut(&mut out, stride));
+                let wanted = |at: usize| lines.get(at % stride).map_or(-1.0, |it| it[at / stride]);
+                assert_eq!(out, Vec::from_iter((0..out.len()).map(wanted)), "{name}");
+            }
+        }
     }
 }

@@ -254,3 +254,24 @@ fn a_small_dark_patch_of_ordinary_shape_stays_rare() {
         assert!(ranks.iter().all(|&rank| rank < 133), "{factor}: {ranks:?}");
     }
 }
+
+#[test]
+fn wide_spectra_are_scored_by_their_leading_components_with_fewer_pixels_than_wavelengths() {
+    let (desk, mut noise) = (crate::Desk::new(), crate::noise(5));
+    let levels =
+        Array2::from_shape_simple_fn((33, 36), || (1000.0 + 50.0 * noise(), 0.004 * noise()));
+    let cube = ndarray::Array3::from_shape_fn((33, 36, 1500), |(y, x, at)| {
+        let line = |centre: f32| (-0.5 * ((at as f32 / 1500.0 - centre) / 0.02).powi(2)).exp();
+        let second = if (y, x) == (crate::ODD.y, crate::ODD.x) { 0.15 * line(0.8) } else { 0.0 };
+        let counts = levels[(y, x)].0 * (1.0 - 0.6 * line(0.4 + levels[(y, x)].1) - second);
+        counts + 0.3 * counts.sqrt() * noise()
+    });
+    desk.write_npy("cube.npy", cube.view().into_dyn());
+    for method in ["spline", "gaussian"] {
+        desk.run(&format!("scan cube.npy --axes y,x,wav --method {method} --out run"));
+        assert_eq!(desk.rarest(), crate::ODD, "{method}");
+        assert!(desk.bytes("run/model.safetensors").len() < 4 * 1500 * 1500 / 2);
+        desk.run("scan cube.npy --axes y,x,wav --model run/model.safetensors --out again");
+        assert_eq!(desk.bytes("again/logp.fits"), desk.bytes("run/logp.fits"));
+    }
+}

@@ -22,6 +22,7 @@ mod shards;
 mod streaming;
 #[path = "../support/mod.rs"]
 mod support;
+mod survey;
 
 use ndarray::{Array3, Array4, ArrayD};
 use rand::rngs::Xoshiro256PlusPlus;

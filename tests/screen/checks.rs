@@ -76,10 +76,7 @@ fn each_fault_is_flagged_and_named() {
             }),
         ),
         ("noise", with_noise(&sun, 16.0, 0)),
-        (
-            "noise over",
-            with_noise(&small, 30.0, 0),
-        ),
+        ("noise over", with_noise(&small, 30.0, 0)),
         ("disk off centre", overlaid(&sun, &[130])),
         ("cloud or shadow", clouded(&sun)),
     ];

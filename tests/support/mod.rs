@@ -109,6 +109,38 @@ impl Desk {
         reader.into_deserialize().map(Result::unwrap).collect()
     }
 
+    /// A simulated absorption line as (y, x, wavelength) with, unless `depth` is 0, a second one at this
+    /// wavelength in four pixels from x 15, y 10.
+    pub fn observe(&self, name: &str, seed: u64, (depth, wavelength): (f32, f32)) {
+        use rand::{RngExt, SeedableRng};
+        let mut rng = rand::rngs::Xoshiro256PlusPlus::seed_from_u64(seed);
+        let mut normal = || rng.sample::<f32, _>(rand_distr::StandardNormal);
+        let levels = ndarray::Array2::from_shape_simple_fn((24, 28), || 200.0 + 8.0 * normal());
+        let cube = ndarray::Array3::from_shape_fn((24, 28, 16), |(y, x, at)| {
+            let line = |centre: f32| (-0.5 * ((at as f32 - centre) / 1.4).powi(2)).exp();
+            let is_event = (10..12).contains(&y) && (15..17).contains(&x);
+            let second = if is_event { depth * line(wavelength) } else { 0.0 };
+            levels[(y, x)] * (1.0 - 0.6 * line(7.5) - second) + 2.0 * normal()
+        });
+        self.write_npy(name, cube.view().into_dyn());
+    }
+
+    /// With `archive`: three observations with a red event, three with a blue one, two with none and
+    /// two that are broken.
+    pub fn with_archive() -> Self {
+        let desk = Self::new();
+        for nth in 0..3 {
+            desk.observe(&format!("archive/red/{nth}.npy"), nth, (0.3 + 0.02 * nth as f32, 12.5));
+            desk.observe(&format!("archive/blue/{nth}.npy"), 3 + nth, (0.3, 2.5));
+        }
+        (0..2)
+            .for_each(|nth| desk.observe(&format!("archive/empty{nth}.npy"), 6 + nth, (0.0, 0.0)));
+        desk.write("archive/red/cut.npy", &desk.bytes("archive/empty0.npy")[..5000]);
+        desk.write("archive/=page.fits", "<html>");
+        desk.write("archive/README", "Simulated");
+        desk
+    }
+
     /// The first array of a file.
     pub fn array(&self, name: &str) -> ArrayD<f32> {
         formats::open(&self.path(name)).unwrap().1[0].array.read_all().unwrap()

@@ -8,6 +8,7 @@ mod curation;
 mod driver;
 mod explore;
 mod export;
+mod gallery;
 mod keeping;
 mod measures;
 mod plots;

@@ -32,3 +32,21 @@ fn a_map_fills_in_and_a_cancelled_scan_goes_on_to_the_same_run() {
         assert!(ours == theirs, "{name} differs");
     }
 }
+
+#[test]
+fn a_first_look_is_on_show_while_the_flows_train() {
+    let desk = Desk::new();
+    desk.observe("cube.npy", 0, (0.3, 12.5));
+    let mut window = Window::open(&desk, &[desk.path("cube.npy")], None);
+    window.click("Expert settings");
+    // So that the training outlasts the test.
+    window.fill("Epochs", "10000");
+    window.press(eframe::egui::Key::Enter);
+    window.0.get_by_label("Find rare events").click();
+    window.run_until(|window| {
+        window.text().contains("A first look") && window.0.query_by_label("log p map").is_some()
+    });
+    window.shows(": 4 pixels");
+    window.click("Cancel");
+    window.shows("to map the rare pixels");
+}

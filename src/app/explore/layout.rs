@@ -31,7 +31,8 @@ pub fn show(ui: &mut Ui, document: &Document, sliders: &mut Sliders) -> Vec<Acti
             }
         });
     });
-    side(Panel::right("lists"), 248.0).show(ui, |ui| panels::lists(ui, scene, view, open, out));
+    side(Panel::right("lists"), 248.0)
+        .show(ui, |ui| panels::lists(ui, scene, view, (open, scanner.first_look()), out));
     CentralPanel::default().frame(padded).show(ui, |ui| {
         let all = ui.max_rect();
         let (top, rest) = all.split_top_bottom_at_y(all.top() + 0.56 * (all.height() - SLIDER_ROW));

@@ -92,6 +92,12 @@ impl Explore {
         }
     }
 
+    pub fn go_to_event_at(&mut self, pixel: crate::Pixel) {
+        let event =
+            self.document.open.as_ref().and_then(|open| open.results.rare_pixel(pixel)?.event);
+        self.apply(event.map_or(TriageAction::Visit(pixel), TriageAction::SelectEvent).into());
+    }
+
     /// In the menu bar, once there is a run to compare with.
     pub fn view_tabs(&self, ui: &mut eframe::egui::Ui) -> Option<Action> {
         panels::view_tabs(ui, &self.document.open.as_ref()?.checks).map(Action::Check)

@@ -9,12 +9,14 @@ mod observations;
 mod open;
 mod save;
 mod screen;
+mod survey;
 
 pub use data::DataForm;
 pub use figure::FigureForm;
 pub use header::HeaderForm;
 pub use material::Material;
-pub use observations::ObservationsForm;
+pub use observations::{Chosen, ObservationsForm};
 pub use open::OpenForm;
 pub use save::{SaveAnswer, SaveForm};
 pub use screen::{ScreenAnswer, ScreenForm};
+pub use survey::SurveyForm;

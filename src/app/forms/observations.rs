@@ -10,18 +10,26 @@ use crate::data::Found;
 const ROW_HEIGHT: f32 = 42.0;
 const MOST_ROWS: usize = 9;
 
-pub struct ObservationsForm(pub Vec<Found>);
+pub struct ObservationsForm {
+    pub paths: Vec<PathBuf>,
+    pub found: Vec<Found>,
+}
+
+pub enum Chosen {
+    /// With its files.
+    One(Vec<PathBuf>),
+    All,
+}
 
 impl ObservationsForm {
-    /// Returns the files of the one that was clicked.
-    pub fn show(&self, ui: &mut Ui) -> Option<Vec<PathBuf>> {
-        ui.label(format!("These files hold {} observations.", self.0.len()));
+    pub fn show(&self, ui: &mut Ui) -> Option<Chosen> {
+        ui.label(format!("These files hold {} observations.", self.found.len()));
         ui.add_space(4.0);
         let height =
-            (ROW_HEIGHT + ui.spacing().item_spacing.y) * self.0.len().min(MOST_ROWS) as f32;
+            (ROW_HEIGHT + ui.spacing().item_spacing.y) * self.found.len().min(MOST_ROWS) as f32;
         let (list, mut picked) = (ScrollArea::vertical().min_scrolled_height(height), None);
-        list.max_height(height).show_rows(ui, ROW_HEIGHT, self.0.len(), |ui, rows| {
-            for Found { name, about, paths } in &self.0[rows] {
+        list.max_height(height).show_rows(ui, ROW_HEIGHT, self.found.len(), |ui, rows| {
+            for Found { name, about, paths } in &self.found[rows] {
                 let row = widgets::selectable_area(ui, ROW_HEIGHT, name, false);
                 let (painter, font) =
                     (ui.painter_at(row.rect.shrink(2.0)), TextStyle::Body.resolve(ui.style()));
@@ -33,11 +41,14 @@ impl ObservationsForm {
                     painter.text(start, Align2::LEFT_CENTER, text, font.clone(), colour);
                 }
                 if row.on_hover_text(about).clicked() {
-                    picked = Some(paths.clone());
+                    picked = Some(Chosen::One(paths.clone()));
                 }
             }
         });
-        widgets::button_row(ui, widgets::cancel_button);
-        picked
+        let takes_all = widgets::button_row(ui, |ui| {
+            widgets::cancel_button(ui);
+            widgets::button(ui, "Survey them all…", "Scan each, and list their events together")
+        });
+        picked.or(takes_all.then_some(Chosen::All))
     }
 }

@@ -13,6 +13,9 @@ use super::theme;
 use crate::job::Progress;
 pub use crate::look::{counted, log_p, minus, number, sentence};
 
+/// Of a control in a side panel's grid.
+pub const FIELD_WIDTH: f32 = 150.0;
+
 /// As the commands spell it.
 pub fn name(choice: &impl clap::ValueEnum) -> String {
     choice.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
@@ -159,6 +162,26 @@ pub fn choice<T: PartialEq>(
     });
     menu.response.accessible_name(name).on_hover_text(about);
     menu.inner.flatten().filter(|chosen| chosen != current)
+}
+
+/// A row of a grid, with a name and a menu.
+pub fn choice_row<T: Clone + PartialEq>(
+    ui: &mut Ui,
+    [name, help]: [&str; 2],
+    chosen: &mut T,
+    options: impl Iterator<Item = (T, String)>,
+) {
+    let options = Vec::from_iter(options);
+    let shown = options.iter().find(|option| option.0 == *chosen).map_or("", |option| &option.1);
+    let label = ui.weak(name);
+    let list = ComboBox::from_id_salt(name).selected_text(shown).width(FIELD_WIDTH).height(320.0);
+    let list = list.truncate().show_ui(ui, |ui| {
+        for (value, name) in &options {
+            ui.selectable_value(chosen, value.clone(), name);
+        }
+    });
+    list.response.labelled_by(label.id).on_hover_text(help);
+    ui.end_row();
 }
 
 /// A menu that stays open while its controls are used.

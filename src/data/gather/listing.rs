@@ -37,9 +37,10 @@ impl Listing {
         Ok(listing)
     }
 
-    fn add(&mut self, path: PathBuf, is_the_only_one: bool) -> Result<()> {
+    /// Fails if it is named as FITS files are, or `is_meant` as data, and is none.
+    pub fn add(&mut self, path: PathBuf, is_meant: bool) -> Result<()> {
         let name = files::name(&path).to_ascii_lowercase();
-        let is_data = is_the_only_one || DATA_ENDINGS.iter().any(|end| name.ends_with(end));
+        let is_data = is_meant || DATA_ENDINGS.iter().any(|end| name.ends_with(end));
         match Format::of(&path) {
             // Archives lie beside what was unpacked from them.
             Ok(Some(_))
@@ -71,9 +72,13 @@ fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
             return Err(Error::file(folder, advice));
         }
     }
-    // `a.fits.gz` is often left beside `a.fits`, and would be taken for one more repeat or slit.
+    Ok(without_packed_copies(files))
+}
+
+/// `a.fits.gz` is often left beside `a.fits`, and would be taken for one more repeat or slit.
+pub fn without_packed_copies(mut files: Vec<PathBuf>) -> Vec<PathBuf> {
     let all: HashSet<_> = files.iter().cloned().collect();
     let is_packed = |path: &Path| ["gz", "fz"].contains(&files::extension(path).as_str());
     files.retain(|path| !(is_packed(path) && all.contains(&path.with_extension(""))));
-    Ok(files)
+    files
 }

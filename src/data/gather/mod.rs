@@ -1,5 +1,6 @@
 //! Finds the observations among the files and folders that the user gave.
 
+pub mod archive;
 mod closed;
 mod listing;
 
@@ -72,6 +73,7 @@ impl Inputs {
         let path = common_place(paths)?;
         let Listing { data, wavelength_files } = Listing::of(paths)?;
         let (mut groups, companions) = observations(open_all(&data)?);
+        let companions = companions + drop_slit_jaws(&mut groups);
         let list_for = |group: &Group| {
             let beside = |list: &&PathBuf| list.parent() == group.files[0].path.parent();
             let only = wavelength_files.first().filter(|_| groups.len() == 1);
@@ -126,14 +128,18 @@ fn files_from(count: usize, first: &str) -> String {
     if count == 1 { first.to_owned() } else { format!("{count} files, from {first}") }
 }
 
-fn open_all(data: &[(PathBuf, Format)]) -> Result<Vec<Input>> {
+fn open_each(data: &[(PathBuf, Format)]) -> Vec<Result<Input>> {
     let keep = if data.len() > 1 { Keep::Closed } else { Keep::Open };
     let shelf = Arc::new(Cache::new(MAX_OPEN_FILES / 2));
     let open = |(path, format): &(PathBuf, Format)| match Input::open(path, *format, keep)? {
         file if data.len() > MAX_OPEN_FILES && !format.is_fits() => closed::close(file, &shelf),
         file => Ok(file),
     };
-    let opened: Vec<Result<Input>> = data.par_iter().map(open).collect();
+    data.par_iter().map(open).collect()
+}
+
+fn open_all(data: &[(PathBuf, Format)]) -> Result<Vec<Input>> {
+    let opened = open_each(data);
     // Among an instrument's FITS files, a file of another format is no part of the observation.
     let is_named = |file: &Input| Instrument::recognise(file).is_some_and(|it| !it.1.is_empty());
     let only_fits = opened.iter().flatten().any(|file| file.format.is_fits() && is_named(file));
@@ -161,19 +167,22 @@ fn observations(files: Vec<Input>) -> (Vec<Group>, usize) {
         let group = |(instrument, files)| Group { name: name.trim().to_owned(), instrument, files };
         groups.extend(instrument.observations(files).into_iter().map(group));
     }
-    // A raster's slit-jaw series are shown beside it, unless there is a choice to make anyway.
-    let mut rasters =
-        groups.iter().filter(|it| matches!(it.instrument, Some(Instrument::IrisRaster)));
-    if let (Some(only), None) = (rasters.next(), rasters.next()) {
-        let (raster, count) = (only.files[0].path.clone(), groups.len());
-        let is_own = |group: &Group| SlitJaw::named(&group.files[0].path, &raster).is_some();
-        if groups.iter().filter(|group| !is_own(group) && group.standing() >= 2).count() == 1 {
-            groups.retain(|group| !is_own(group));
-            companions += count - groups.len();
-        }
-    }
     groups.sort_by(|a, b| a.files[0].path.cmp(&b.files[0].path));
     (groups, companions)
+}
+
+/// A raster's slit-jaw series are shown beside it, unless there is a choice to make anyway. Returns
+/// how many there were.
+fn drop_slit_jaws(groups: &mut Vec<Group>) -> usize {
+    let mut rasters =
+        groups.iter().filter(|it| matches!(it.instrument, Some(Instrument::IrisRaster)));
+    let (Some(only), None) = (rasters.next(), rasters.next()) else { return 0 };
+    let (raster, count) = (only.files[0].path.clone(), groups.len());
+    let is_own = |group: &Group| SlitJaw::named(&group.files[0].path, &raster).is_some();
+    if groups.iter().filter(|group| !is_own(group) && group.standing() >= 2).count() == 1 {
+        groups.retain(|group| !is_own(group));
+    }
+    count - groups.len()
 }
 
 /// The one path, or the folder that holds them all.

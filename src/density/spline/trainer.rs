@@ -13,6 +13,8 @@ use crate::simd::{Buffer, Lanes, TILE, kernel};
 /// why the result doesn't depend on the number of threads.
 const MIN_SHARD_ROWS: usize = 2 * TILE;
 const MAX_SHARDS: usize = 16;
+/// So many of the shards' sums stay in the cache.
+const SUMMED_AT_ONCE: usize = 4096;
 
 const DECAY: [f32; 2] = [0.9, 0.999];
 
@@ -94,7 +96,14 @@ impl Trainer {
         let totals: Vec<f32> = work.with_min_len(shards_per_task).map(sum_shard).collect();
 
         let (gradient, others) = shards[..used].split_at_mut(1);
-        others.iter().for_each(|sums| tiles::add_scaled(flow.arch, sums, 1.0, &mut gradient[0]));
+        let parts = gradient[0].par_chunks_mut(SUMMED_AT_ONCE).enumerate();
+        parts.with_min_len(if *shares_batches { 1 } else { usize::MAX }).for_each(
+            |(nth, total)| {
+                for sums in &*others {
+                    tiles::add_scaled(flow.arch, &sums[nth * SUMMED_AT_ONCE..], 1.0, total);
+                }
+            },
+        );
         for mix in &flow.mixes {
             mix.chain_gradient(flow.arch, &flow.parameters, &mut gradient[0]);
         }

@@ -5,15 +5,15 @@ use faer::linalg::matmul::triangular::matmul;
 use faer::{Accum, Mat, Par, Side};
 use ndarray::{Array2, ArrayView2, Axis, s};
 
-use super::{Rotation, Whitening};
+use super::leading::{Leading, WIDE};
+use super::rotation::Remainder;
+use super::{MIN_VARIANCE, Rotation, Whitening};
 use crate::density::{FEW_FEATURES, outside_tail};
 use crate::job::Progress;
 use crate::{Error, Result};
 
-/// The least variance of any direction of the standardised features. Constant and duplicated
-/// features have none, and would otherwise be scaled to infinity.
-const MIN_VARIANCE: f64 = 1e-7;
 const MAX_KEPT: usize = 32;
+const WIDE_ROWS: usize = 2048;
 /// A direction holds signal if its variance is this many times the noise floor.
 const SIGNAL_OVER_NOISE: f64 = 1.3;
 /// Noise directions are scored as if they had this many times their variance. At face value their
@@ -29,7 +29,7 @@ struct Components {
     standard: Whitening,
     /// Per standardised feature, 1 over what the others can't predict of it.
     per_noise: Vec<f64>,
-    /// Falling.
+    /// Falling. Wide spectra have only the leading ones.
     variances: Vec<f64>,
     axes: Mat<f64>,
     /// How many stand above the noise floor.
@@ -52,20 +52,28 @@ impl Whitening {
 
     /// Every direction of every row.
     pub fn plain(rows: ArrayView2<f32>) -> Result<Self> {
-        Ok(Components::of(rows)?.keeping(rows.ncols()))
+        Ok(Components::all_of(rows)?.keeping(rows.ncols(), 1.0))
+    }
+
+    /// The same with no flow to follow, which needs only the leading directions of wide spectra.
+    pub fn for_gaussian(rows: ArrayView2<f32>) -> Result<Self> {
+        let components = Components::of(rows)?;
+        Ok(components.keeping(components.variances.len(), 1.0))
     }
 
     /// Evens out the noise, and sets its directions aside. It goes by the bulk of the rows, so that
     /// neither a rare family nor one wild value bends the axes.
     pub fn robust(rows: ArrayView2<f32>, progress: &Progress) -> Result<Self> {
-        let enough = 30_000.max(100 * rows.ncols());
+        let enough = if rows.ncols() > WIDE { WIDE_ROWS } else { 30_000.max(100 * rows.ncols()) };
         let rows = rows.slice(s![..;(rows.nrows() / enough).max(1), ..]);
         let bulk_by = |components: &Components| -> Result<Array2<f32>> {
             progress.check()?;
-            let log_p = components.keeping(components.signal).apply(rows).gaussian_log_p();
+            let log_p =
+                components.keeping(components.signal, NOISE_ALLOWANCE).apply(rows).gaussian_log_p();
             let is_bulk = outside_tail(&log_p, OUTLYING);
             let bulk: Vec<_> = (0..rows.nrows()).filter(|&row| is_bulk[row]).collect();
-            Ok(rows.select(Axis(0), &bulk))
+            let values = bulk.iter().flat_map(|&row| rows.row(row).to_vec());
+            Ok(Array2::from_shape_vec((bulk.len(), rows.ncols()), values.collect())?)
         };
         let linear = Components::of(bulk_by(&Components::of(rows)?)?.view())?;
         let bulk = bulk_by(&linear)?;
@@ -74,7 +82,7 @@ impl Whitening {
         let unit = linear.standard.spread;
         let scaling = Self { gain, mean: vec![0.0; unit.len()], spread: unit, rotation: None };
         let components = Components::of(scaling.apply(bulk.view()).kept.view())?;
-        let mut whitening = components.keeping(components.signal);
+        let mut whitening = components.keeping(components.signal, NOISE_ALLOWANCE);
         for values in [&mut whitening.mean, &mut whitening.spread] {
             values.iter_mut().zip(&scaling.spread).for_each(|(value, unit)| *value *= unit);
         }
@@ -108,6 +116,16 @@ impl Whitening {
 
 impl Components {
     fn of(rows: ArrayView2<f32>) -> Result<Self> {
+        if rows.ncols() <= WIDE {
+            return Self::all_of(rows);
+        }
+        let standard = Whitening::standardising(rows);
+        let Leading { per_noise, variances, axes, rows: count } = Leading::of(rows, &standard)?;
+        let signal = signal_directions(&variances, 1.0, rows.ncols() as f64 / count as f64);
+        Ok(Self { standard, per_noise, variances, axes, signal })
+    }
+
+    fn all_of(rows: ArrayView2<f32>) -> Result<Self> {
         let standard = Whitening::standardising(rows);
         let size = rows.ncols();
         let correlation = standard.second_moments(rows);
@@ -121,19 +139,38 @@ impl Components {
         let scaled = Mat::from_fn(size, size, |i, j| floored(i, j) * per_noise[i] * per_noise[j]);
         let independent = variances.iter().filter(|&&v| v > 2.0 * MIN_VARIANCE).count().max(1);
         let (variances, axes) = principal_axes(&scaled)?;
-        let signal = signal_directions(&variances[..independent], rows.nrows());
+        let signal = signal_directions(
+            &variances[..independent],
+            variances[independent * 3 / 4],
+            independent as f64 / rows.nrows() as f64,
+        );
         Ok(Self { standard, per_noise, variances, axes, signal })
     }
 
-    /// The whitening that takes all but the first `kept` components for noise.
-    fn keeping(&self, kept: usize) -> Whitening {
+    /// The whitening that takes all but the first `kept` components for noise, of `allowance` times their
+    /// variance.
+    fn keeping(&self, kept: usize, allowance: f64) -> Whitening {
         let Self { per_noise, axes, .. } = self;
         let size = per_noise.len();
         let mut variances = self.variances.clone();
-        variances[kept..].iter_mut().for_each(|variance| *variance *= NOISE_ALLOWANCE);
+        variances[kept..].iter_mut().for_each(|variance| *variance *= allowance);
         let weight = |direction: usize, feature: usize| {
             per_noise[feature] * axes[(feature, direction)] / variances[direction].sqrt()
         };
+        if variances.len() < size {
+            let (directions, spread) = (variances.len(), allowance.sqrt());
+            let matrix = Array2::from_shape_fn((directions, size), |(k, i)| weight(k, i) as f32);
+            let back = |i, k: usize| (-axes[(i, k)] * variances[k].sqrt() / spread) as f32;
+            let remainder = Remainder {
+                scale: per_noise.iter().map(|it| (it / spread) as f32).collect(),
+                matrix: (0..size * directions)
+                    .map(|at| back(at / directions, at % directions))
+                    .collect(),
+            };
+            variances.resize(size, allowance);
+            let rotation = Rotation::new(matrix, kept, self.log_determinant(&variances));
+            return Whitening { rotation: Some(rotation.with(remainder)), ..self.standard.clone() };
+        }
         // Only the length of the noise matters, so it is turned to where half its weights are 0.
         let noise =
             Mat::from_fn(size - kept, size, |row, feature| weight(kept + row, feature)).qr();
@@ -143,10 +180,17 @@ impl Components {
                 Some(row) => noise.thin_R()[(row, feature)] as f32,
             }
         });
-        let log_determinant = (0..size).map(|i| per_noise[i].ln() - 0.5 * variances[i].ln());
-        let log_determinant = log_determinant.sum::<f64>() as f32;
-        let rotation = Some(Rotation::new(matrix, kept, log_determinant));
+        let rotation = Some(Rotation::new(matrix, kept, self.log_determinant(&variances)));
         Whitening { rotation, ..self.standard.clone() }
+    }
+
+    fn log_determinant(&self, variances: &[f64]) -> f32 {
+        let terms = self
+            .per_noise
+            .iter()
+            .zip(variances)
+            .map(|(it, variance)| it.ln() - 0.5 * variance.ln());
+        terms.sum::<f64>() as f32
     }
 
     /// 1 over the noise of each feature that looks like counts, and 0 for the others.
@@ -165,7 +209,10 @@ impl Components {
 fn column_means(rows: ArrayView2<f32>, term: impl Fn(f64, usize) -> f64) -> Vec<f64> {
     let mut sums = vec![0.0; rows.ncols()];
     for row in rows.outer_iter() {
-        for (column, (sum, &value)) in sums.iter_mut().zip(row).enumerate() {
+        let row = row.as_standard_layout();
+        for (column, (sum, &value)) in
+            sums.iter_mut().zip(row.as_slice().unwrap_or_default()).enumerate()
+        {
             *sum += term(value.into(), column);
         }
     }
@@ -182,10 +229,9 @@ fn principal_axes(moments: &Mat<f64>) -> Result<(Vec<f64>, Mat<f64>)> {
 }
 
 /// How many of the falling `variances` stand above the noise floor.
-fn signal_directions(variances: &[f64], samples: usize) -> usize {
+fn signal_directions(variances: &[f64], noise: f64, directions_per_sample: f64) -> usize {
     // Sampling alone spreads equal variances up to this factor (Marchenko and Pastur).
-    let scatter = (1.0 + (variances.len() as f64 / samples as f64).sqrt()).powi(2);
-    let floor = variances[variances.len() * 3 / 4] * scatter * SIGNAL_OVER_NOISE;
+    let floor = noise * (1.0 + directions_per_sample.sqrt()).powi(2) * SIGNAL_OVER_NOISE;
     let above = variances.iter().take_while(|&&variance| variance > floor).count();
     above.clamp(FEW_FEATURES, MAX_KEPT).min(variances.len())
 }

@@ -4,6 +4,7 @@
 //! Densities are those of the standardised features, so they don't depend on the data's unit.
 
 mod fit;
+mod leading;
 mod rotation;
 
 use std::f32::consts::TAU;
@@ -11,12 +12,16 @@ use std::f32::consts::TAU;
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
 use rayon::prelude::*;
 
+pub use self::leading::WIDE;
 use self::rotation::Rotation;
 use super::tiles::{self, Row};
 use super::{Tensor, Tensors};
-use crate::simd::{Arch, Buffer, Lanes, TILE, kernel};
+use crate::simd::{Arch, Buffer, Lanes, RowsMut, TILE, kernel, write_as_columns};
 use crate::{Error, Result};
 
+/// The least variance of any direction of the standardised features. Constant and duplicated
+/// features have none, and would otherwise be scaled to infinity.
+const MIN_VARIANCE: f64 = 1e-7;
 /// Standardised values are cut here, so that their squares stay finite all through a flow.
 const MAX_STANDARDISED: f32 = 1e9;
 
@@ -81,6 +86,9 @@ impl Whitening {
     }
 
     pub fn apply(&self, rows: ArrayView2<f32>) -> Whitened {
+        if rows.ncols() > 1 && rows.strides()[1] != 1 && !rows.is_empty() {
+            return self.apply(rows.as_standard_layout().view());
+        }
         let (kept, arch) = (self.kept(), Arch::new());
         let (mut leading, mut rest) = (vec![0.0; rows.nrows() * kept], vec![0.0; rows.nrows()]);
         let outputs = leading.par_chunks_mut(TILE * kept).zip(rest.par_chunks_mut(TILE));
@@ -94,10 +102,8 @@ impl Whitening {
                     rest.copy_from_slice(&rotation.apply(arch, tile, rotated)[..rest.len()]);
                     std::mem::swap(tile, rotated);
                 }
-                for (lane, sample) in leading.chunks_exact_mut(kept).enumerate() {
-                    let directions = sample.iter_mut().zip(tile.as_chunks::<TILE>().0);
-                    directions.for_each(|(value, row)| *value = row[lane]);
-                }
+                let directions = tile.chunks(TILE).take(kept).map(|row| &row[..rest.len()]);
+                write_as_columns(arch, &Vec::from_iter(directions), RowsMut(leading, kept));
             },
         );
         let kept = Array2::from_shape_vec((rows.nrows(), kept), leading).expect("sized above");

@@ -32,7 +32,9 @@ const LOWER_SHOULDER: f32 = 0.25;
 /// The level that a hit stands on is this far from it, and a track is followed this far.
 const FOOT: isize = 3;
 const TRACK: isize = 4;
-const SURVEYED_PLACES: usize = 48;
+const GAUGED_PLACES: usize = 48;
+/// So many voxels are tried at once.
+const RUN: usize = 64;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Hits {
@@ -63,7 +65,7 @@ pub(super) fn margin(cube: &Cube) -> Margin {
 
 impl Hits {
     /// `None` if there are no other exposures to go by.
-    pub fn survey(
+    pub fn gauge(
         cube: &Cube,
         wavelengths: Range<usize>,
         leaves_gaps: bool,
@@ -81,7 +83,7 @@ impl Hits {
             let (y, x) = (near(y, extent.height), near(x, extent.width));
             Voxels::read(cube, [t..t + 1, 0..extent.channels, wavelengths.clone(), y, x])
         };
-        let places = (0..SURVEYED_PLACES).map(read).collect::<Result<Vec<_>>>()?;
+        let places = (0..GAUGED_PLACES).map(read).collect::<Result<Vec<_>>>()?;
         let usual = Vec::from_iter((0..extent.channels).filter(|_| is_spectral).map(|channel| {
             Vec::from_iter((0..wavelengths.end).map(|at| median_at(&places, channel, at)))
         }));
@@ -144,40 +146,72 @@ impl Hits {
         let Some(fastest) = long.min_by_key(|&axis| strides[axis].abs()) else { return };
         let (mut starts, axes) = (held.clone(), detector.axes());
         (starts[T], starts[fastest].end) = (frames, held[fastest].start + 1);
-        let (length, stride) = (held[fastest].len() as isize, strides[fastest]);
+        let length = held[fastest].len();
+        // At an end of the wavelengths, the one neighbour counts twice.
+        let Range { start: first, end } = held[WAVELENGTH];
+        let beside =
+            |at: usize| [if at > first { -1 } else { 1 }, if at + 1 < end { 1 } else { -1 }];
         let bends_of = |usual: &Vec<f32>| {
-            let bends = usual.array_windows().map(|[a, own, b]| own - 0.5 * (a + b));
-            Vec::from_iter([0.0].into_iter().chain(bends))
+            let at = |at: usize, by: isize| {
+                usual.get(at.wrapping_add_signed(by)).copied().unwrap_or_default()
+            };
+            Vec::from_iter((first..end).map(|own| {
+                at(own, 0) - 0.5 * beside(own).map(|by| at(own, by)).iter().sum::<f32>()
+            }))
         };
-        let bends = Vec::from_iter(self.usual.iter().map(bends_of));
+        let (bends, mut level) =
+            (Vec::from_iter(self.usual.iter().map(bends_of)), vec![0.0; length]);
         for start in within(starts) {
-            let bends = bends.get(start[CHANNEL] as usize).map_or(&[][..], Vec::as_slice);
             let floor = self.floors.get(start[CHANNEL] as usize).copied().unwrap_or(f32::MAX);
-            // A neighbour outside the box counts as missing, which leaves the voxel to the full test.
-            let is_inside = |&axis: &usize| {
-                axis == fastest
-                    || [-1, 1].iter().all(|&by| detector.voxels.holds(moved(start, axis, by)))
+            let (wavelength, origin) = (start[WAVELENGTH] as usize, detector.voxels.offset(start));
+            let bends = match bends.get(start[CHANNEL] as usize) {
+                Some(bends) if fastest == WAVELENGTH => bends,
+                bends => {
+                    level.fill(bends.map_or(0.0, |bends| bends[wavelength - first]));
+                    &level
+                }
             };
-            let inner = if axes.iter().all(is_inside) {
-                isize::from(axes.contains(&fastest))
-            } else {
-                length
+            let quickly = |steps: Range<usize>, beside: [isize; 4]| {
+                let line = |by: isize| {
+                    &values[(origin + by + steps.start as isize * strides[fastest]) as usize..]
+                        [..steps.len()]
+                };
+                let (own, [a, b, c, d], bends) = (line(0), beside.map(line), &bends[steps.clone()]);
+                (0..own.len()).fold(true, |all, at| {
+                    all & ((own[at] - 0.25 * (a[at] + b[at] + c[at] + d[at]) - bends[at]).abs()
+                        < 0.99 * floor)
+                })
             };
-            let ([a, b], first) =
-                ([0, axes.len() - 1].map(|at| strides[axes[at]]), detector.voxels.offset(start));
-            for step in 0..length {
-                let at = |by: isize| values[(first + step * stride + by) as usize];
-                let sharpness = || at(0) - 0.25 * (at(-a) + at(a) + at(-b) + at(b));
-                let wavelength = start[WAVELENGTH] + if fastest == WAVELENGTH { step } else { 0 };
-                let bend = bends.get(wavelength as usize).copied().unwrap_or_default();
-                let is_smooth = step >= inner
-                    && step < length - inner
-                    && (sharpness() - bend).abs() < 0.99 * floor;
-                if !is_smooth && !at_least(at(0)).is_nan() {
-                    let voxel = moved(start, fastest, step);
-                    if detector.sharpness(voxel).abs() > floor {
-                        take(voxel);
-                    }
+            let are_smooth = |steps: Range<usize>| match axes {
+                _ if strides[fastest] != 1 && steps.len() > 1 => false,
+                [_] => {
+                    let own = wavelength + if fastest == WAVELENGTH { steps.start } else { 0 };
+                    let [a, b] = beside(own).map(|by| by * strides[WAVELENGTH]);
+                    end - first > 1 && quickly(steps, [a, b, a, b])
+                }
+                _ => {
+                    let has_neighbours = |step: usize| {
+                        let voxel = moved(start, fastest, step as isize);
+                        [-1, 1]
+                            .iter()
+                            .all(|&by| detector.voxels.holds(moved(moved(voxel, Y, by), X, by)))
+                    };
+                    let beside = [-strides[Y], strides[Y], -strides[X], strides[X]];
+                    has_neighbours(steps.start) && quickly(steps, beside)
+                }
+            };
+            let inner = (1..length - 1).step_by(RUN).map(|at| at..(at + RUN).min(length - 1));
+            let runs =
+                std::iter::once(0..1).chain(inner).chain(std::iter::once(length - 1..length));
+            for step in runs.filter(|run| !are_smooth(run.clone())).flatten() {
+                let is_missing =
+                    at_least(values[(origin + step as isize * strides[fastest]) as usize]).is_nan();
+                let voxel = moved(start, fastest, step as isize);
+                if !is_missing
+                    && !are_smooth(step..step + 1)
+                    && detector.sharpness(voxel).abs() > floor
+                {
+                    take(voxel);
                 }
             }
         }

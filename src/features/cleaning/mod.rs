@@ -1,4 +1,4 @@
-//! Tells the instrument from the Sun. The faults that a survey found are taken out of each tile as
+//! Tells the instrument from the Sun. The faults that were found are taken out of each tile as
 //! it is read. The cube itself keeps them.
 
 mod bounds;

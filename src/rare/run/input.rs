@@ -8,7 +8,7 @@ use super::Run;
 use super::record::Record;
 use crate::data::Cube;
 use crate::job::Progress;
-use crate::rare::scan::checksum::fingerprint;
+use crate::rare::scan::checksum::{Stamp, fingerprint};
 use crate::rare::scan::probes;
 use crate::rare::tail::RarePixel;
 use crate::{Error, Result, files};
@@ -193,8 +193,13 @@ fn record_for(run: &Run, cube: &Cube, progress: &Progress) -> Result<Option<Reco
 pub fn seems_of(run: &Run, cube: &Cube, progress: &Progress) -> Result<bool> {
     // Without stored samples, every spectrum that the run shows will come from this cube.
     let shown = if run.tail.rarest.is_some() { 0 } else { run.tail.pixels.len() };
+    // Scoring a few power spectra again takes a pass over every frame.
+    let is_current = |stamp: &Stamp| stamp.is_current(&cube.files).unwrap_or(false);
+    let is_vouched_for = run.scan.model.features.power.is_some()
+        && run.excerpt.image_near(0).is_some()
+        && run.record.stamp.as_ref().is_some_and(is_current);
     Ok(run.excerpt.is_of(cube, progress)?
-        && probes::agree(&run.scan, cube, shown.max(probes::PROBES), progress)?)
+        && (is_vouched_for || probes::agree(&run.scan, cube, shown.max(probes::PROBES), progress)?))
 }
 
 fn without_cube(run: &Run, path: &Path, input: Input) -> Result<Run> {

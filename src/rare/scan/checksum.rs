@@ -10,6 +10,7 @@ use xxhash_rust::xxh3::Xxh3;
 use crate::Result;
 use crate::data::Cube;
 use crate::error::AtPath;
+use crate::files::times;
 use crate::job::Progress;
 
 /// Of larger inputs, this much is read, in pieces from all through them.
@@ -58,18 +59,6 @@ impl Stamp {
     pub fn vouches_for(&self, other: &Self) -> bool {
         self.checksum == other.checksum && (self.is_complete || self.times == other.times)
     }
-}
-
-fn times(files: &[PathBuf]) -> Result<String> {
-    let mut hash = Xxh3::new();
-    for path in files {
-        let metadata =
-            path.metadata().map_err(|cause| format!("it is gone ({cause}). Put it back."));
-        let stamp = crate::files::Stamp::of(&metadata.at(path)?);
-        hash.update(&stamp.bytes.to_le_bytes());
-        hash.update(&u128::from(stamp.modified_ns.cast_unsigned()).to_le_bytes());
-    }
-    Ok(format!("{:016x}", hash.digest()))
 }
 
 /// Hashes the sizes of up to 16 of a cube's files, and 32 pieces of each; or, if it has none, all its

@@ -2,7 +2,7 @@
 
 pub(super) mod chance;
 pub(super) mod checksum;
-mod fitting;
+pub(super) mod fitting;
 mod map;
 pub(super) mod map_file;
 mod model;

@@ -150,6 +150,11 @@ impl Model {
         Ok(Format::of(path)? == Some(Format::Npz) && Self::read(path).is_err())
     }
 
+    /// Fails unless it is Sunsift's or PyTorch's.
+    pub(crate) fn check_file(path: &Path) -> Result<()> {
+        if Self::is_pytorch(path)? { Ok(()) } else { Self::read(path).map(drop) }
+    }
+
     /// Points the features at the same channels and wavelengths in another cube. Also returns where
     /// each plane lies among its wavelengths, which may be between two.
     pub(super) fn pointed_at(mut self, cube: &Cube) -> Result<(Self, Vec<f32>)> {

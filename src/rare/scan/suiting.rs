@@ -8,7 +8,8 @@ use super::fitting::Fitted;
 use super::{Model, ScanSettings, pass};
 use crate::data::Cube;
 use crate::features::{
-    Adaptation, Cleaning, Features, Normalisation, Reader, Selection, known_mean, quantile, survey,
+    Adaptation, Cleaning, Features, Normalisation, Reader, Selection, find_faults, known_mean,
+    quantile,
 };
 use crate::job::Progress;
 use crate::{Error, Result, look};
@@ -43,7 +44,7 @@ pub fn load(
     let mut notes = Vec::new();
     if !model.is_of(cube)? {
         if let Some(old) = model.cleaning.take() {
-            let new = survey(cube, &model.features, settings.memory, progress)?;
+            let new = find_faults(cube, &model.features, settings.memory, progress)?;
             model.cleaning = Some(Cleaning::with_gaps_of(new, old));
         }
         progress.begin("Trying the model", 0)?;

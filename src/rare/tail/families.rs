@@ -34,7 +34,7 @@ pub struct Profile {
     pub spread: Vec<f32>,
 }
 
-pub(super) struct Sorted {
+pub struct Sorted {
     pub family_of: Vec<Option<usize>>,
     /// Largest first. There are fewer than wanted where there are too few rows or different shapes.
     pub families: Vec<Family>,
@@ -42,7 +42,7 @@ pub(super) struct Sorted {
 }
 
 /// Sorts only the rows numbered in `rows`.
-pub(super) fn cluster(
+pub fn cluster(
     samples: &Array2<f32>,
     shapes: &Array2<f32>,
     rows: &[usize],

@@ -39,7 +39,7 @@ pub enum Quantity {
 }
 
 /// A value for each of [`Quantity::MEASURED`] that could be had.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Measures([Option<f32>; Quantity::MEASURED.len()]);
 
 /// Which events are listed, and in what order.
@@ -88,11 +88,15 @@ impl Quantity {
     }
 
     pub fn unit(self, cube: &Cube) -> Option<&str> {
+        if self == Self::Peak { cube.unit.as_deref() } else { self.fixed_unit() }
+    }
+
+    /// The one that it has in any observation.
+    pub fn fixed_unit(self) -> Option<&'static str> {
         match self {
             Self::VelocityKmS | Self::WidthKmS | Self::SecondKmS | Self::SpeedKmS => {
                 Some("km\u{a0}s⁻¹")
             }
-            Self::Peak => cube.unit.as_deref(),
             Self::AreaMm2 => Some("Mm²"),
             Self::DurationS => Some("s"),
             _ => None,

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use super::Cut;
 use super::picks::{Lack, Picks, percentage};
 use crate::data::{Cube, Pixel};
-use crate::features::{Features, Flag, Flags, select_rows, survey_hits};
+use crate::features::{Features, Flag, Flags, find_hits, select_rows};
 use crate::job::{Memory, Progress};
 use crate::rare::scan::pass::{self, Pass};
 use crate::rare::scan::shortlists::Shortlists;
@@ -159,7 +159,7 @@ impl Rarest {
         let Model { cleaning, features, .. } = &scan.model;
         let mending = match cleaning {
             Some(_) => None,
-            None => survey_hits(cube, features)?,
+            None => find_hits(cube, features)?,
         };
         let reader = scan.reader(cube);
         let reader = if mending.is_some() { reader.cleaned(mending.as_ref()) } else { reader };

@@ -1,7 +1,7 @@
 //! The next scan, and the one that is under way with its map so far.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::feed::Picture;
 use super::scan_form::{Purpose, ScanForm};
@@ -11,7 +11,7 @@ use crate::app::kit::Derived;
 use crate::data::Cube;
 use crate::job::{Job, Progress};
 use crate::plot::maps::{Levels, LogP, ScaleKind, Sheet};
-use crate::rare::{Draft, Filling, ImageAt, Run, Scanned, TailSettings};
+use crate::rare::{Draft, Filling, FirstLook, ImageAt, Run, Scanned, TailSettings};
 
 pub struct Scanner {
     pub form: ScanForm,
@@ -38,8 +38,9 @@ pub enum ScanAction {
 #[derive(Default)]
 struct Preview {
     filling: Arc<Filling>,
-    /// By frame, and by how often that has changed.
-    picture: Derived<(usize, usize), Option<Picture>>,
+    first_look: Arc<OnceLock<FirstLook>>,
+    /// By frame, by how often that has changed, and by whether there is a first look.
+    picture: Derived<(usize, usize, bool), Option<Picture>>,
 }
 
 impl Scanner {
@@ -60,12 +61,14 @@ impl Scanner {
         (self.form, self.tail) = (ScanForm::of(&run.scan.settings), run.tail.settings);
     }
 
-    /// The frame on show is scored first.
+    /// The frame on show is scored first. Without the `tail` of an open run, a first look comes before.
     pub fn start(&mut self, cube: &Arc<Cube>, tail: Option<TailSettings>, view: &View) {
         let Some(draft) = self.draft.clone() else { return };
+        let wants_look = tail.is_none() && !self.has_stopped_scan;
         (self.has_stopped_scan, self.form.is_picking, self.form.drawing) = (false, false, None);
         let (cube, form, tail) = (Arc::clone(cube), self.form.clone(), tail.unwrap_or(self.tail));
-        let filling = Arc::clone(&self.preview.insert(Preview::default()).filling);
+        let preview = self.preview.insert(Preview::default());
+        let (filling, first_look) = (Arc::clone(&preview.filling), Arc::clone(&preview.first_look));
         filling.look_at(view.plane.t);
         let rest = view.velocity.rest_angstrom;
         self.job = Some(Job::spawn(move |progress| {
@@ -75,6 +78,12 @@ impl Scanner {
                 cube.wavelengths.check_rest(Some(rest), &settings.selection.ranges).is_ok()
             };
             let tail = TailSettings { rest_angstrom: rest.filter(suits), ..tail };
+            // What stops it will stop the scan too, which then says so.
+            if wants_look
+                && let Ok(Some(look)) = FirstLook::of(&cube, &settings, &progress.unwatched())
+            {
+                first_look.get_or_init(|| look);
+            }
             draft.scan(cube, (settings, tail), &filling, progress)
         }));
     }
@@ -90,16 +99,21 @@ impl Scanner {
             return Ok(Some(scanned.inspect_err(|_| self.preview = None)?.run));
         }
         self.preview.take_if(|_| has_map && self.job.is_none());
-        let Some(Preview { filling, picture }) = &mut self.preview else { return Ok(None) };
+        let Some(Preview { filling, first_look, picture }) = &mut self.preview else {
+            return Ok(None);
+        };
         filling.look_at(t);
         // A picture that is being painted is finished first, or a large one never would be.
         let key = picture.asked().copied().filter(|_| picture.is_busy());
-        let (key, cube, filling) =
-            (key.unwrap_or((t, filling.changes())), cube.clone(), filling.clone());
-        let paint = move |(t, _), _: &Progress| {
+        let key = key.unwrap_or((t, filling.changes(), first_look.get().is_some()));
+        let (cube, filling, first_look) = (cube.clone(), filling.clone(), first_look.clone());
+        let paint = move |(t, ..): (usize, usize, bool), _: &Progress| {
             let (mut has_begun, pixels) = (false, cube.extent().frame_pixels());
             let values = Sheet::of(&cube).join(t, |t| {
-                let frame = filling.frame(t)?.inspect(|_| has_begun = true);
+                let early =
+                    |FirstLook { map, .. }: &FirstLook| map.frame(t.min(map.extent.frames - 1));
+                let frame = filling.frame(t).transpose().or_else(|| first_look.get().map(early));
+                let frame = frame.transpose()?.inspect(|_| has_begun = true);
                 Ok(frame.unwrap_or_else(|| vec![f32::NAN; pixels]))
             })?;
             Ok(has_begun.then(|| {
@@ -115,7 +129,11 @@ impl Scanner {
         self.job.as_ref().map(Job::progress)
     }
 
-    /// The map that is being filled in, once scoring has begun.
+    pub fn first_look(&self) -> Option<&FirstLook> {
+        self.preview.as_ref()?.first_look.get()
+    }
+
+    /// The first look's map, or the one that is being filled in, once scoring has begun.
     pub fn preview(&self) -> Option<&Picture> {
         self.preview.as_ref()?.picture.get()?.as_ref()
     }

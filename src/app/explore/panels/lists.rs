@@ -6,7 +6,7 @@ use super::events;
 use crate::app::explore::document::{List, OpenRun, TriageAction, View, ViewAction};
 use crate::app::kit::{Emit, plot, theme, widgets};
 use crate::plot::{Panel, Scene};
-use crate::rare::{MAX_FAMILIES, TailSettings};
+use crate::rare::{FirstLook, MAX_FAMILIES, TailSettings};
 
 const CARD_HEIGHT: f32 = 128.0;
 
@@ -14,7 +14,7 @@ pub fn lists(
     ui: &mut Ui,
     scene: &Scene,
     view: &View,
-    open: Option<&OpenRun>,
+    (open, first_look): (Option<&OpenRun>, Option<&FirstLook>),
     out: &mut (impl Emit<ViewAction> + Emit<TriageAction>),
 ) {
     let lists = [
@@ -24,6 +24,9 @@ pub fn lists(
     ];
     let chosen = ui.horizontal(|ui| widgets::tabs(ui, view.list, &lists)).inner;
     out.maybe(chosen.map(ViewAction::ShowList));
+    if let Some(look) = first_look.filter(|_| open.is_none()) {
+        return out.maybe(first_events(ui, look, view));
+    }
     let Some(open @ OpenRun { results, .. }) = open else {
         let text =
             "Click “Find rare events” to list them here, and to sort their spectra into families.";
@@ -39,6 +42,31 @@ pub fn lists(
         List::Similar => events::similar_pixels(ui, open, view, out),
         List::Families => families(ui, scene, open, out),
     }
+}
+
+fn first_events(
+    ui: &mut Ui,
+    FirstLook { map, events }: &FirstLook,
+    view: &View,
+) -> Option<ViewAction> {
+    ui.strong("A first look");
+    widgets::note(ui, "By a Gaussian, while the flows train. Their list will take its place.");
+    let (height, mut picked) = (ui.spacing().interact_size.y, None);
+    ScrollArea::vertical().auto_shrink(false).show_rows(ui, height, events.len(), |ui, rows| {
+        for &(pixel, pixels) in &events[rows] {
+            let frame =
+                if map.extent.frames > 1 { format!(", t {}", pixel.t) } else { String::new() };
+            let text = format!(
+                "x {}, y {}{frame}: {}",
+                pixel.x,
+                pixel.y,
+                widgets::counted(pixels, "pixel")
+            );
+            let row = ui.selectable_label(view.last_pin() == Some(pixel), text);
+            picked = picked.or(row.on_hover_text("Pin it").clicked().then_some(pixel));
+        }
+    });
+    picked.map(ViewAction::Pin)
 }
 
 fn families(

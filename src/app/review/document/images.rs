@@ -6,9 +6,8 @@ use std::sync::Arc;
 use eframe::egui::{ColorImage, Context, TextureHandle, TextureOptions};
 
 use super::browser::Browser;
-use super::cache::Cache;
 use crate::Result;
-use crate::app::kit::Derived;
+use crate::app::kit::{Cache, Derived};
 use crate::render::GreyLevels;
 use crate::screen::auto::Check;
 use crate::screen::{CellDistribution, CellMap, Frame, FrameId, Screening};
@@ -23,9 +22,9 @@ type FrameAndCell = (FrameId, usize);
 
 #[derive(Default)]
 pub struct Images {
-    pub thumbnails: Cache<Option<TextureHandle>>,
-    pub previews: Cache<Preview>,
-    pub pictures: Cache<Arc<GreyLevels>>,
+    pub thumbnails: Cache<FrameId, Option<TextureHandle>>,
+    pub previews: Cache<FrameId, Preview>,
+    pub pictures: Cache<FrameId, Arc<GreyLevels>>,
     are_stretched: bool,
     /// By the revision too.
     distribution: Derived<(Option<FrameAndCell>, u64), Option<CellDistribution>>,

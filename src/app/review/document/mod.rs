@@ -2,7 +2,6 @@
 
 mod action;
 mod browser;
-mod cache;
 mod exports;
 mod follower;
 mod images;

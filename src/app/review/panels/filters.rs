@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use eframe::egui::{ComboBox, Grid, RichText, TextEdit, Ui, vec2};
+use eframe::egui::{Grid, RichText, TextEdit, Ui, vec2};
 
 use super::folder::ABOUT_ABSENT;
 use crate::app::kit::widgets;
@@ -10,7 +10,6 @@ use crate::app::review::document::{BrowseAction, Browser, Query};
 use crate::screen::auto::Check;
 use crate::screen::{Class, Filter, LabelFilter, Order, Tally, Verdict, dates};
 
-const FIELD_WIDTH: f32 = 150.0;
 /// A table may have given every frame a kind of its own.
 const MOST_KINDS: usize = 100;
 const ORDERS: [(Order, &str); 5] = [
@@ -44,7 +43,7 @@ pub fn filters(ui: &mut Ui, browser: &Browser, tally: &Tally) -> Option<BrowseAc
         for (name, text) in ["From", "To"].into_iter().zip(&mut query.dates) {
             let (label, colour) = (ui.weak(name), ui.visuals().error_fg_color);
             let field = TextEdit::singleline(text).hint_text("YYYY-MM-DD");
-            let field = ui.add_sized(vec2(FIELD_WIDTH, 21.0), field).labelled_by(label.id);
+            let field = ui.add_sized(vec2(widgets::FIELD_WIDTH, 21.0), field).labelled_by(label.id);
             let field = field.on_hover_text("A year, a month, a day or a time, in UTC");
             ui.end_row();
             if !text.trim().is_empty() && dates::period(text).is_none() && !field.has_focus() {
@@ -78,12 +77,17 @@ fn menus(ui: &mut Ui, Query { filter, order, .. }: &mut Query, browser: &Browser
     let by_check = Check::ALL
         .map(|check| (Order::Check(check), format!("Worst by {}", check.name().to_lowercase())));
     let orders = ORDERS.map(|(order, name)| (order, name.to_owned())).into_iter().chain(by_check);
-    choice(ui, ["Order", "Labels of the least certain frames teach the model most"], order, orders);
+    widgets::choice_row(
+        ui,
+        ["Order", "Labels of the least certain frames teach the model most"],
+        order,
+        orders,
+    );
 
     let sites =
         choices.clone().flat_map(|it| &it.sites).map(|site| (Some(site.clone()), site.clone()));
     let sites = [(None, "All sites".to_owned())].into_iter().chain(sites);
-    choice(ui, ["Site", "List one observatory's frames"], &mut filter.site, sites);
+    widgets::choice_row(ui, ["Site", "List one observatory's frames"], &mut filter.site, sites);
 
     let reasons = choices.clone().flat_map(|it| &it.reasons).copied().chain(filter.reason);
     let reasons = BTreeSet::from_iter(reasons).into_iter();
@@ -94,7 +98,12 @@ fn menus(ui: &mut Ui, Query { filter, order, .. }: &mut Query, browser: &Browser
         .into_iter()
         .chain(reasons);
     let mut judged = (filter.verdict, filter.reason);
-    choice(ui, ["Verdict", "List by what the model says, or by its reason"], &mut judged, verdicts);
+    widgets::choice_row(
+        ui,
+        ["Verdict", "List by what the model says, or by its reason"],
+        &mut judged,
+        verdicts,
+    );
     (filter.verdict, filter.reason) = judged;
 
     let kinds = choices.flat_map(|it| &it.kinds).take(MOST_KINDS);
@@ -102,26 +111,6 @@ fn menus(ui: &mut Ui, Query { filter, order, .. }: &mut Query, browser: &Browser
     let labels =
         LABELS.map(|(label, name)| ((label, None), name.to_owned())).into_iter().chain(kinds);
     let mut said = (filter.label, filter.kind.take());
-    choice(ui, ["Label", "List by what you or a colleague said"], &mut said, labels);
+    widgets::choice_row(ui, ["Label", "List by what you or a colleague said"], &mut said, labels);
     (filter.label, filter.kind) = said;
-}
-
-/// A row of a grid.
-fn choice<T: Clone + PartialEq>(
-    ui: &mut Ui,
-    [name, help]: [&str; 2],
-    chosen: &mut T,
-    options: impl Iterator<Item = (T, String)>,
-) {
-    let options = Vec::from_iter(options);
-    let shown = options.iter().find(|option| option.0 == *chosen).map_or("", |option| &option.1);
-    let label = ui.weak(name);
-    let list = ComboBox::from_id_salt(name).selected_text(shown).width(FIELD_WIDTH).height(320.0);
-    let list = list.truncate().show_ui(ui, |ui| {
-        for (value, name) in &options {
-            ui.selectable_value(chosen, value.clone(), name);
-        }
-    });
-    list.response.labelled_by(label.id).on_hover_text(help);
-    ui.end_row();
 }

@@ -1,20 +1,19 @@
 //! The thumbnails of the listed frames. Only those in sight are laid out or fetched.
 
-use eframe::egui::style::ScrollStyle;
 use eframe::egui::{
-    Align2, Color32, FontId, Id, Rect, Response, Role, ScrollArea, Sense, StrokeKind, Ui, Vec2,
-    WidgetInfo, pos2, vec2,
+    Align2, Color32, FontId, Id, Rect, Response, Role, Sense, StrokeKind, Ui, WidgetInfo, pos2,
+    vec2,
 };
 
 use super::inspector::LABELS;
 use super::viewer::{ViewerAction, finding};
+use crate::app::kit::tiles::Tiles;
 use crate::app::kit::{Emit, theme, widgets};
 use crate::app::review::document::{BrowseAction, Browser, Choice, Images, Step};
 use crate::screen::{Class, Frame, Label, Order, Screening};
 
 const LEAST_TILE_WIDTH: f32 = 96.0;
 const CAPTION_HEIGHT: f32 = 17.0;
-const SCROLL_BAR_WIDTH: f32 = 10.0;
 
 pub fn grid<Out>(
     ui: &mut Ui,
@@ -42,44 +41,25 @@ pub fn grid<Out>(
         };
         return widgets::fill_with(ui, text);
     }
-    let room = ui.available_size() - vec2(SCROLL_BAR_WIDTH, 0.0);
-    let columns = ((room.x / LEAST_TILE_WIDTH) as usize).max(1);
-    let tile = Vec2::splat((room.x / columns as f32).floor()) + vec2(0.0, CAPTION_HEIGHT);
-    ui.spacing_mut().scroll =
-        ScrollStyle { floating_width: 5.0, dormant_handle_opacity: 0.4, ..ui.spacing().scroll };
-    let mut area = ScrollArea::vertical().id_salt("grid").auto_shrink(false);
-
-    // The grid follows the current frame when either changes, and is otherwise free to scroll.
-    let (id, aim) = (Id::unique("followed frame"), (browser.current, place, room));
-    let (followed, offset) =
-        ui.data(|data| data.get_temp(id)).unwrap_or(((None, None, Vec2::ZERO), 0f32));
-    if let Some(place) = place.filter(|_| aim != followed) {
-        let top = (place / columns) as f32 * tile.y;
-        area = area.vertical_scroll_offset(offset.max(top + 1.5 * tile.y - room.y).min(top));
-    }
-    let shown = area.show_viewport(ui, |ui, in_sight| {
-        ui.set_height(listed.len().div_ceil(columns) as f32 * tile.y);
-        let rows = [(in_sight.top() / tile.y).floor(), (in_sight.bottom() / tile.y).ceil()];
-        let [start, end] = rows.map(|row| (row as usize * columns).min(listed.len()));
-        for (place, &id) in (start..).zip(&listed[start..end]) {
-            let corner = vec2((place % columns) as f32, (place / columns) as f32) * tile;
-            let rect = Rect::from_min_size(ui.max_rect().min + corner, tile);
-            if let Some(frame) = screening.frame(id) {
-                let tile = paint_tile(ui, rect, screening, frame, browser, images);
-                let choice = match ui.input(|input| input.modifiers) {
-                    held if held.shift => Choice::Extend,
-                    held if held.command => Choice::Toggle,
-                    _ => Choice::Only,
-                };
-                out.when(tile.clicked(), Step::Choose(id, choice));
-                out.when(tile.double_clicked(), ViewerAction::Show);
-            }
-        }
-        if browser.visible != (start..end, columns) {
-            out.emit(BrowseAction::Scrolled(start..end, columns));
-        }
+    let tiles = Tiles {
+        name: "grid",
+        count: listed.len(),
+        least_width: LEAST_TILE_WIDTH,
+        height: |width| width + CAPTION_HEIGHT,
+        followed: place.map(|place| (place, Id::unique(browser.current))),
+    };
+    let visible = tiles.show(ui, |ui, place, rect| {
+        let Some(frame) = screening.frame(listed[place]) else { return };
+        let tile = paint_tile(ui, rect, screening, frame, browser, images);
+        let choice = match ui.input(|input| input.modifiers) {
+            held if held.shift => Choice::Extend,
+            held if held.command => Choice::Toggle,
+            _ => Choice::Only,
+        };
+        out.when(tile.clicked(), Step::Choose(frame.id, choice));
+        out.when(tile.double_clicked(), ViewerAction::Show);
     });
-    ui.data_mut(|data| data.insert_temp(id, (aim, shown.state.clamped_offset().y)));
+    out.when(browser.visible != visible, BrowseAction::Scrolled(visible.0, visible.1));
 }
 
 fn paint_tile(

@@ -94,8 +94,9 @@ pub fn arrays(
 fn series(run: &Run, pixels: &[Pixel], progress: &Progress) -> Result<Vec<Output<'static>>> {
     let (cube, extent) = (&run.cube, run.cube.extent());
     check_size(cube, pixels.len() * extent.frames)?;
-    let through_time = |&pixel: &Pixel| (0..extent.frames).map(move |t| Pixel { t, ..pixel });
-    let values = read(run, &pixels.iter().flat_map(through_time).collect::<Vec<_>>(), progress)?;
+    let places = Vec::from_iter(pixels.iter().map(|pixel| [pixel.y, pixel.x]));
+    let rows = run.excerpt.histories_of(cube, &places, Memory::MODEST, progress)?;
+    let (values, _) = rows.into_raw_vec_and_offset();
     let shape = [pixels.len(), extent.frames, extent.channels, extent.wavelengths];
     let series = Output::new("series", &shape, Elements::Floats(values.into()));
     let seconds = cube.times.as_ref().map(|times| {

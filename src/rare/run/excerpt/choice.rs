@@ -142,8 +142,5 @@ fn histories(
     let mut keys: Vec<_> =
         places.filter(|&place| seen.insert(place)).take(room.max(LEAST_CURVES)).collect();
     keys.sort_unstable();
-    let through_time = |&[y, x]: &[usize; 2]| (0..extent.frames).map(move |t| Pixel { t, y, x });
-    let pixels: Vec<_> = keys.iter().flat_map(through_time).collect();
-    let rows = earlier.spectra_of(cube, &pixels, scan.settings.memory, progress)?;
-    Ok(Rows { values: rows.into_shape_with_order((keys.len(), length))?, keys })
+    Ok(Rows { values: earlier.histories_of(cube, &keys, scan.settings.memory, progress)?, keys })
 }

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 pub(super) use self::choice::take;
 pub(super) use self::file::{read, write};
 use crate::data::{Cube, Pixel};
-use crate::features::{Features, Reader};
+use crate::features::{Features, Reader, read_histories};
 use crate::job::{Memory, Progress};
 use crate::rare::analysis::{Explanation, QuietArea, QuietSun, Reference, Typical, subsample};
 use crate::{Error, Result};
@@ -115,6 +115,25 @@ impl Excerpt {
             row.assign(&self.spectra_at(cube, pixel).map_or_else(fresh, Into::into));
         }
         Ok(rows)
+    }
+
+    /// A row of (t, channel, wavelength) for each place [y, x].
+    pub(crate) fn histories_of(
+        &self,
+        cube: &Cube,
+        places: &[[usize; 2]],
+        memory: Memory,
+        progress: &Progress,
+    ) -> Result<Array2<f32>> {
+        let length = cube.extent().values() / cube.extent().frame_pixels();
+        let (mut rows, mut lacking) = (Array2::zeros((places.len(), length)), Vec::new());
+        for (place, mut row) in places.iter().zip(rows.outer_iter_mut()) {
+            match self.histories.get(place) {
+                Some(kept) => row.assign(&ndarray::aview1(kept)),
+                None => lacking.push((*place, row)),
+            }
+        }
+        read_histories(cube, lacking, memory, progress).map(|()| rows)
     }
 
     /// In (y, x) order.

@@ -48,16 +48,20 @@ pub fn is_header_of_rare(line: &str) -> bool {
     })
 }
 
+/// Those of `events.csv`, with these for the place and the time.
+pub fn event_columns(place: &[&str]) -> Vec<String> {
+    let sizes = ["pixels", "area_px", "t_first", "t_last", "frames", "lifetime_s"];
+    let marks = ["spike", "mark", "note", "agreeing", "members", "conflict"];
+    let last = ["chance", "flags", "standing", "views"];
+    let header = [&["event"][..], &PIXEL_COLUMNS, &sizes, place, &marks, &last].concat();
+    header.into_iter().map(String::from).chain(Quantity::MEASURED.map(Quantity::name)).collect()
+}
+
 /// In the order that the marks give, and then as event 0 each marked place that is in none.
 pub fn events(run: &Run) -> Result<Table<'_>> {
     let Run { scan, tail, marks, .. } = run;
     let (place, by_event) = (Place::new(run), marks.by_event(&scan.map, tail));
-    let sizes = ["pixels", "area_px", "t_first", "t_last", "frames", "lifetime_s"];
-    let last = ["spike", "mark", "note", "agreeing", "members", "conflict"];
-    let last = [&last[..], &["chance", "flags", "standing", "views"]].concat();
-    let header = [&["event"][..], &PIXEL_COLUMNS, &sizes, &place.columns(), &last].concat();
-    let header = header.into_iter().map(String::from).chain(Quantity::MEASURED.map(Quantity::name));
-    let header = Vec::from_iter(header);
+    let header = event_columns(&place.columns());
     let row = move |first: Vec<String>,
                     sizes: [String; 6],
                     peak: &RarePixel,

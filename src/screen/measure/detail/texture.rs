@@ -41,7 +41,8 @@ impl Texture {
         let grain_cells = medians(&contrast.grain(picture, disk));
         let is_oversampled = disk.radius_px > OVERSAMPLED_RADIUS_PX;
         let fine_cells = medians(&sizes(&fine));
-        let [grain, usual] = [&grain_cells, &fine_cells].map(|it| quantile(it.iter().copied(), 0.5));
+        let [grain, usual] =
+            [&grain_cells, &fine_cells].map(|it| quantile(it.iter().copied(), 0.5));
         // Elsewhere, noise is what single pixels have beyond the Sun's finest detail.
         let known_noise =
             if is_oversampled { grain } else { (grain * grain - usual * usual).max(0.0).sqrt() };

@@ -12,7 +12,7 @@ const VALUES_FOR_FILL: usize = 2 << 20;
 const PIXELS_FOR_LIMB: usize = 1 << 19;
 
 /// It depends on no seed, so a saved model finds the same faults in the same data.
-pub fn survey(
+pub fn find_faults(
     cube: &Cube,
     features: &Features,
     memory: Memory,
@@ -43,12 +43,12 @@ pub fn survey(
     }
     let leaves_gaps = features.power.is_none() && features.wavelengths().len() >= SPECTRUM;
     let [_, wavelengths] = reader.planes_read();
-    Ok(Cleaning { hits: Hits::survey(cube, wavelengths, leaves_gaps)?, fills_gaps: true, ..found })
+    Ok(Cleaning { hits: Hits::gauge(cube, wavelengths, leaves_gaps)?, fills_gaps: true, ..found })
 }
 
 /// A cleaning that only mends particle hits, to tell which pixels are rare for no other reason.
-pub fn survey_hits(cube: &Cube, features: &Features) -> Result<Option<Cleaning>> {
+pub fn find_hits(cube: &Cube, features: &Features) -> Result<Option<Cleaning>> {
     let [_, wavelengths] = Reader::modest(cube, features).planes_read();
-    let hits = Hits::survey(cube, wavelengths, false)?;
+    let hits = Hits::gauge(cube, wavelengths, false)?;
     Ok(hits.map(|hits| Cleaning { hits: Some(hits), ..Cleaning::default() }))
 }

@@ -1,21 +1,25 @@
 //! `sunsift scan`
 
+mod search;
+pub mod survey;
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
+use self::search::Search;
 use super::advice;
 use super::figure::indices;
 use super::input::Input;
 use super::terminal::{self, Threads};
-use crate::data::{Cube, Pixel, WavelengthRange};
-use crate::density::{Device, FitSettings, MAX_EPOCHS, MAX_MEMBERS, Method, Preset, Scorer};
-use crate::features::{Area, Mask, Normalisation, SampleKind, Selection, Stokes};
-use crate::job::{Memory, Shard};
+use crate::data::{Cube, Pixel};
+use crate::density::Scorer;
+use crate::features::{Area, Mask};
+use crate::job::Shard;
 use crate::look::{counted, plain_log_p, sentence};
 use crate::rare::{
-    Cut, Filling, MAX_FAMILIES, ModelSource, Replace, Run, ScanRequest, ScanSettings, Scanned,
-    SearchView, Seconds, TailSettings, Workspace, chance_text,
+    Cut, Filling, MAX_FAMILIES, Replace, Run, ScanRequest, ScanSettings, Scanned, SearchView,
+    Seconds, TailSettings, Workspace, chance_text,
 };
 
 #[derive(clap::Args)]
@@ -31,61 +35,14 @@ pub struct Arguments {
     json: bool,
     #[command(flatten)]
     threads: Threads,
-    /// The most memory to use, such as 500MB or 8GB. The result doesn't depend on it
-    #[arg(long, value_name = "SIZE", default_value_t)]
-    memory: Memory,
-    /// What scores the pixels
-    #[arg(long, value_enum, default_value_t)]
-    device: Device,
     /// Score only share I of N, counted from 1, for `sunsift merge` to join
     #[arg(long, value_name = "I/N", requires = "model")]
     shard: Option<Shard>,
     #[command(flatten)]
     input: Input,
 
-    /// Wavelengths to use, in Å, such as 1392.5..1395; repeat it to join lines
-    #[arg(long, value_name = "FROM..TO", allow_hyphen_values = true, help_heading = "Model")]
-    range: Vec<WavelengthRange>,
-    /// Stokes parameters to use, such as I, V or IQUV
-    #[arg(long, value_name = "LETTERS", default_value = "I", help_heading = "Model")]
-    stokes: Stokes,
-    /// Channels to use, by name or index, such as 171,193 [default: all]
-    #[arg(long, value_name = "NAMES", value_delimiter = ',', help_heading = "Model")]
-    channels: Vec<String>,
-    /// What one sample is: spectrum, patch:5, window:11, power or power:12s..11min; patch:3,window:5 is both [default: spectrum, or patch:5 for a lone image]
-    #[arg(long, value_name = "KIND", help_heading = "Model")]
-    features: Option<SampleKind>,
-    /// Whether brightness counts, or only shape
-    #[arg(long, alias = "normalize", value_enum, default_value_t, help_heading = "Model")]
-    normalise: Normalisation,
-    /// How the density is modelled
-    #[arg(long, value_enum, default_value_t, help_heading = "Model")]
-    method: Method,
-    /// How a flow is trained
-    #[arg(long, value_enum, default_value_t, help_heading = "Model")]
-    preset: Preset,
-    /// Passes over the training sample [default: by the preset and the sample's size]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_EPOCHS)), help_heading = "Model")]
-    epochs: Option<u32>,
-    /// How many flows are trained and averaged [default: 3 spline flows by the default preset, else 1]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_MEMBERS)), help_heading = "Model")]
-    members: Option<u32>,
-    /// One seed gives one result
-    #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Model")]
-    seed: u64,
-    /// Score with a run's model.safetensors, or an Inspectorch .pth, instead of training
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["method", "preset", "epochs", "members"], help_heading = "Model")]
-    model: Option<PathBuf>,
-    /// The ways of searching that feed the list [default: all that the model has]
-    #[arg(
-        long,
-        value_name = "NAMES",
-        value_enum,
-        value_delimiter = ',',
-        ignore_case = true,
-        help_heading = "Model"
-    )]
-    views: Vec<SearchView>,
+    #[command(flatten)]
+    search: Search,
 
     /// Scan only these columns, counted from 0
     #[arg(long, value_name = "FIRST..LAST", value_parser = span, help_heading = "Region")]
@@ -124,27 +81,11 @@ pub struct Arguments {
 struct FamilyCount(Option<usize>);
 
 pub fn run(arguments: Arguments) -> anyhow::Result<()> {
-    let Arguments { out, overwrite, threads, input, method, preset, epochs, seed, .. } = arguments;
+    let Arguments { out, overwrite, threads, input, search, .. } = arguments;
     let (shard, replace, json) = (arguments.shard, replacing(overwrite), arguments.json);
-    let fit = FitSettings { method, preset, epochs, members: arguments.members, seed };
     threads.apply()?;
-    let mut settings = ScanSettings {
-        selection: Selection {
-            ranges: arguments.range,
-            stokes: arguments.stokes,
-            channels: arguments.channels,
-            kind: arguments.features,
-            normalisation: arguments.normalise,
-        },
-        model: arguments
-            .model
-            .map_or(ModelSource::Train(fit), |path| ModelSource::Load { path, seed }),
-        views: arguments.views,
-        area: Area { x: arguments.x, y: arguments.y, frames: arguments.frames, mask: None },
-        train_on: None,
-        memory: arguments.memory,
-        device: arguments.device,
-    };
+    let area = Area { x: arguments.x, y: arguments.y, frames: arguments.frames, mask: None };
+    let mut settings = ScanSettings { area, ..search.settings() };
     let cut =
         arguments.below.map(Cut::Below).or(arguments.tail.map(Cut::Percent)).unwrap_or(Cut::Chance);
     let tail = TailSettings {

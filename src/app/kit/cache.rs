@@ -1,31 +1,31 @@
-//! Something of each frame that is in sight or soon will be, fetched off the window's thread.
+//! Something of each item that is in sight or soon will be, fetched off the window's thread.
 
 use std::collections::HashMap;
+use std::hash::Hash;
 
 use crate::Result;
 use crate::job::Job;
-use crate::screen::FrameId;
 
-pub struct Cache<V> {
-    held: HashMap<FrameId, Result<V>>,
-    job: Option<Job<HashMap<FrameId, Result<V>>>>,
-    /// The frames that the job is fetching.
-    asked: Vec<FrameId>,
+pub struct Cache<K, V> {
+    held: HashMap<K, Result<V>>,
+    job: Option<Job<HashMap<K, Result<V>>>>,
+    /// Those that the job is fetching.
+    asked: Vec<K>,
 }
 
-impl<V> Default for Cache<V> {
+impl<K, V> Default for Cache<K, V> {
     fn default() -> Self {
         Self { held: HashMap::new(), job: None, asked: Vec::new() }
     }
 }
 
-impl<V: Send + 'static> Cache<V> {
+impl<K: Copy + Eq + Hash + Send + 'static, V: Send + 'static> Cache<K, V> {
     /// Call it every frame, with the most urgent first. What isn't wanted is let go.
     pub fn follow(
         &mut self,
-        wanted: &[FrameId],
+        wanted: &[K],
         at_a_time: usize,
-        fetch: impl Fn(FrameId) -> Result<V> + Send + 'static,
+        fetch: impl Fn(K) -> Result<V> + Send + 'static,
     ) {
         match Job::take_finished(&mut self.job) {
             Some(Ok(fetched)) => self.held.extend(fetched),
@@ -44,16 +44,16 @@ impl<V: Send + 'static> Cache<V> {
     }
 
     /// What is let go is fetched again.
-    pub fn retain(&mut self, is_fresh: impl Fn(FrameId, Option<&V>) -> bool) {
+    pub fn retain(&mut self, is_fresh: impl Fn(K, Option<&V>) -> bool) {
         self.held.retain(|&id, held| is_fresh(id, held.as_ref().ok()));
     }
 
     /// `None` until it has been fetched.
-    pub fn get(&self, id: FrameId) -> Option<&Result<V>> {
+    pub fn get(&self, id: K) -> Option<&Result<V>> {
         self.held.get(&id)
     }
 
-    pub fn found(&self, id: FrameId) -> Option<&V> {
+    pub fn found(&self, id: K) -> Option<&V> {
         self.get(id)?.as_ref().ok()
     }
 
