@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use super::reader::FEW_PIXELS;
 use super::{Features, Reader, Tile};
 use crate::Result;
-use crate::data::{Cube, Pixel};
+use crate::data::{Cube, Extent, Pixel};
 use crate::job::{Memory, Progress};
 
 /// Fills in the row that goes with each place [y, x], as (t, channel, wavelength).
@@ -26,17 +26,24 @@ pub fn read_histories(
         let [frames, lines, columns] = tile.ranges();
         let [first, end] = [lines.start, lines.end].map(|y| places.partition_point(|it| it[0] < y));
         let inside = Vec::from_iter((first..end).filter(|&at| columns.contains(&places[at][1])));
-        let pixel = |at: usize, t| Pixel { t, y: places[at][0], x: places[at][1] };
+        let pixel = |&at: &usize| Pixel { t: 0, y: places[at][0], x: places[at][1] };
         for group in inside.chunks(if inside.len() > FEW_PIXELS { inside.len() } else { 1 }) {
-            let around = Tile::around(&Vec::from_iter(group.iter().map(|&at| pixel(at, 0))));
-            let values = reader.read(around.with_range(0, frames.clone()))?;
-            for copies in group.chunk_by(|&a, &b| places[a] == places[b]) {
-                let read =
-                    values.rows(&Vec::from_iter(frames.clone().map(|t| pixel(copies[0], t))));
-                let (read, mut rows) = (read.flatten(), rows.lock());
-                for &at in copies {
-                    rows[at].slice_mut(s![frames.start * count..frames.end * count]).assign(&read);
-                }
+            let around = Tile::around(&Vec::from_iter(group.iter().map(pixel)));
+            let ([_, y, x], Extent { channels, wavelengths, .. }) =
+                (around.ranges(), cube.extent());
+            let values = cube.read_box(&[
+                frames.clone(),
+                0..channels,
+                0..wavelengths,
+                y.clone(),
+                x.clone(),
+            ])?;
+            let mut rows = rows.lock();
+            for &at in group {
+                let own =
+                    values.slice(s![.., .., .., places[at][0] - y.start, places[at][1] - x.start]);
+                let part = rows[at].slice_mut(s![frames.start * count..frames.end * count]);
+                part.into_shape_with_order(own.dim())?.assign(&own);
             }
         }
         progress.advance(1)

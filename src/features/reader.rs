@@ -22,7 +22,7 @@ const TILE_VALUES: usize = 8_000_000;
 const POWER_TILE_VALUES: usize = 32_000_000;
 /// Rather than make tiles smaller than this, fewer are read at once.
 const SMALL_TILE_VALUES: usize = 2_000_000;
-/// So many more tiles are under way than there are threads to compute, to keep the disk busy.
+/// Up to so many more tiles are under way than there are threads to compute, to keep the disk busy.
 const READ_AHEAD: usize = 3;
 const MAX_WORKERS: usize = 16;
 /// A tile takes under a second to score, and even a small area has several.
@@ -61,7 +61,9 @@ pub struct Reader<'a> {
 impl<'a> Reader<'a> {
     pub fn new(cube: &'a Cube, features: &'a Features, memory: Memory) -> Self {
         let room_values = memory.streaming_bytes() / BYTES_PER_VALUE;
-        let wanted = rayon::current_num_threads() + READ_AHEAD;
+        // A small tile is mostly margin, so reading ahead gives way first.
+        let threads = rayon::current_num_threads();
+        let wanted = (room_values / TILE_VALUES).clamp(threads + 1, threads + READ_AHEAD);
         let workers = wanted.min(room_values / SMALL_TILE_VALUES).clamp(2, MAX_WORKERS);
         let most = if features.power.is_some() { POWER_TILE_VALUES } else { TILE_VALUES };
         Self {
@@ -179,10 +181,11 @@ impl<'a> Reader<'a> {
         };
         let (reach, margin) = (self.reach(), self.margin().pixels);
         let for_overlap = [2, 4, 8].map(|times| [0, 1, 2].map(|axis| (axis, times * reach[axis])));
-        let for_margin = [2, 4]
-            .into_iter()
-            .flat_map(|times| (0..3).map(move |axis| (axis, times * margin[axis])));
-        let steps = for_margin.chain([(2, LEAST_WIDTH), (fastest_first[0], usize::MAX)]);
+        let for_margin = |times: usize| (0..3).map(move |axis| (axis, times * margin[axis]));
+        // The rest of a row that is cut is read all the same.
+        let steps = for_margin(2)
+            .chain([(2, LEAST_WIDTH), (fastest_first[0], usize::MAX)])
+            .chain(for_margin(4));
         let steps = steps.chain(for_overlap.into_iter().flatten());
         let mut shape = [1; 3];
         for (axis, most) in steps.chain(fastest_first.map(|axis| (axis, usize::MAX))) {

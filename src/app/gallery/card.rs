@@ -69,9 +69,7 @@ pub fn show(ui: &mut Ui, rect: Rect, document: &Document, event: usize) -> Optio
     let is_pointed_at =
         ui.rect_contains_pointer(rect) && ui.input(|input| input.pointer.delta() != vec2(0.0, 0.0));
     let pointed = (is_pointed_at && !is_current).then_some(Action::Point(event));
-    let opened = response
-        .on_hover_text(format!("{}\nClick to open it in its run.", about(document, event)))
-        .clicked();
+    let opened = response.on_hover_text("Open it in its run (Enter)").clicked();
     controls(ui, buttons, document, event)
         .or(opened.then_some(Action::Open(Some(event))))
         .or(pointed)
@@ -114,7 +112,7 @@ fn controls(ui: &mut Ui, row: Rect, document: &Document, event: usize) -> Option
 
 /// Names differ most at their ends.
 fn ending_of(name: &str, width: f32) -> String {
-    let cut = name.chars().count().saturating_sub((width / 6.3) as usize);
+    let cut = name.chars().count().saturating_sub((width / 6.9) as usize);
     if cut == 0 {
         name.to_owned()
     } else {
@@ -175,7 +173,7 @@ fn caption(document: &Document, entry: &Entry) -> String {
     ordered.unwrap_or_else(|| widgets::counted(entry.pixels, "pixel") + &flags)
 }
 
-/// A line for each thing that is known of it.
+/// All that is known of it, for the status bar.
 pub fn about(document: &Document, event: usize) -> String {
     let entry @ Entry { number, pixel: Pixel { t, y, x }, chance, note, .. } =
         &document.survey.events[event];
@@ -187,5 +185,5 @@ pub fn about(document: &Document, event: usize) -> String {
         entry.family.map(|family| format!("Family {}", family + 1)),
     ];
     let measures = Quantity::MEASURED.map(|quantity| measure(entry, quantity));
-    Vec::from_iter(facts.into_iter().chain(measures).flatten()).join("\n")
+    Vec::from_iter(facts.into_iter().chain(measures).flatten()).join("  ·  ")
 }

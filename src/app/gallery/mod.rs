@@ -14,8 +14,7 @@ use super::kit::{Emit, widgets};
 pub fn show(ui: &mut Ui, document: &Document) -> Vec<Action> {
     let (mut actions, padded, listed) = (Vec::new(), widgets::padded(ui), document.listed());
     Panel::bottom("status").frame(padded).show(ui, |ui| {
-        let about =
-            document.current.map(|event| card::about(document, event).replace('\n', "  ·  "));
+        let about = document.current.map(|event| card::about(document, event));
         ui.add(Label::new(about.unwrap_or_default()).truncate())
     });
     Panel::left("survey")

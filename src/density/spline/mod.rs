@@ -80,7 +80,7 @@ impl Learner for SplineLearner {
     fn pace(preset: Preset) -> Pace {
         match preset {
             Preset::Full => Pace { samples: 500_000.0, max_epochs: 20.0, peak_rate: 5e-3 },
-            _ => Pace { samples: 400_000.0, max_epochs: 30.0, peak_rate: 1.5e-2 },
+            _ => Pace { samples: 360_000.0, max_epochs: 30.0, peak_rate: 1.5e-2 },
         }
     }
 

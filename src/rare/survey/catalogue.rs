@@ -169,16 +169,13 @@ impl Survey {
     }
 }
 
-/// Every pixel of the survey is one more trial, so an event's chance grows by their number over that
-/// of its own observation's.
+/// Each observation is one more try, so an event's chance grows by their number. Going by their pixels
+/// would let one full disk silence all the rasters beside it.
 fn beyond_chance(observations: &[Observation], entries: Vec<(String, Entry)>) -> Vec<Entry> {
-    let pixels =
-        |it: &Observation| it.scanned.as_ref().map_or(0.0, |scanned| scanned.pixels as f64);
-    let all: f64 = observations.iter().map(pixels).sum();
+    let tries = observations.iter().filter(|it| it.scanned.is_some()).count() as f64;
     let placed = entries.into_iter().filter_map(|(name, entry)| {
         let observation = observations.binary_search_by(|it| it.name.cmp(&name)).ok()?;
-        let chance =
-            chance_text(entry.chance * all / pixels(&observations[observation])).parse().ok()?;
+        let chance = chance_text(entry.chance * tries).parse().ok()?;
         (chance < BEYOND_CHANCE).then_some(Entry { observation, chance, ..entry })
     });
     let mut events = Vec::from_iter(placed);
