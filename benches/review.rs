@@ -76,8 +76,8 @@ fn gallery(original: &Path, copy: &Path) -> anyhow::Result<()> {
         100_000 / count.max(1)
     );
     rusqlite::Connection::open(copy.join("survey.sqlite"))?.execute_batch(&format!(
-        "{copies} INSERT INTO events SELECT observation, t + n * 1000000, y, x, json_set(json, '$.pixel.t', t + n * 1000000), cells, NULL FROM events, copy;
-         {copies} INSERT INTO cards SELECT observation, t + n * 1000000, y, x, sample, curve, usual, close_up FROM cards, copy;"
+        "{copies} INSERT INTO events SELECT observation, t + n * 1000000, y, x, json_set(json, '$.pixel.t', t + n * 1000000), cells, NULL FROM events, copy WHERE family IS NOT NULL;
+         {copies} INSERT INTO cards SELECT observation, t + n * 1000000, y, x, sample, curve, usual, close_up FROM cards JOIN events USING (observation, t, y, x), copy WHERE family IS NOT NULL;"
     ))?;
     let started = Instant::now();
     let count = sunsift::Survey::open(copy, &progress)?.events.len();

@@ -97,12 +97,17 @@ fn strip<S: Simd, const VECTORS: usize>(
     let mut row = 0;
     while row < product.rows {
         // Short blocks can't hide the latency of a multiply-add, so 8 is 4 + 4 and not 6 + 2.
+        let has_room = VECTORS <= 2 && S::REGISTER_COUNT >= 32;
         row += match product.rows - row {
+            7 | 14 | 21 if has_room => {
+                block::<S, 7, VECTORS>(simd, product, start, output, row, column)
+            }
+            8.. if has_room => block::<S, 8, VECTORS>(simd, product, start, output, row, column),
             1 => block::<S, 1, VECTORS>(simd, product, start, output, row, column),
             2 => block::<S, 2, VECTORS>(simd, product, start, output, row, column),
             3 => block::<S, 3, VECTORS>(simd, product, start, output, row, column),
             4 | 7 | 8 => block::<S, 4, VECTORS>(simd, product, start, output, row, column),
-            5 => block::<S, 5, VECTORS>(simd, product, start, output, row, column),
+            5 | 9 => block::<S, 5, VECTORS>(simd, product, start, output, row, column),
             _ => block::<S, 6, VECTORS>(simd, product, start, output, row, column),
         };
     }

@@ -14,7 +14,7 @@ pub use lanes::Lanes;
 pub use lookup::{Table, has_quick_lookup};
 pub use matrix::{Left, Product, Rows, RowsMut, Start};
 pub use pulp::{Arch, Simd};
-pub use transpose::{transpose_tile, write_as_columns};
+pub use transpose::{add_row_sums, transpose_tile, write_as_columns};
 
 /// Samples that go through a network together, one per lane. Few enough to stay in the cache.
 pub const TILE: usize = 64;

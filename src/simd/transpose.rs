@@ -76,6 +76,40 @@ fn ragged_blocks<S: Simd, const N: usize>(simd: S, lines: &[&[f32]], RowsMut(to,
     }
 }
 
+kernel! {
+    /// Adds the sum of each row of a tile to its place in `sums`.
+    pub fn add_row_sums<'a>(simd, tile: &'a [f32], sums: &'a mut [f32]) {
+        match Lanes::<S>::COUNT {
+            16 => row_sums::<S, 16>(simd, tile, sums),
+            8 => row_sums::<S, 8>(simd, tile, sums),
+            4 => row_sums::<S, 4>(simd, tile, sums),
+            _ => row_sums::<S, 1>(simd, tile, sums),
+        }
+    }
+}
+
+/// As [`turned`], but adding the two halves at each step.
+#[inline(always)]
+fn row_sums<S: Simd, const N: usize>(simd: S, tile: &[f32], sums: &mut [f32]) {
+    for (rows, sums) in tile.as_chunks::<TILE>().0.chunks(N).zip(sums.chunks_mut(N)) {
+        let mut block = [Lanes::splat(simd, 0.0); N];
+        for r in 0..N {
+            if r < sums.len() {
+                for at in (0..TILE).step_by(N) {
+                    block[r] = block[r] + Lanes::load(simd, &rows[r], at);
+                }
+            }
+        }
+        for step in 1..=N.ilog2() {
+            for r in 0..N >> step {
+                let [low, high] = block[r].interleave(block[r + (N >> step)]);
+                block[r] = low + high;
+            }
+        }
+        (Lanes::load_rest(simd, sums, 0) + block[0]).store_rest(sums, 0);
+    }
+}
+
 /// Interleaving the two halves, once per bit of an index, swaps rows with columns.
 #[inline(always)]
 fn turned<S: Simd, const N: usize>(mut block: [Lanes<S>; N]) -> [Lanes<S>; N] {

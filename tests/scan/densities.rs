@@ -259,7 +259,7 @@ fn a_small_dark_patch_of_ordinary_shape_stays_rare() {
 fn wide_spectra_are_scored_by_their_leading_components_with_fewer_pixels_than_wavelengths() {
     let (desk, mut noise) = (crate::Desk::new(), crate::noise(5));
     let levels =
-        Array2::from_shape_simple_fn((33, 36), || (1000.0 + 50.0 * noise(), 0.004 * noise()));
+        Array2::from_shape_simple_fn((33, 36), || (1000.0 + 50.0 * noise(), 0.001 * noise()));
     let cube = ndarray::Array3::from_shape_fn((33, 36, 1500), |(y, x, at)| {
         let line = |centre: f32| (-0.5 * ((at as f32 / 1500.0 - centre) / 0.02).powi(2)).exp();
         let second = if (y, x) == (crate::ODD.y, crate::ODD.x) { 0.15 * line(0.8) } else { 0.0 };

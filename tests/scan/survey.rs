@@ -146,6 +146,11 @@ fn names_stay_apart_and_bad_calls_write_nothing() {
         ["X_Y", "x_y-2", "x_y-3", "x_y-4"]
     );
 
+    // Other data, under the name of some that are not at hand.
+    desk.rename("moved", "unmounted");
+    desk.observe("c/x/y.npy", 9, (0.0, 0.0));
+    assert_has(&desk.run(&format!("{survey} c")), "in 5 observations");
+
     desk.write("notes/mine.txt", "precious");
     desk.refuses("survey a --out notes", "--overwrite");
     desk.refuses("survey notes --out new", "no observation here");

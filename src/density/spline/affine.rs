@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::simd::{
-    Arch, Lanes, Left, Product, Rows, RowsMut, Start, TILE, kernel, padded, transpose_tile,
+    Arch, Left, Product, Rows, RowsMut, Start, TILE, add_row_sums, padded, transpose_tile,
 };
 
 /// `outputs` rows of `inputs` weights, each padded to whole vectors, and a bias per output.
@@ -42,6 +42,12 @@ impl Affine {
     /// Where each weight is, row by row.
     pub fn weight_places(self) -> impl Iterator<Item = usize> {
         (0..self.outputs).flat_map(move |row| (0..self.inputs).map(move |i| self.weight(row, i)))
+    }
+
+    /// Where an output's weights are, and where its bias is.
+    pub fn places_of(self, output: usize) -> [Range<usize>; 2] {
+        let (first, bias) = (self.weight(output, 0), self.bias_at + output);
+        [first..first + self.inputs, bias..bias + 1]
     }
 
     /// The layer that gives only these outputs.
@@ -87,17 +93,5 @@ impl Affine {
         Product { left, right: Rows(by_sample, columns), rows: self.outputs, depth: TILE, columns }
             .write(arch, Start::Output, RowsMut(&mut sums[self.weights()], columns));
         add_row_sums(arch, of_output, &mut sums[self.biases()]);
-    }
-}
-
-kernel! {
-    fn add_row_sums<'a>(simd, tile: &'a [f32], sums: &'a mut [f32]) {
-        for (row, sum) in tile.chunks_exact(TILE).zip(sums) {
-            let mut lanes = Lanes::splat(simd, 0.0);
-            for at in (0..TILE).step_by(Lanes::<S>::COUNT) {
-                lanes = lanes + Lanes::load(simd, row, at);
-            }
-            *sum += lanes.sum();
-        }
     }
 }

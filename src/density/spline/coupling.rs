@@ -3,7 +3,7 @@
 //! `h = A u`, then `h ← h + C elu(B elu(h))`, and a last affine map of `h` gives the knots.
 
 use super::affine::Affine;
-use super::knots::{self, KNOT_ROWS, Knots};
+use super::knots::{self, FREE_ROWS, KNOT_ROWS, Knots};
 use super::scoring::{SCRATCH, Splines};
 use crate::density::tiles::{Row, add_scaled};
 use crate::simd::{Arch, Buffer, Lanes, Rows, RowsMut, Start, TILE, kernel, padded};
@@ -83,6 +83,43 @@ impl Coupling {
         })
     }
 
+    /// Puts the last map in the form that a pass takes, in which it gives the [`FREE_ROWS`] of a tile.
+    pub fn free(&self, parameters: &[f32], working: &mut [f32]) {
+        for (_, map) in self.splines() {
+            for row in FREE_ROWS {
+                let (own, less) = knots::parameters_of(row);
+                for (part, to) in map.places_of(row).into_iter().enumerate() {
+                    let (of, to) =
+                        (|row| &parameters[map.places_of(row)[part].clone()], &mut working[to]);
+                    to.copy_from_slice(of(own));
+                    less.into_iter().for_each(|less| {
+                        to.iter_mut().zip(of(less)).for_each(|(to, less)| *to -= less)
+                    });
+                }
+            }
+        }
+    }
+
+    /// Turns the gradient of that form into that of the parameters, in its place.
+    pub fn chain_gradient(&self, gradient: &mut [f32]) {
+        let mut of_rows = Vec::new();
+        for (_, map) in self.splines() {
+            for (all, width) in [(map.weights(), map.stride()), (map.biases(), 1)] {
+                let all = &mut gradient[all];
+                all.clone_into(&mut of_rows);
+                all.fill(0.0);
+                for row in FREE_ROWS {
+                    let ((own, less), from) =
+                        (knots::parameters_of(row), &of_rows[row * width..][..width]);
+                    all[own * width..][..width].copy_from_slice(from);
+                    less.into_iter().for_each(|less| {
+                        all[less * width..].iter_mut().zip(from).for_each(|(to, from)| *to -= from)
+                    });
+                }
+            }
+        }
+    }
+
     pub fn sharpness(&self) -> f32 {
         1.0 / (self.a.outputs.max(1) as f32).sqrt()
     }
@@ -91,7 +128,8 @@ impl Coupling {
         (1 - self.first_changed) * TILE
     }
 
-    /// Maps a tile of all features in place. With `quick`, there can be no backward pass.
+    /// Maps a tile of all features in place. `parameters` are in their [working form](Self::free). With
+    /// `quick`, there can be no backward pass.
     pub fn forward(
         &self,
         arch: Arch,
@@ -114,7 +152,7 @@ impl Coupling {
         let slots = splines.len();
         for (index, (feature, map)) in self.splines().enumerate() {
             let (spline, row) = (&mut splines[index % slots], &mut tile.as_chunks_mut().0[feature]);
-            map.forward(arch, parameters, Rows(h, TILE), spline);
+            map.part(FREE_ROWS).forward(arch, parameters, Rows(h, TILE), &mut spline[TILE..]);
             knots::forward(arch, spline, self.sharpness(), row, log_p);
         }
     }
@@ -136,8 +174,9 @@ impl Coupling {
         for ((feature, map), spline) in self.splines().zip(saved.knots.as_chunks().0) {
             let (x, row) = (&x.as_chunks().0[feature], &mut gradient.as_chunks_mut().0[feature]);
             knots::backward(arch, spline, self.sharpness(), x, weight, row, of_knots);
-            map.accumulate(arch, of_knots, by_sample, sums);
-            map.backward(arch, parameters, of_knots, Start::Output, RowsMut(of_h, TILE));
+            let (map, of_free) = (map.part(FREE_ROWS), &of_knots[TILE..]);
+            map.accumulate(arch, of_free, by_sample, sums);
+            map.backward(arch, parameters, of_free, Start::Output, RowsMut(of_h, TILE));
         }
 
         let mut through = |map: Affine, input: &[f32], of_output: &[f32], of_elu: &mut [f32]| {

@@ -25,6 +25,8 @@ pub struct Flow {
     pub(super) couplings: Vec<Coupling>,
     /// Every layer's parameters, with zeros as padding.
     pub(in crate::density) parameters: Buffer,
+    /// The same as a pass takes them.
+    pub(super) working: Buffer,
     /// Made from the parameters when they first score.
     quick: OnceLock<Vec<Splines>>,
 }
@@ -74,11 +76,21 @@ impl Flow {
         let couplings =
             (0..COUPLINGS).map(|layer| Coupling::allocate(&mut next, features, layer)).collect();
         let (parameters, quick) = (Buffer::zeros(next), OnceLock::new());
-        Self { arch: Arch::new(), features, mixes, couplings, parameters, quick }
+        Self {
+            arch: Arch::new(),
+            features,
+            mixes,
+            couplings,
+            working: parameters.clone(),
+            parameters,
+            quick,
+        }
     }
 
     pub(super) fn refresh(&mut self) {
         self.quick.take();
+        self.working.copy_from_slice(&self.parameters);
+        self.couplings.iter().for_each(|it| it.free(&self.parameters, &mut self.working));
         for mix in &mut self.mixes {
             mix.refresh(self.arch, &self.parameters);
         }

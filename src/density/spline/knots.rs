@@ -1,6 +1,6 @@
 //! The rational-quadratic spline of one feature (Durkan et al. 2019), for a tile of samples.
 //!
-//! A spline is 23 rows of a tile: 8 bin widths, 8 bin heights and the slopes at the 7 inner knots.
+//! A spline is 23 rows of a tile: 8 bin widths, the slopes at the 7 inner knots, and 8 bin heights.
 //! In the bin from (x₀, y₀) with width w, height h and end slopes d₀ and d₁, and with
 //! θ = (x − x₀) / w, s = h / w and q = θ (1 − θ):
 //!
@@ -12,6 +12,7 @@
 #![expect(clippy::needless_range_loop, reason = "plain indices keep the bins in registers")]
 
 use std::f32::consts::LOG2_E;
+use std::ops::Range;
 
 use crate::density::tiles::Row;
 use crate::simd::{Lanes, Simd, TILE, kernel};
@@ -19,8 +20,23 @@ use crate::simd::{Lanes, Simd, TILE, kernel};
 pub const BINS: usize = 8;
 /// Numbers that describe one spline.
 pub const KNOT_ROWS: usize = 3 * BINS - 1;
-const HEIGHTS: usize = BINS;
+/// Where the slopes start among a spline's parameters, which have the heights before them.
 pub const SLOPES: usize = 2 * BINS;
+/// Where they and the heights start in a tile.
+const SLOPE_ROWS: usize = BINS;
+const HEIGHTS: usize = 2 * BINS - 1;
+/// A softmax doesn't change when its inputs are shifted, so the first width and the last height are
+/// made 0, and only these rows of a tile are computed.
+pub const FREE_ROWS: Range<usize> = 1..KNOT_ROWS - 1;
+
+/// The parameter of a free row, and the one that is subtracted from it.
+pub fn parameters_of(row: usize) -> (usize, Option<usize>) {
+    match row {
+        ..SLOPE_ROWS => (row, Some(0)),
+        SLOPE_ROWS..HEIGHTS => (SLOPES + row - SLOPE_ROWS, None),
+        _ => (BINS + row - HEIGHTS, Some(SLOPES - 1)),
+    }
+}
 
 /// The spline is the identity outside ±`BOUND`.
 pub const BOUND: f32 = 5.0;
@@ -37,6 +53,8 @@ kernel! {
     /// Maps `x` in place and adds ln dy/dx to `log_p`. The raw widths and heights in `knots`, times
     /// `sharpness`, are replaced by their softmax, which is what [`backward`] needs.
     pub fn forward<'a>(simd, knots: &'a mut Knots, sharpness: f32, x: &'a mut Row, log_p: &'a mut Row) {
+        knots[..TILE].fill(0.0);
+        knots[FREE_ROWS.end * TILE..].fill(0.0);
         softmax(simd, knots, 0, sharpness);
         softmax(simd, knots, HEIGHTS * TILE, sharpness);
         let (mut bins, mut slope) = (Bins::find(simd, knots, x), [1.0; TILE]);
@@ -101,7 +119,7 @@ kernel! {
                 let as_start = zero.only_where(p.reached(knot + 2), g_raw_d0);
                 let as_end = g_raw_d1.only_where(p.reached(knot), zero);
                 let slope = as_start.only_where(p.reached(knot + 1), as_end);
-                slope.store(knot_gradient, (SLOPES + knot) * TILE + at);
+                slope.store(knot_gradient, (SLOPE_ROWS + knot) * TILE + at);
             }
         }
     }
@@ -211,7 +229,7 @@ impl Bins {
             for knot in 0..BINS - 1 {
                 // The knot after bin i ends bin i and starts bin i + 1.
                 let (slope, bin) = (
-                    Lanes::load(simd, knots, (SLOPES + knot) * TILE + at),
+                    Lanes::load(simd, knots, (SLOPE_ROWS + knot) * TILE + at),
                     number.all(knot as f32),
                 );
                 d1 = slope.only_where(number.at_least(bin), d1);

@@ -77,7 +77,7 @@ impl Tape {
                         input
                     }
                 };
-                let weights = (&flow.parameters[..], quick.get(index));
+                let weights = (&flow.working[..], quick.get(index));
                 coupling.forward(flow.arch, weights, output, &mut log_p, saved);
             }
         }
@@ -86,7 +86,7 @@ impl Tape {
     }
 
     /// Adds to `sums` the gradient of −`weight` Σ log p over the samples of the last forward pass.
-    /// The mixes get that of their dense form, for `Mix::chain_gradient` to finish.
+    /// It is that of the layers' working forms, for their `chain_gradient` to finish.
     pub fn backward(&self, flow: &Flow, weight: f32, room: &mut Backward, sums: &mut [f32]) {
         let Backward { of_mixed, of_input, coupling: scratch } = room;
         let mut weights = [0.0; TILE];
@@ -98,7 +98,7 @@ impl Tape {
         for (index, (mix, layer)) in flow.mixes.iter().zip(&self.layers).enumerate().rev() {
             if let Some(coupling) = flow.couplings.get(index) {
                 let saved = (&layer.mixed[..], &weights, &layer.coupling);
-                coupling.backward(flow.arch, &flow.parameters, saved, of_mixed, sums, scratch);
+                coupling.backward(flow.arch, &flow.working, saved, of_mixed, sums, scratch);
             }
             mix.factors.transpose_input(
                 flow.arch,

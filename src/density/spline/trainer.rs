@@ -93,7 +93,11 @@ impl Trainer {
         };
         let work = batch.par_chunks(shard_rows).zip(&mut *shards);
         let shards_per_task = if *shares_batches { 1 } else { MAX_SHARDS };
-        let totals: Vec<f32> = work.with_min_len(shards_per_task).map(sum_shard).collect();
+        let totals: Vec<f32> = work
+            .with_min_len(shards_per_task)
+            .with_max_len(shards_per_task)
+            .map(sum_shard)
+            .collect();
 
         let (gradient, others) = shards[..used].split_at_mut(1);
         let parts = gradient[0].par_chunks_mut(SUMMED_AT_ONCE).enumerate();
@@ -107,6 +111,7 @@ impl Trainer {
         for mix in &flow.mixes {
             mix.chain_gradient(flow.arch, &flow.parameters, &mut gradient[0]);
         }
+        flow.couplings.iter().for_each(|coupling| coupling.chain_gradient(&mut gradient[0]));
         (-weight * totals.iter().sum::<f32>(), &gradient[0])
     }
 }

@@ -89,6 +89,9 @@ impl Whitening {
         if rows.ncols() > 1 && rows.strides()[1] != 1 && !rows.is_empty() {
             return self.apply(rows.as_standard_layout().view());
         }
+        if self.gain.is_none() && self.rotation.is_none() {
+            return self.standardised(rows);
+        }
         let (kept, arch) = (self.kept(), Arch::new());
         let (mut leading, mut rest) = (vec![0.0; rows.nrows() * kept], vec![0.0; rows.nrows()]);
         let outputs = leading.par_chunks_mut(TILE * kept).zip(rest.par_chunks_mut(TILE));
@@ -108,6 +111,21 @@ impl Whitening {
         );
         let kept = Array2::from_shape_vec((rows.nrows(), kept), leading).expect("sized above");
         Whitened { kept, rest }
+    }
+
+    /// With nothing else to do, it needs no tiles.
+    fn standardised(&self, rows: ArrayView2<f32>) -> Whitened {
+        let mut values = Vec::with_capacity(rows.len());
+        for row in rows.outer_iter().filter_map(|row| row.to_slice()) {
+            let z = row
+                .iter()
+                .zip(&self.mean)
+                .zip(&self.spread)
+                .map(|((x, mean), spread)| (x - mean) / spread);
+            values.extend(z.map(|z| z.clamp(-MAX_STANDARDISED, MAX_STANDARDISED)));
+        }
+        let kept = Array2::from_shape_vec(rows.dim(), values).expect("sized above");
+        Whitened { kept, rest: vec![0.0; rows.nrows()] }
     }
 
     pub fn to_tensors(&self) -> Tensors {

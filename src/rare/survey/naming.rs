@@ -44,8 +44,11 @@ pub fn tasks(
             outdated.extend(earlier.map(|it| it.name.clone()));
             let stem = stem(&within(roots, place), window.as_deref());
             // An archive that has moved gets its names back.
-            let is_free =
-                |name: &String| by_name.get(&name.to_lowercase()).is_none_or(|it| is_gone(it));
+            let is_free = |name: &String| {
+                by_name.get(&name.to_lowercase()).is_none_or(|it| {
+                    is_gone(it) && (it.scanned.is_none() || it.print == print(&paths[0]))
+                })
+            };
             let names = [stem.clone()]
                 .into_iter()
                 .chain((2..usize::MAX).map(|nth| format!("{stem}-{nth}")));
@@ -72,6 +75,10 @@ pub fn tasks(
     };
     outdated.extend(known.iter().filter(is_void).map(|it| it.name.clone()));
     (tasks, outdated)
+}
+
+pub fn print(path: &Path) -> u64 {
+    xxhash_rust::xxh3::xxh3_64(files::start_of(path).as_bytes())
 }
 
 fn text(path: &Path) -> String {

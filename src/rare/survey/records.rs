@@ -13,6 +13,8 @@ pub struct Observation {
     /// The whole path of its first file, and its spectral window. It is known by these.
     pub(super) first: String,
     pub window: Option<String>,
+    /// A hash of that file's start, by which it is known when it has moved.
+    pub(super) print: u64,
     /// That file, from the folder that was surveyed.
     pub input: String,
     pub files: usize,

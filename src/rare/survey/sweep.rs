@@ -157,7 +157,14 @@ pub fn run(request: &Request, progress: &Progress) -> Result<Outcome> {
         let (digest, set_aside) = outcome.ok().unzip();
         scanned += usize::from(digest.is_some());
         marks_set_aside.extend(set_aside.flatten());
-        index.put(&Observation { reason, ..task.observation.clone() }, digest)?;
+        index.put(
+            &Observation {
+                reason,
+                print: naming::print(&task.paths[0]),
+                ..task.observation.clone()
+            },
+            digest,
+        )?;
     }
     share.is_finished = true;
     index.set_state(SHARE, &share)?;

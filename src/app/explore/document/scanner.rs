@@ -133,6 +133,10 @@ impl Scanner {
         self.preview.as_ref()?.first_look.get()
     }
 
+    pub fn shows_first_look(&self) -> bool {
+        self.preview.as_ref().and_then(|it| it.picture.key()).is_some_and(|key| key.1 == 0 && key.2)
+    }
+
     /// The first look's map, or the one that is being filled in, once scoring has begun.
     pub fn preview(&self) -> Option<&Picture> {
         self.preview.as_ref()?.picture.get()?.as_ref()

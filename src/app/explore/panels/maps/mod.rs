@@ -173,7 +173,9 @@ fn title(
         (Side::Image, _) => display::image_title(ui, document, picture, out),
         _ => {
             ui.strong(LogP.caption(source, view.plane).quantity).on_hover_text(ABOUT_LOG_P);
-            ui.weak(if document.scanner.preview().is_some() {
+            ui.weak(if document.scanner.shows_first_look() {
+                "a first look"
+            } else if document.scanner.preview().is_some() {
                 "scored so far"
             } else {
                 "lower is rarer"
