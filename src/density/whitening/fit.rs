@@ -57,24 +57,20 @@ impl Whitening {
 
     /// The same with no flow to follow, which needs only the leading directions of wide spectra.
     pub fn for_gaussian(rows: ArrayView2<f32>) -> Result<Self> {
-        let components = Components::of(rows)?;
+        if rows.ncols() <= WIDE {
+            return Self::plain(rows);
+        }
+        // Among fewer rows than features a rare one becomes a component, noise and all, and looks common.
+        let rows = thinned(rows);
+        let components = Components::of(Components::of(rows)?.bulk_of(rows)?.view())?;
         Ok(components.keeping(components.variances.len(), 1.0))
     }
 
     /// Evens out the noise, and sets its directions aside. It goes by the bulk of the rows, so that
     /// neither a rare family nor one wild value bends the axes.
     pub fn robust(rows: ArrayView2<f32>, progress: &Progress) -> Result<Self> {
-        let enough = if rows.ncols() > WIDE { WIDE_ROWS } else { 30_000.max(100 * rows.ncols()) };
-        let rows = rows.slice(s![..;(rows.nrows() / enough).max(1), ..]);
-        let bulk_by = |components: &Components| -> Result<Array2<f32>> {
-            progress.check()?;
-            let log_p =
-                components.keeping(components.signal, NOISE_ALLOWANCE).apply(rows).gaussian_log_p();
-            let is_bulk = outside_tail(&log_p, OUTLYING);
-            let bulk: Vec<_> = (0..rows.nrows()).filter(|&row| is_bulk[row]).collect();
-            let values = bulk.iter().flat_map(|&row| rows.row(row).to_vec());
-            Ok(Array2::from_shape_vec((bulk.len(), rows.ncols()), values.collect())?)
-        };
+        let rows = thinned(rows);
+        let bulk_by = |components: &Components| progress.check().and(components.bulk_of(rows));
         let linear = Components::of(bulk_by(&Components::of(rows)?)?.view())?;
         let bulk = bulk_by(&linear)?;
         let gain = (rows.ncols() > FEW_FEATURES).then(|| linear.gains(bulk.view()));
@@ -184,6 +180,15 @@ impl Components {
         Whitening { rotation, ..self.standard.clone() }
     }
 
+    /// The rows without those that fit worst.
+    fn bulk_of(&self, rows: ArrayView2<f32>) -> Result<Array2<f32>> {
+        let log_p = self.keeping(self.signal, NOISE_ALLOWANCE).apply(rows).gaussian_log_p();
+        let is_bulk = outside_tail(&log_p, OUTLYING);
+        let bulk: Vec<_> = (0..rows.nrows()).filter(|&row| is_bulk[row]).collect();
+        let values = bulk.iter().flat_map(|&row| rows.row(row).to_vec());
+        Ok(Array2::from_shape_vec((bulk.len(), rows.ncols()), values.collect())?)
+    }
+
     fn log_determinant(&self, variances: &[f64]) -> f32 {
         let terms = self
             .per_noise
@@ -204,6 +209,11 @@ impl Components {
         let gains = gains.iter().zip(negative);
         gains.map(|(&gain, negative)| if is_counts(gain, negative) { gain } else { 0.0 }).collect()
     }
+}
+
+fn thinned(rows: ArrayView2<f32>) -> ArrayView2<f32> {
+    let enough = if rows.ncols() > WIDE { WIDE_ROWS } else { 30_000.max(100 * rows.ncols()) };
+    rows.slice_move(s![..;(rows.nrows() / enough).max(1), ..])
 }
 
 fn column_means(rows: ArrayView2<f32>, term: impl Fn(f64, usize) -> f64) -> Vec<f64> {
