@@ -50,10 +50,9 @@
 //! ```
 
 mod error;
-mod look;
 mod rank;
 
-// These are public only for the program, its tests and its benchmarks, and change freely.
+// These are public only for the program, the Python binding, the tests and the benchmarks, and change freely.
 #[cfg(feature = "gui")]
 #[doc(hidden)]
 pub mod app;
@@ -73,6 +72,8 @@ pub mod figure;
 pub mod files;
 #[doc(hidden)]
 pub mod job;
+#[doc(hidden)]
+pub mod look;
 #[doc(hidden)]
 pub mod physics;
 #[doc(hidden)]
@@ -94,12 +95,12 @@ pub use features::Selection;
 pub use job::Progress;
 pub use rare::survey::{Request as SurveyRequest, Survey, run as survey};
 pub use rare::{
-    Change, Cut, Event, ModelSource, RarePixel, Replace, Run, ScanRequest, ScanSettings, Tail,
-    TailSettings, Target, Verdict, scan,
+    Change, Cut, Event, Flow, ModelSource, RarePixel, Replace, Run, ScanRequest, ScanSettings,
+    Tail, TailSettings, Target, Verdict, scan,
 };
 pub use screen::{
-    Class, Frame, Outcome, Request as ScreenRequest, Screening, Verdict as FrameVerdict,
-    run as screen,
+    Class, Frame, Judged, Outcome, Request as ScreenRequest, Screening, Verdict as FrameVerdict,
+    judge, run as screen,
 };
 
 /// The version recorded in everything that Sunsift writes.

@@ -60,6 +60,15 @@ struct Notice {
     is_fault: bool,
 }
 
+fn own_folder() -> PathBuf {
+    eframe::storage_dir("sunsift").unwrap_or_else(std::env::temp_dir)
+}
+
+/// Where the window keeps the runs that are not saved yet.
+pub fn drafts_folder() -> PathBuf {
+    own_folder().join(opening::DRAFTS)
+}
+
 /// Shows the window until the user closes it.
 pub fn run(paths: Vec<PathBuf>) -> Result<()> {
     let viewport = egui::ViewportBuilder::default()
@@ -69,9 +78,8 @@ pub fn run(paths: Vec<PathBuf>) -> Result<()> {
         .with_inner_size([1280.0, 720.0])
         .with_min_inner_size([1000.0, 600.0]);
     let options = eframe::NativeOptions { viewport, ..Default::default() };
-    let own_folder = eframe::storage_dir("sunsift").unwrap_or_else(std::env::temp_dir);
     let create = move |context: &eframe::CreationContext| -> Result<Box<dyn eframe::App>, _> {
-        Ok(Box::new(App::new(context, paths, own_folder)))
+        Ok(Box::new(App::new(context, paths, own_folder())))
     };
     eframe::run_native("sunsift", options, Box::new(create)).map_err(|cause| {
         let cause = cause.to_string();

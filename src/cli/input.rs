@@ -80,15 +80,6 @@ impl Input {
     /// Of several spectral windows, those that `ranges` touch are chosen.
     pub fn open(&self, ranges: &[WavelengthRange]) -> Result<Cube> {
         let options = OpenOptions { ranges: ranges.to_vec(), ..self.reading.options() };
-        let Some(number) = self.observation else { return data::open(&self.paths, &options) };
-        let all = data::choices(&self.paths)?.observations;
-        match all.get(number.get() - 1) {
-            Some(found) => data::open(&found.paths, &options),
-            None if number.get() == 1 => data::open(&self.paths, &options),
-            None => {
-                let count = all.len().max(1);
-                Err(Error::invalid(format!("there is no observation {number}, but only {count}.")))
-            }
-        }
+        data::open(&data::chosen(&self.paths, self.observation.map(usize::from))?, &options)
     }
 }

@@ -31,12 +31,12 @@ pub fn completions(Completions { shell }: Completions) -> anyhow::Result<()> {
     terminal::print(&[String::from_utf8(script)?])
 }
 
-pub fn add_to_desktop(Desktop { into, overwrite }: Desktop) -> anyhow::Result<()> {
+pub fn add_to_desktop(Desktop { into, overwrite }: Desktop, program: &Path) -> anyhow::Result<()> {
     let stated = std::env::var_os("XDG_DATA_HOME").map(PathBuf::from);
     let usual = || Some(std::env::home_dir()?.join(".local/share"));
     let folder = into.or(stated.filter(|path| path.is_absolute())).or_else(usual);
     let folder = folder.ok_or_else(|| Error::invalid("there is no home folder. Pass --into."))?;
-    let entry = desktop_entry(&std::env::current_exe()?)?;
+    let entry = desktop_entry(program)?;
     let [entry_path, icon_path] =
         ["applications/sunsift.desktop", "icons/hicolor/scalable/apps/sunsift.svg"]
             .map(|name| folder.join(name));

@@ -11,12 +11,13 @@ mod input;
 mod install;
 mod measure;
 mod merge;
+pub mod program;
 mod scan;
 mod screen;
 mod sensitivity;
 mod terminal;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Parser, Subcommand};
 
@@ -82,7 +83,7 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(self) -> anyhow::Result<()> {
+    fn run(self, program: &Path) -> anyhow::Result<()> {
         match self {
             Self::Info(arguments) => info::run(&arguments),
             Self::Scan(arguments) => scan::run(*arguments),
@@ -104,7 +105,7 @@ impl Command {
             Self::Methods(arguments) => export::methods(arguments),
             Self::Demo(demo) => demo.run(),
             Self::Completions(arguments) => install::completions(arguments),
-            Self::AddToDesktop(arguments) => install::add_to_desktop(arguments),
+            Self::AddToDesktop(arguments) => install::add_to_desktop(arguments, program),
         }
     }
 }

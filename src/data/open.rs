@@ -6,10 +6,9 @@ use std::sync::Arc;
 use ndarray::ArrayD;
 
 use super::array::watched::Watched;
-use super::formats::fits::Header;
-use super::formats::{Format, Variable};
+use super::formats::Variable;
 use super::gather::{Found, Inputs, MAX_OPEN_FILES};
-use super::input::Input;
+use super::held::{Description, Held};
 use super::instruments::{Observation, Window};
 use super::plain::{self, variables};
 use super::wavelength_list::List;
@@ -17,7 +16,7 @@ use super::{AxisOrder, Cube, Doubt, OpenOptions, Sky, Times, Wavelengths, limits
 use crate::{Error, Remedy, Result};
 
 /// What a cube that has no file is called.
-const IN_MEMORY: &str = "array in memory";
+pub const IN_MEMORY: &str = "array in memory";
 
 /// What there is to choose from in opening some files.
 #[derive(Clone, Debug, Default)]
@@ -32,9 +31,19 @@ pub struct Choices {
 
 /// Opens a file, several files or a folder as one cube.
 pub fn open(paths: &[PathBuf], options: &OpenOptions) -> Result<Cube> {
+    open_described(paths, options, Description::default())
+}
+
+/// The same with more than its files say.
+pub fn open_described(
+    paths: &[PathBuf],
+    options: &OpenOptions,
+    description: Description,
+) -> Result<Cube> {
     let inputs = Inputs::gather(paths)?;
     let path = inputs.path.clone();
-    let mut cube = open_unnamed(inputs, options).map_err(|error| error.in_file(path))?;
+    let mut cube =
+        open_unnamed(inputs, options, description).map_err(|error| error.in_file(path))?;
     // More are kept closed, and each is checked as it is opened again.
     if cube.files.len() <= MAX_OPEN_FILES {
         cube.variable.array = Arc::new(Watched::new(cube.variable.array, &cube.files));
@@ -50,35 +59,39 @@ impl Cube {
         axes: AxisOrder,
         angstrom: Option<Vec<f64>>,
     ) -> Result<Self> {
-        if values.is_empty() {
-            return Err(Error::invalid("the array is empty."));
-        }
-        let (path, header) = (PathBuf::from(IN_MEMORY), Header::default());
-        let variable =
-            Variable { name: IN_MEMORY.to_owned(), number: 0, header, array: Arc::new(values) };
-        let file = Input {
-            path: path.clone(),
-            format: Format::Npy,
-            primary: Header::default(),
-            variables: vec![variable],
-            tables: Vec::new(),
-        };
-        let inputs = Inputs {
-            path,
-            files: vec![file],
-            instrument: None,
-            wavelength_file: None,
-            notes: Vec::new(),
-        };
+        let held = Held { array: Arc::new(values), cards: String::new() };
         let options = OpenOptions { axes: Some(axes), ..OpenOptions::default() };
-        let mut cube = Self { files: Vec::new(), ..open_unnamed(inputs, &options)? };
-        if let Some(wavelengths) = angstrom.map(Wavelengths::angstrom) {
-            if let Some(fault) = fault_of(&wavelengths, cube.extent().wavelengths) {
-                return Err(Error::invalid(format!("the wavelengths can't be used: {fault}.")));
-            }
-            cube.wavelengths = wavelengths;
+        Self::from_held(held, Description { angstrom, ..Description::default() }, &options)
+    }
+
+    /// The same of an array that is read in parts.
+    pub fn from_held(held: Held, description: Description, options: &OpenOptions) -> Result<Self> {
+        let (path, files) = (IN_MEMORY.into(), vec![held.named(IN_MEMORY)?]);
+        let inputs =
+            Inputs { path, files, instrument: None, wavelength_file: None, notes: Vec::new() };
+        Ok(Self { files: Vec::new(), ..open_unnamed(inputs, options, description)? })
+    }
+
+    /// The same of images with their headers, which are put in order and aligned as their files would be.
+    pub fn from_images(images: Vec<Held>, options: &OpenOptions) -> Result<Self> {
+        let named = |(index, image): (usize, Held)| image.named(&format!("image {index}"));
+        let images = images.into_iter().enumerate().map(named).collect::<Result<_>>()?;
+        let inputs = Inputs::of_images(IN_MEMORY.into(), images)?;
+        Ok(Self { files: Vec::new(), ..open_unnamed(inputs, options, Description::default())? })
+    }
+}
+
+/// What to open for the observation with this number, counted from 1, if one is named.
+pub fn chosen(paths: &[PathBuf], number: Option<usize>) -> Result<Vec<PathBuf>> {
+    let Some(number) = number else { return Ok(paths.to_vec()) };
+    let all = choices(paths)?.observations;
+    match all.get(number.wrapping_sub(1)) {
+        Some(found) => Ok(found.paths.clone()),
+        None if number == 1 => Ok(paths.to_vec()),
+        None => {
+            let count = all.len().max(1);
+            Err(Error::invalid(format!("there is no observation {number}, but only {count}.")))
         }
-        Ok(cube)
     }
 }
 
@@ -95,7 +108,11 @@ pub fn choices(paths: &[PathBuf]) -> Result<Choices> {
     Ok(Choices { arrays, ..Choices::default() })
 }
 
-fn open_unnamed(inputs: Inputs, options: &OpenOptions) -> Result<Cube> {
+fn open_unnamed(
+    inputs: Inputs,
+    options: &OpenOptions,
+    mut description: Description,
+) -> Result<Cube> {
     let Inputs { path, files, instrument, wavelength_file, mut notes } = inputs;
     let first = &files[0];
     let beside = wavelength_file.filter(|_| options.wavelengths.is_none());
@@ -104,6 +121,9 @@ fn open_unnamed(inputs: Inputs, options: &OpenOptions) -> Result<Cube> {
         (None, Some(file)) => vec![List::from_file(file)?],
         (None, None) => Vec::new(),
     };
+    let is_given = options.wavelengths.is_some() || description.angstrom.is_some();
+    let described = |angstrom| List { source: "the list".to_owned(), angstrom, doubt: None };
+    lists.splice(..0, description.angstrom.take().map(described));
     let mut observation = match instrument {
         Some(instrument) => {
             let listed = lists.first().map(|list| list.angstrom.len());
@@ -111,6 +131,7 @@ fn open_unnamed(inputs: Inputs, options: &OpenOptions) -> Result<Cube> {
         }
         None => plain::read(first, options, &mut lists)?,
     };
+    description.apply(&mut observation);
     notes.append(&mut observation.notes);
     let Observation {
         variable, axes, wavelengths, sky, times, unit, channel_names, doubts, ..
@@ -136,7 +157,7 @@ fn open_unnamed(inputs: Inputs, options: &OpenOptions) -> Result<Cube> {
     if let Some(size) = options.pixel_size {
         cube.sky = Some(Sky::with_pixel_size(cube.sky.take(), size, cube.extent()));
     }
-    cube.wavelengths = find_wavelengths(&mut cube, wavelengths, lists)?;
+    cube.wavelengths = find_wavelengths(&mut cube, wavelengths, lists, is_given)?;
     if cube.wavelengths.are_offsets() {
         let text = "The wavelength axis holds offsets, so there are no velocities.";
         cube.doubts.push(Doubt::new(text, Remedy::GiveWavelengths));
@@ -206,6 +227,7 @@ fn find_wavelengths(
     cube: &mut Cube,
     stated: Option<Wavelengths>,
     lists: Vec<List>,
+    is_given: bool,
 ) -> Result<Wavelengths> {
     let (count, dispersion) = (cube.extent().wavelengths, cube.options.dispersion);
     let listed = lists.into_iter().map(|List { source, angstrom, doubt }| {
@@ -222,7 +244,7 @@ fn find_wavelengths(
             return Ok(wavelengths);
         };
         let message = format!("wavelengths in {source} can't be used: {fault}.");
-        if cube.options.wavelengths.is_some() {
+        if is_given {
             let shape = shape_text(cube.variable.array.shape());
             return Err(Error::invalid(format!("the {message} The array is {shape}.")));
         }

@@ -1,11 +1,12 @@
 //! Writing files so that a crash leaves the old content or the new, never a mixture.
 
+pub mod database;
 mod lock;
 mod versioned;
 
 use std::borrow::Cow;
 use std::fs::{self, File};
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, UNIX_EPOCH};
 
@@ -105,8 +106,25 @@ fn is_abandoned_scratch(entry: &fs::DirEntry) -> bool {
 
 /// Renames a finished file, once its content is on the disk.
 pub fn move_into_place(finished: &Path, path: &Path) -> Result<()> {
-    File::options().write(true).open(finished).and_then(|file| file.sync_all()).at(path)?;
+    File::options().write(true).open(finished).and_then(|file| sync(&file)).at(path)?;
     fs::rename(finished, path).at(path)
+}
+
+/// Returns once the content is as safe as its file system can make it.
+pub fn sync(file: &File) -> io::Result<()> {
+    let full = file.sync_all();
+    // On macOS that is a full sync, which SMB shares refuse.
+    #[cfg(unix)]
+    {
+        use rustix::io::Errno;
+        let refusals = [Errno::NOTSUP, Errno::OPNOTSUPP, Errno::NOTTY, Errno::INVAL, Errno::NOSYS];
+        let cause = full.as_ref().err().and_then(Errno::from_io_error);
+        if cause.is_some_and(|cause| refusals.contains(&cause)) {
+            let plain = rustix::fs::fsync(file).err().filter(|cause| !refusals.contains(cause));
+            return plain.map_or(Ok(()), |cause| Err(cause.into()));
+        }
+    }
+    full
 }
 
 /// The folder that holds `path`, which is `.` for a bare name.

@@ -1,6 +1,7 @@
 //! The rare-events job: cube → sample → fit → score → tail → events → families, and its run folder.
 
 mod analysis;
+mod flow;
 mod reports;
 mod run;
 mod scan;
@@ -8,6 +9,7 @@ pub mod survey;
 mod tail;
 
 pub use analysis::{Explanation, QuietArea, QuietSun, Reference, Typical, most_like};
+pub use flow::Flow;
 pub use reports::{
     BACKGROUNDS, Brightness, Chosen, Comparison, Curve, ExportSettings, Exported, Finding, Found,
     MAX_COMPARED, NEAR_FACTOR, Overlap, STRENGTHS_PERCENT, Sensitivity, check_folder_name,
@@ -15,7 +17,8 @@ pub use reports::{
 };
 pub use run::{
     Draft, Excerpt, FIGURES_FILE, FirstLook, ImageAt, Input, Merge, Replace, Run, ScanRequest,
-    Scanned, Scored, VIEW_FILE, Workspace, check_output, is_run_folder, rewrite, scan,
+    Scanned, Scored, TABLES, VIEW_FILE, Workspace, check_output, is_run_folder, rewrite, scan,
+    tables,
 };
 pub use scan::{
     BEYOND_CHANCE, Filling, LogPMap, Model, ModelSource, Scan, ScanSettings, SearchView, Seconds,

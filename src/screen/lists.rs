@@ -10,7 +10,8 @@ use super::store::{self, FRAMES_FILE, KEEP_FILE, MODEL_FILE, REJECT_FILE};
 use crate::{Result, files};
 
 pub fn write_all(catalogue: &Catalogue, model: &Model, folder: &Path) -> Result<()> {
-    write_frames(catalogue, model, &folder.join(FRAMES_FILE))?;
+    let (header, rows) = frames(catalogue, model);
+    table::write_csv(&folder.join(FRAMES_FILE), header, rows)?;
     write(catalogue, model, List::Keep, &folder.join(KEEP_FILE))?;
     write(catalogue, model, List::Reject, &folder.join(REJECT_FILE)).map(drop)
 }
@@ -33,7 +34,10 @@ pub fn write_paths<'a>(frames: impl Iterator<Item = &'a Frame>, path: &Path) -> 
     Ok(lines.len())
 }
 
-fn write_frames(catalogue: &Catalogue, model: &Model, path: &Path) -> Result<()> {
+pub fn frames(
+    catalogue: &Catalogue,
+    model: &Model,
+) -> (Vec<String>, impl Iterator<Item = Vec<String>>) {
     let header = [
         "file",
         "site",
@@ -66,7 +70,7 @@ fn write_frames(catalogue: &Catalogue, model: &Model, path: &Path) -> Result<()>
         ];
         Vec::from_iter(said.into_iter().chain(measures(frame)))
     };
-    table::write_csv(path, header, catalogue.by_name().map(row))
+    (header.collect(), catalogue.by_name().map(row))
 }
 
 pub fn quality_text(frame: &Frame) -> String {

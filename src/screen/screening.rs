@@ -153,6 +153,17 @@ impl Screening {
             .max_by_key(|other| other.time)
     }
 
+    /// The header and the rows of `frames.csv`.
+    pub fn table(&self) -> (Vec<String>, impl Iterator<Item = Vec<String>>) {
+        lists::frames(&self.catalogue, &self.model)
+    }
+
+    /// The images in `keep.txt`.
+    pub fn kept(&self) -> Vec<PathBuf> {
+        let is_kept = |frame: &&Frame| frame.list(self.thresholds()) == Some(List::Keep);
+        self.catalogue.by_name().filter(is_kept).map(|frame| self.path(frame)).collect()
+    }
+
     pub fn tally(&self) -> Tally {
         Tally::of(&self.catalogue, self.thresholds())
     }

@@ -1,6 +1,9 @@
 //! Picks a different entry of a small table for each lane, in one instruction.
 
-#![expect(unsafe_code, reason = "pulp has no portable permutation")]
+#![cfg_attr(
+    target_arch = "x86_64",
+    expect(unsafe_code, reason = "pulp has no portable permutation")
+)]
 
 use pulp::{Arch, Simd};
 

@@ -1,6 +1,9 @@
 //! Transposes in square blocks of vectors, each in its registers.
 
-#![expect(unsafe_code, reason = "pulp has no portable permutation")]
+#![cfg_attr(
+    target_arch = "x86_64",
+    expect(unsafe_code, reason = "pulp has no portable permutation")
+)]
 
 use pulp::Simd;
 

@@ -137,7 +137,7 @@ fn a_damaged_model_is_refused_or_still_scores() {
         let (mut bytes, place) = (whole.clone(), (share.powi(3) * whole.len() as f32) as usize);
         bytes[place] = byte;
         desk.write("damaged", &bytes);
-        match Run::scan_in_passing(cube.clone(), settings.clone(), &Default::default()) {
+        match Run::scan_in_passing(cube.clone(), settings.clone(), Default::default(), &Default::default()) {
             Ok(run) => prop_assert_eq!(run.scan.map.scored(), 31 * 43),
             Err(error) => prop_assert!(error.to_string().contains("damaged"), "{}", error),
         }

@@ -101,7 +101,12 @@ fn power_finds_an_oscillation_only_in_its_band() {
     for (band, is_found) in [("power:1min..2min", true), ("power:20s..40s", false)] {
         let selection = Selection { kind: band.parse().ok(), ..Default::default() };
         let settings = sunsift::rare::ScanSettings { selection, ..Default::default() };
-        let run = sunsift::rare::Run::scan_in_passing(cube.clone(), settings, &Default::default());
+        let run = sunsift::rare::Run::scan_in_passing(
+            cube.clone(),
+            settings,
+            Default::default(),
+            &Default::default(),
+        );
         let map = &run.as_ref().unwrap().scan.map;
         assert_eq!((map.extent.frames, map.scored()), (1, 26 * 33));
         assert_eq!(

@@ -8,6 +8,7 @@ mod densities;
 mod events;
 mod faults;
 mod features;
+mod file_systems;
 mod gpu;
 mod hinode;
 mod inputs;

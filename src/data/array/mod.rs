@@ -44,6 +44,26 @@ impl StoredArray for ArrayD<f32> {
     }
 }
 
+/// Boxes of at most `most` values that make up an array, in the order in which it is stored.
+pub fn pieces(array: &dyn StoredArray, most: usize) -> Vec<Vec<Range<usize>>> {
+    let (shape, mut room) = (array.shape(), most);
+    let mut fastest_first = Vec::from_iter(0..shape.len());
+    if !array.is_fortran_order() {
+        fastest_first.reverse();
+    }
+    fastest_first.into_iter().fold(vec![vec![0..0; shape.len()]], |boxes, axis| {
+        let step = shape[axis].min(room).max(1);
+        room /= step;
+        let from = |start: usize| {
+            boxes.iter().cloned().map(move |mut ranges| {
+                ranges[axis] = start..shape[axis].min(start + step);
+                ranges
+            })
+        };
+        (0..shape[axis]).step_by(step).flat_map(from).collect()
+    })
+}
+
 /// Number of elements of a shape that a header claims, or `None` if it overflows.
 pub fn element_count(shape: &[usize]) -> Option<u64> {
     shape.iter().try_fold(1u64, |count, &length| count.checked_mul(length as u64))

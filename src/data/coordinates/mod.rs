@@ -5,6 +5,7 @@ pub mod grid_cards;
 pub mod header_axis;
 mod projection;
 pub mod rotation;
+pub mod sampled;
 pub mod sky;
 mod spectral;
 pub mod surface;

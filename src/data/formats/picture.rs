@@ -7,7 +7,7 @@ use image::metadata::Orientation;
 use image::{
     DynamicImage, GrayImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits, RgbImage,
 };
-use ndarray::Axis;
+use ndarray::{Array2, Axis};
 use serde::{Deserialize, Serialize};
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::errors::DecodeErrors;
@@ -17,6 +17,7 @@ use zune_jpeg::zune_core::options::DecoderOptions;
 
 use super::Format;
 use super::fits::Header;
+use crate::data::StoredArray;
 use crate::error::AtPath;
 use crate::{Error, Result};
 
@@ -83,6 +84,29 @@ impl Picture {
             _ => decode(&std::fs::read(path).at(path)?),
         }
         .map_err(|error| error.in_file(path))
+    }
+
+    /// The array's first row is its top. Colour, on a last axis, is turned to grey.
+    pub fn of_array(array: &dyn StoredArray, has_8_bits: bool) -> Result<Self> {
+        let (&[height, width] | &[height, width, 1 | 3 | 4]) = array.shape() else {
+            let shape = crate::data::shape_text(array.shape());
+            return Err(Error::invalid(format!(
+                "the array is {shape}, which is no single picture."
+            )));
+        };
+        check_size(width, height)?;
+        let values = array.read_all()?;
+        let colours = values.to_shape((height, width, values.len() / (height * width)))?;
+        let values: Array2<f32> = colours.map_axis(Axis(2), |it| {
+            known(if it.len() == 1 { it[0] } else { grey([it[0], it[1], it[2]]) })
+        });
+        let (storage, samples) = match has_8_bits {
+            true => {
+                (Storage::Png8, Samples::Bytes(values.iter().map(|it| it.round() as u8).collect()))
+            }
+            false => (Storage::Fits, Samples::Floats(values.into_iter().collect())),
+        };
+        Ok(Self { width, height, storage, samples, header: Header::default() })
     }
 }
 

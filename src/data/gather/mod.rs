@@ -68,6 +68,17 @@ impl Inputs {
         })
     }
 
+    /// Of images in memory, each of which stands for a file.
+    pub fn of_images(path: PathBuf, images: Vec<Input>) -> Result<Self> {
+        let (groups, _) = observations(images);
+        let [Group { instrument, files, .. }] = groups.try_into().map_err(|all: Vec<Group>| {
+            let names = all.iter().take(MOST_NAMED).map(|it| it.found(&path, None));
+            let names = Vec::from_iter(names.map(|it| format!("{} ({})", it.name, it.about)));
+            Error::invalid(format!("the images are not of one observation: {}.", names.join("; ")))
+        })?;
+        Ok(Self { path, files, instrument, wavelength_file: None, notes: Vec::new() })
+    }
+
     /// The one observation, or else all that there are to choose from.
     pub fn find(paths: &[PathBuf]) -> Result<Result<Self, Vec<Found>>> {
         let path = common_place(paths)?;

@@ -96,38 +96,44 @@ impl Area {
 impl Mask {
     /// An array that is 1 where to look, or DS9 regions.
     pub fn read(path: &Path, cube: &Cube) -> Result<Self> {
-        let Extent { frames, height, width, .. } = cube.extent();
-        let mut mask =
-            Self { name: files::name(path), shape: [1, height, width], edges: Vec::new() };
-        if ds9::is_region_file(path) {
+        let (Extent { height, width, .. }, name) = (cube.extent(), files::name(path));
+        let mask = if ds9::is_region_file(path) {
+            let mut mask = Self { name, shape: [1, height, width], edges: Vec::new() };
             mask.extend(0, ds9::read(path, [height, width])?);
+            mask.finished()
         } else {
             let open = |axes: &str| {
                 let options = OpenOptions { axes: axes.parse().ok(), ..OpenOptions::default() };
                 data::open(&[path.to_owned()], &options)
             };
-            let array = open("t,y,x").or_else(|_| open("y,x"))?;
-            mask.shape = Tile::whole(array.extent()).shape;
-            if mask.shape[1..] != [height, width] || ![1, frames].contains(&mask.shape[0]) {
-                let [t, y, x] = mask.shape;
-                let cause = format!(
-                    "this mask is t {t} × y {y} × x {x}, and the map t {frames} × y {height} × x {width}."
-                );
-                return Err(Error::file(path, cause));
-            }
-            for t in 0..mask.shape[0] {
-                mask.extend(t, array.plane(t, 0, 0)?.into_iter().map(|value| value >= 0.5));
-            }
+            Self::of(name, &open("t,y,x").or_else(|_| open("y,x"))?, cube)
+        };
+        mask.map_err(|error| error.in_file(path))
+    }
+
+    /// From an array that is 1 where to look.
+    pub fn of(name: String, array: &Cube, cube: &Cube) -> Result<Self> {
+        let Extent { frames, height, width, .. } = cube.extent();
+        let shape @ [t, y, x] = Tile::whole(array.extent()).shape;
+        if [y, x] != [height, width] || ![1, frames].contains(&t) {
+            return Err(Error::invalid(format!(
+                "this mask is t {t} × y {y} × x {x}, and the map t {frames} × y {height} × x {width}."
+            )));
         }
-        mask.edges
-            .extend((mask.edges.len() % 2 == 1).then(|| mask.shape.iter().product::<usize>()));
-        if mask.edges.is_empty() {
-            return Err(Error::file(
-                path,
-                "this mask takes in no pixel. It must be 1 where to look.",
-            ));
+        let mut mask = Self { name, shape, edges: Vec::new() };
+        for t in 0..t {
+            mask.extend(t, array.plane(t, 0, 0)?.into_iter().map(|value| value >= 0.5));
         }
-        Ok(mask)
+        mask.finished()
+    }
+
+    fn finished(mut self) -> Result<Self> {
+        self.edges
+            .extend((self.edges.len() % 2 == 1).then(|| self.shape.iter().product::<usize>()));
+        if self.edges.is_empty() {
+            return Err(Error::invalid("this mask takes in no pixel. It must be 1 where to look."));
+        }
+        Ok(self)
     }
 
     fn extend(&mut self, t: usize, frame: impl IntoIterator<Item = bool>) {

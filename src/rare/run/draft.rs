@@ -41,14 +41,7 @@ impl Draft {
         fs::create_dir_all(drafts).at(drafts)?;
         forget_unfinished(drafts);
         let reading = serde_json::json!([absolute(&cube.path)?, cube.resolved_options()]);
-        let stem = cube.path.file_prefix().unwrap_or_default().to_string_lossy();
-        let stem: String = stem.chars().take(40).collect();
-        let folder = |slot: usize| {
-            drafts.join(format!(
-                "{stem}-unsaved-{:08x}",
-                xxh3_64(format!("{reading}{slot}").as_bytes()) as u32
-            ))
-        };
+        let folder = |slot: usize| drafts.join(name(cube, &format!("{reading}{slot}")));
         let mut folders = Vec::from_iter((0..SLOTS).map(folder));
         folders.sort_by_cached_key(|folder| !folder.exists());
         for folder in folders {
@@ -63,6 +56,12 @@ impl Draft {
             progress.check()?;
         }
         Err(Error::file(drafts, "it holds too many unsaved scans of this input. Delete some."))
+    }
+
+    /// Leaves a copy of a run in `drafts`, for a window to take up. Returns its folder.
+    pub fn leave(drafts: &Path, run: &Run, progress: &Progress) -> Result<PathBuf> {
+        let folder = drafts.join(name(&run.cube, &run.scan.map.checksum));
+        run.clone().save_as(&folder, Replace::SameData, progress).map(|_| folder)
     }
 
     /// The one in this folder, unless another window has it.
@@ -135,6 +134,11 @@ impl Drop for Draft {
         // An empty file that is left does no harm.
         fs::remove_file(self.folder.with_added_extension("lock")).ok();
     }
+}
+
+fn name(cube: &Cube, key: &str) -> String {
+    let stem = cube.path.file_prefix().unwrap_or_default().to_string_lossy();
+    format!("{stem:.40}-unsaved-{:08x}", xxh3_64(key.as_bytes()) as u32)
 }
 
 fn folders_in(drafts: &Path) -> impl Iterator<Item = PathBuf> {

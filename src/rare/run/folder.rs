@@ -51,9 +51,9 @@ pub struct Locked<'a> {
 impl<'a> Locked<'a> {
     /// Waits its turn, and completes a replacement that was cut short.
     pub fn new(folder: &'a Path) -> Result<Self> {
-        // Opening a pipe would wait for ever.
-        let locked =
-            Self { folder, _lock: folder.is_dir().then(|| Lock::in_turn(folder).ok()).flatten() };
+        // A run that can't be written is read without one.
+        let lock = Lock::in_passing(&folder.join(format!("{}lock", files::SCRATCH_PREFIX)));
+        let locked = Self { folder, _lock: lock.ok() };
         locked.settle().map_err(|error| unwritten(folder, error)).map(|_| locked)
     }
 
@@ -75,7 +75,7 @@ impl<'a> Locked<'a> {
             }
             for entry in fs::read_dir(&new).at(&new)? {
                 let file = entry.and_then(|entry| File::options().write(true).open(entry.path()));
-                file.and_then(|file| file.sync_all()).at(&new)?;
+                file.and_then(|file| files::sync(&file)).at(&new)?;
             }
             fs::rename(&new, self.folder.join(ARRIVING)).at(&new)
         };

@@ -204,7 +204,7 @@ pub fn seems_of(run: &Run, cube: &Cube, progress: &Progress) -> Result<bool> {
 
 fn without_cube(run: &Run, path: &Path, input: Input) -> Result<Run> {
     let lack = Error::NoInput { path: path.to_owned(), has_changed: input.reads_differently() };
-    let header = run.scan.map.file.image.header().clone();
+    let header = run.scan.map.header().clone();
     let cube = run.record.cube.stand_in(path, &run.scan.model, header, lack)?;
     let cube = Cube { times: run.cube.times.clone(), ..cube };
     Ok(Run { cube: Arc::new(cube), input, ..run.clone() })

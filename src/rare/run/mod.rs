@@ -12,7 +12,7 @@ mod merge;
 mod reading;
 mod record;
 mod store;
-pub(super) mod tables;
+pub mod tables;
 mod workspace;
 
 use std::path::{Path, PathBuf};
@@ -24,7 +24,7 @@ pub use self::draft::Draft;
 pub use self::excerpt::{Excerpt, ImageAt};
 pub use self::first_look::FirstLook;
 use self::folder::Locked;
-pub use self::folder::{FIGURES_FILE, RECORD, VIEW_FILE, is_run_folder, rewrite};
+pub use self::folder::{FIGURES_FILE, RECORD, TABLES, VIEW_FILE, is_run_folder, rewrite};
 pub use self::input::Input;
 pub use self::merge::Merge;
 use self::record::Record;
@@ -119,10 +119,11 @@ impl Run {
     pub fn scan_in_passing(
         cube: Arc<Cube>,
         settings: ScanSettings,
+        tail: TailSettings,
         progress: &Progress,
     ) -> Result<Self> {
         let scratch = files::scratch_in(&std::env::temp_dir())?;
-        let request = ScanRequest { settings, ..ScanRequest::to(scratch.path().join("run")) };
+        let request = ScanRequest { settings, tail, ..ScanRequest::to(scratch.path().join("run")) };
         Ok(Self::scan(cube, &request, &Filling::default(), progress)?.run)
     }
 

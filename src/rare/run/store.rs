@@ -72,7 +72,7 @@ pub fn read(locked: &Locked, progress: &Progress) -> Result<(Run, Option<Error>)
         return Err(Error::file(folder.join(MAP), cause));
     }
     let lack = Error::NoInput { path: record.input().to_owned(), has_changed: false };
-    let cube = record.cube.stand_in(record.input(), &model, map.file.image.header().clone(), lack);
+    let cube = record.cube.stand_in(record.input(), &model, map.header().clone(), lack);
     let mut cube = cube.map_err(|error| error.in_file(folder.join(RECORD)))?;
     let (scan, settings) = (record.scan(&cube, model, map), record.settings.tail);
 

@@ -19,7 +19,7 @@ use crate::error::AtPath;
 use crate::features::{Features, Tile};
 use crate::files::{Lock, Versioned};
 use crate::job::{Progress, Shard};
-use crate::rare::scan::checksum::{Stamp, fingerprint};
+use crate::rare::scan::checksum::{Stamp, fingerprint, of_values};
 use crate::rare::scan::map_file::MapFile;
 use crate::rare::scan::{Filling, Model, ModelSource, Scan, ScanSettings, scoring};
 use crate::rare::tail::TailSettings;
@@ -185,7 +185,7 @@ impl Workspace {
             let cause = format!("{pixels} pixels are over {MAX_PIXELS}.");
             return Err(Error::file(&cube.path, cause).with(Remedy::CorrectAxes));
         }
-        let recipe = recipe(cube, settings)?;
+        let recipe = recipe(cube, settings, progress)?;
         let resumed = self.resume(cube, settings, &recipe, progress)?;
         let mut is_resumed = resumed.is_some();
         let mut scan = match resumed {
@@ -344,7 +344,7 @@ pub(super) fn area_of(shard: Shard, cube: &Cube, features: &Features) -> Tile {
     whole.with_range(axis, shard.range(whole.shape[axis]))
 }
 
-fn recipe(cube: &Cube, settings: &ScanSettings) -> Result<String> {
+fn recipe(cube: &Cube, settings: &ScanSettings, progress: &Progress) -> Result<String> {
     let path = settings.model.path().filter(|path| path.is_file());
     let stamp =
         path.map(|path| Stamp::take(&[path.to_owned()], &Progress::default())).transpose()?;
@@ -357,7 +357,8 @@ fn recipe(cube: &Cube, settings: &ScanSettings) -> Result<String> {
     let reading =
         (cube.path.file_name().map(|name| name.to_string_lossy()), cube.resolved_options());
     // Files have their stamp.
-    let values = cube.files.is_empty().then(|| fingerprint(cube)).transpose()?;
+    let values =
+        cube.files.is_empty().then(|| of_values(&*cube.variable.array, progress)).transpose()?;
     let settings = settings.clone().with_usual_kind(cube);
     let search = (&settings.selection, &settings.views, &settings.area, &settings.train_on);
     let parts = (crate::VERSION, values, reading, &cube.wavelengths.values, search, model);

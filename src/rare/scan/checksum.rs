@@ -1,6 +1,7 @@
 //! Tells whether a scan's input files still hold what they held.
 
 use std::fs::File;
+use std::ops::Range;
 use std::path::PathBuf;
 
 use positioned_io::ReadAt;
@@ -8,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::Result;
-use crate::data::Cube;
+use crate::data::{Cube, StoredArray, pieces};
 use crate::error::AtPath;
 use crate::files::times;
 use crate::job::Progress;
@@ -16,6 +17,7 @@ use crate::job::Progress;
 /// Of larger inputs, this much is read, in pieces from all through them.
 const MAX_READ_BYTES: u64 = 1 << 30;
 const PIECE_BYTES: u64 = 256 << 10;
+const PIECE_VALUES: usize = 1 << 17;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Stamp {
@@ -61,17 +63,32 @@ impl Stamp {
     }
 }
 
-/// Hashes the sizes of up to 16 of a cube's files, and 32 pieces of each; or, if it has none, all its
-/// values.
+/// Hashes all of an array in memory.
+pub fn of_values(array: &dyn StoredArray, progress: &Progress) -> Result<String> {
+    let (pieces, mut hash) = (pieces(array, PIECE_VALUES), Xxh3::new());
+    progress.begin("Checking the input", pieces.len())?;
+    for piece in pieces {
+        feed(&mut hash, array, &piece)?;
+        progress.advance(1)?;
+    }
+    Ok(format!("{:016x}", hash.digest()))
+}
+
+fn feed(hash: &mut Xxh3, array: &dyn StoredArray, piece: &[Range<usize>]) -> Result<()> {
+    let (values, _) = array.read(piece)?.into_raw_vec_and_offset();
+    hash.update(bytemuck::cast_slice(&values));
+    Ok(())
+}
+
+/// Hashes the sizes of up to 16 of a cube's files, and 32 pieces of each; or, if it has none, 32 pieces
+/// of its values.
 pub fn fingerprint(cube: &Cube) -> Result<String> {
-    let (paths, array) = (&cube.files, &cube.variable.array);
+    let (paths, array) = (&cube.files, &*cube.variable.array);
     let mut hash = Xxh3::with_seed(paths.len() as u64);
     if paths.is_empty() {
-        let mut ranges = Vec::from_iter(array.shape().iter().map(|&length| 0..length));
-        for step in ranges[0].clone() {
-            ranges[0] = step..step + 1;
-            hash.update(bytemuck::cast_slice(&Vec::from_iter(array.read(&ranges)?)));
-        }
+        let pieces = pieces(array, PIECE_VALUES);
+        let mut some = pieces.iter().step_by(pieces.len().div_ceil(32).max(1));
+        some.try_for_each(|piece| feed(&mut hash, array, piece))?;
     }
     for path in paths.iter().step_by(paths.len().div_ceil(16).max(1)) {
         let (file, size) = (File::open(path).at(path)?, path.metadata().at(path)?.len());

@@ -9,6 +9,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::map_file::MapFile;
 use super::ranking::{Lowest, Ranked, Ranker, Ranking};
+use crate::data::formats::fits::Header;
 use crate::data::{Extent, Pixel};
 use crate::features::Tile;
 use crate::job::Progress;
@@ -85,6 +86,15 @@ impl LogPMap {
     /// In (y, x) order.
     pub fn frame(&self, t: usize) -> Result<Vec<f32>> {
         self.file.read(Tile::whole(self.extent).in_frame(t))
+    }
+
+    /// That of its FITS file.
+    pub fn header(&self) -> &Header {
+        self.file.image.header()
+    }
+
+    pub fn header_text(&self) -> Result<String> {
+        self.file.image.header_text()
     }
 
     /// The lowest and the highest value of each frame; NaN for a frame with none.

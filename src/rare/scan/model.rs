@@ -1,16 +1,13 @@
 //! A fitted density with the features that it takes, and its safetensors file.
 
-use std::collections::HashMap;
 use std::path::Path;
 
-use safetensors::tensor::TensorView;
-use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
 
 use super::views::OtherViews;
 use crate::data::formats::Format;
 use crate::data::{Cube, Extent, Times};
-use crate::density::{Density, Departures, Method, Tensor, Tensors};
+use crate::density::{Density, Departures, Method, Tensors};
 use crate::error::AtPath;
 use crate::features::{Adaptation, Cleaning, Features};
 use crate::files::Versioned;
@@ -20,8 +17,6 @@ use crate::{Error, Result};
 /// Each added what an earlier reader would pass over: 2 more flows, the gains and the emphasis, and 3
 /// the cleaning, the adaptation and the other views.
 const FORMAT: Versioned = Versioned { name: "model", version: 3, advice: "Copy it again." };
-/// All metadata is under one key, so that one seed gives one file, byte for byte.
-const METADATA_KEY: &str = "sunsift";
 const MAX_FILE_BYTES: u64 = 1 << 30;
 /// An observation is known by the values of this many pixels.
 const SCENE_PIXELS: usize = 256;
@@ -229,13 +224,7 @@ impl Model {
             serde_json::to_string(&FORMAT.stamped(metadata)).map_err(|cause| bug(&cause))?;
         let mut tensors = self.density.tensors();
         self.others.add_to(&mut tensors);
-        let mut views = Vec::new();
-        for (name, Tensor { shape, values }) in tensors.iter() {
-            let view = TensorView::new(Dtype::F32, shape.clone(), bytemuck::cast_slice(values));
-            views.push((name, view.map_err(|cause| bug(&cause))?));
-        }
-        safetensors::serialize(views, Some(HashMap::from([(METADATA_KEY.to_owned(), metadata)])))
-            .map_err(|cause| bug(&cause))
+        tensors.to_bytes(metadata)
     }
 
     pub fn read(path: &Path) -> Result<Self> {
@@ -252,19 +241,9 @@ impl Model {
                  an Inspectorch .pth."
             ))
         };
-        let (_, header) = SafeTensors::read_metadata(bytes).map_err(|cause| foreign(&cause))?;
-        let text = header.metadata().as_ref().and_then(|entries| entries.get(METADATA_KEY));
+        let (tensors, text) = Tensors::from_bytes(bytes).map_err(|cause| foreign(&cause))?;
         let Metadata { method, features, axes, cleaning, adaptation, least_usual, scene, .. } =
-            FORMAT.parse(text.ok_or_else(|| foreign(&"it has no description"))?.as_bytes())?;
-        let mut tensors = Tensors::default();
-        for (name, view) in SafeTensors::deserialize(bytes).map_err(|cause| foreign(&cause))?.iter()
-        {
-            if view.dtype() != Dtype::F32 {
-                return Err(foreign(&format!("`{name}` is not float32")));
-            }
-            let values = view.data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes));
-            tensors.insert(name, Tensor { shape: view.shape().to_vec(), values: values.collect() });
-        }
+            FORMAT.parse(text.as_bytes())?;
         // Release 0.2 stored an Inspectorch flow under whichever method was named beside it.
         let as_spline = Method::Spline.restore(&tensors).map(|density| (Method::Spline, density));
         let (method, density) =

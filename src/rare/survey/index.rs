@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use parking_lot::Mutex;
 use rusqlite::{Connection, OptionalExtension, Row, TransactionBehavior, params};
@@ -14,6 +13,7 @@ use super::digest::Digest;
 use super::records::{Entry, Observation};
 use crate::data::Pixel;
 use crate::error::AtPath;
+use crate::files::database;
 use crate::{Error, Result, files};
 
 pub const INDEX: &str = "survey.sqlite";
@@ -22,7 +22,6 @@ const FORMAT: i64 = 1;
 /// Keys of the state, which are true while the families or the tables are behind the events.
 pub const FAMILIES_DUE: &str = "families due";
 pub const TABLES_DUE: &str = "tables due";
-const PATIENCE: Duration = Duration::from_secs(60);
 
 type Sql<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -41,9 +40,7 @@ impl Index {
         let schema = format!("{}PRAGMA user_version = {FORMAT};", include_str!("schema.sql"));
         let path = folder.join(INDEX);
         if !Self::is_in(folder) {
-            files::replace(&path, |new| {
-                Connection::open(new).and_then(|it| it.execute_batch(&schema)).at(&path)
-            })?;
+            files::replace(&path, |new| database::create(new, &schema).at(&path))?;
         }
         Self::open(folder)
     }
@@ -52,12 +49,10 @@ impl Index {
         if !Self::is_in(folder) {
             return Err(Error::file(folder, "this is not a survey's folder."));
         }
-        let connection = Mutex::new(Connection::open(folder.join(INDEX)).at(folder)?);
+        let connection = Mutex::new(database::open(&folder.join(INDEX)).at(folder)?);
         let index = Self { folder: folder.to_owned(), connection };
-        let format: i64 = index.with(|sql| {
-            sql.busy_timeout(PATIENCE)?;
-            Ok(sql.pragma_query_value(None, "user_version", |row| row.get(0))?)
-        })?;
+        let format: i64 = index
+            .with(|sql| Ok(sql.pragma_query_value(None, "user_version", |row| row.get(0))?))?;
         if format > FORMAT {
             let cause = format!(
                 "it is in format {format}, and this Sunsift reads up to {FORMAT}. Update Sunsift."

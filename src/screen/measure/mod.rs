@@ -73,10 +73,13 @@ pub struct Features {
 
 impl Features {
     pub fn read(path: &Path, grids: &[usize]) -> Result<Self> {
-        let picture = Picture::read(path)?;
-        let (binned, factor) = GreyPlane::binned(&picture);
+        Self::of(&Picture::read(path)?, grids)
+    }
+
+    pub fn of(picture: &Picture, grids: &[usize]) -> Result<Self> {
+        let (binned, factor) = GreyPlane::binned(picture);
         let coarse = binned.shrunk_to(COARSE_SIDE);
-        let (measures, faults) = findings::measure(&picture, &binned, &coarse, factor).unzip();
+        let (measures, faults) = findings::measure(picture, &binned, &coarse, factor).unzip();
         let bytes: &[u8] = match &picture.samples {
             Samples::Bytes(samples) => samples,
             Samples::Floats(samples) => bytemuck::cast_slice(samples),
@@ -94,8 +97,8 @@ impl Features {
             },
             origin: Origin::from_header(&picture.header),
             faults: faults.unwrap_or_default(),
-            cell_means: grids.iter().map(|&side| (side, cells::means(&picture, side))).collect(),
-            thumbnail_jpeg: display::thumbnail_jpeg(&picture, &coarse)?,
+            cell_means: grids.iter().map(|&side| (side, cells::means(picture, side))).collect(),
+            thumbnail_jpeg: display::thumbnail_jpeg(picture, &coarse)?,
         })
     }
 }

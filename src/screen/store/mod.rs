@@ -14,16 +14,15 @@ mod write;
 
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, Transaction, TransactionBehavior};
 
 pub use label_log::Seen;
 pub use share::Share;
 pub use write::Record;
 
 use crate::error::AtPath;
-use crate::files::Lock;
+use crate::files::{Lock, database};
 use crate::{Error, Remedy, Result, files};
 
 pub const FILE_NAME: &str = "screening.sqlite";
@@ -93,16 +92,15 @@ impl Store {
                     "PRAGMA page_size = 16384; BEGIN; {version} {} COMMIT;",
                     include_str!("schema.sql")
                 );
-                Connection::open(std::path::absolute(partial).at(&path)?)
-                    .and_then(|new| new.execute_batch(&schema))
-                    .map_err(|cause| explain(&path, &cause))
+                database::create(partial, &schema).map_err(|cause| {
+                    Error::file(folder, format!("{cause}. Check that the disk has room."))
+                })
             })?;
         }
         Ok((Self::open(folder)?, lock))
     }
 
     pub fn open(folder: &Path) -> Result<Self> {
-        // An absolute path can't be taken for a `file:` address.
         let path = std::path::absolute(folder.join(FILE_NAME)).at(folder)?;
         if !path.is_file() {
             return Err(Error::file(folder, "this is not a screening folder.").with(Remedy::Screen));
@@ -135,9 +133,7 @@ impl Store {
         if let Some(connection) = self.connection.get() {
             return Ok(connection);
         }
-        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        let connection = Connection::open_with_flags(&self.path, flags)?;
-        connection.busy_timeout(Duration::from_secs(30))?;
+        let connection = database::open(&self.path)?;
         // EXTRA also syncs the journal's removal, without which a power cut could undo the last
         // label.
         connection.execute_batch("PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON")?;

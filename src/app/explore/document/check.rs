@@ -40,7 +40,8 @@ pub struct Outcome {
 
 impl Other {
     pub fn scan(first: &Run, settings: ScanSettings, progress: &Progress) -> Result<Self> {
-        let run = Run::scan_in_passing(Arc::clone(&first.cube), settings, progress)?;
+        let run =
+            Run::scan_in_passing(Arc::clone(&first.cube), settings, Default::default(), progress)?;
         let path = Path::new(FOLDER).join(rare::check_folder_name(&run.scan));
         Ok(Self { run, path, kept_in: None })
     }

@@ -1,11 +1,10 @@
-//! Writing through cfitsio. The `fitsio` crate's own wrappers are bypassed because they let cfitsio
-//! parse file names as URLs and filters, and panic on names that are not UTF-8.
+//! Writing through cfitsio, into memory: it takes file names for URLs and filters, and on Windows
+//! can't open those that are not ASCII.
 
 #![expect(unsafe_code, reason = "cfitsio is a C library")]
 
-use std::ffi::{CStr, CString, c_int};
+use std::ffi::{CStr, CString, c_int, c_void};
 use std::fmt;
-use std::path::Path;
 use std::ptr::{null, null_mut};
 
 use fitsio::sys;
@@ -30,20 +29,36 @@ impl fmt::Display for Status {
     }
 }
 
-/// An open file. The pointer is null only once it is closed.
-pub struct Handle(*mut sys::fitsfile);
+unsafe extern "C" {
+    fn realloc(old: *mut c_void, bytes: usize) -> *mut c_void;
+    fn free(memory: *mut c_void);
+}
+
+/// cfitsio asks for a little more at a time.
+unsafe extern "C" fn grow(old: *mut c_void, bytes: usize) -> *mut c_void {
+    // SAFETY: cfitsio passes null, or what this gave it.
+    unsafe { realloc(old, bytes.next_power_of_two()) }
+}
+
+pub struct Handle {
+    /// Null only once it is closed.
+    file: *mut sys::fitsfile,
+    /// Where its bytes are, and how many. cfitsio keeps both up to date.
+    memory: *mut (*mut c_void, usize),
+}
 
 impl Handle {
-    pub fn create(path: &Path) -> Result<Self, Status> {
-        // Even its plain-name calls treat a leading `~` or space specially.
-        let path = Path::new(".").join(path);
-        let name = CString::new(path.as_os_str().as_encoded_bytes())
-            .map_err(|_| Status(sys::FILE_NOT_OPENED as c_int))?;
-        let mut file = null_mut();
-        let _alone = OPEN_AND_CLOSE.lock();
-        // SAFETY: there is a place for the handle, and the name is terminated.
-        checked(|status| unsafe { sys::ffdkinit(&mut file, name.as_ptr(), status) })?;
-        Ok(Self(file))
+    pub fn create() -> Result<Self, Status> {
+        let mut handle =
+            Self { file: null_mut(), memory: Box::into_raw(Box::new((null_mut(), 0))) };
+        let alone = OPEN_AND_CLOSE.lock();
+        // SAFETY: the start and the count stay where they are until the handle is dropped.
+        let made = checked(|status| unsafe {
+            let (start, count) = (&raw mut (*handle.memory).0, &raw mut (*handle.memory).1);
+            sys::ffimem(&mut handle.file, start, count, 0, Some(grow), status)
+        });
+        drop(alone);
+        made.map(|()| handle)
     }
 
     pub fn append(
@@ -73,7 +88,7 @@ impl Handle {
         let mut axes: Vec<i64> = shape.iter().rev().map(|&length| length as i64).collect();
         // SAFETY: the handle is open, and the count is that of `axes`.
         checked(|status| unsafe {
-            sys::ffcrimll(self.0, bitpix, axes.len() as c_int, axes.as_mut_ptr(), status)
+            sys::ffcrimll(self.file, bitpix, axes.len() as c_int, axes.as_mut_ptr(), status)
         })?;
         // cfitsio may swap bytes in the caller's buffer, so it gets a copy.
         const CHUNK: usize = 1 << 18;
@@ -82,7 +97,7 @@ impl Handle {
             // SAFETY: the count is that of `copy`, and `append` gives its type.
             checked(|status| unsafe {
                 let (count, elements) = (copy.len() as i64, copy.as_mut_ptr().cast());
-                sys::ffppr(self.0, kind as c_int, first, count, elements, status)
+                sys::ffppr(self.file, kind as c_int, first, count, elements, status)
             })?;
         }
         Ok(())
@@ -97,14 +112,14 @@ impl Handle {
         // the table's name may be null.
         checked(|status| unsafe {
             let (kind, rows) = (sys::BINARY_TBL as c_int, texts.len() as i64);
-            sys::ffcrtb(self.0, kind, rows, 1, &mut name, &mut form, null_mut(), null(), status)
+            sys::ffcrtb(self.file, kind, rows, 1, &mut name, &mut form, null_mut(), null(), status)
         })?;
         // As bytes, since cfitsio's calls for strings fail on one longer than their buffer.
         for (row, mut text) in (1..).zip(texts) {
             text.resize(width, 0);
             // SAFETY: the count is that of `text`.
             checked(|status| unsafe {
-                sys::ffptbb(self.0, row, 1, width as i64, text.as_mut_ptr(), status)
+                sys::ffptbb(self.file, row, 1, width as i64, text.as_mut_ptr(), status)
             })?;
         }
         Ok(())
@@ -115,17 +130,27 @@ impl Handle {
         match value {
             // SAFETY: the handle is open, the key is terminated, and the comment may be null.
             Value::Number(number) => checked(|status| unsafe {
-                sys::ffpkyd(self.0, key.as_ptr(), *number, -15, null(), status)
+                sys::ffpkyd(self.file, key.as_ptr(), *number, -15, null(), status)
             }),
             // SAFETY: as above, and the text is terminated.
             Value::Text(text) => checked(|status| unsafe {
-                sys::ffpkls(self.0, key.as_ptr(), printable(text).as_ptr(), null(), status)
+                sys::ffpkls(self.file, key.as_ptr(), printable(text).as_ptr(), null(), status)
             }),
         }
     }
 
-    pub fn close(&mut self) -> Result<(), Status> {
-        let file = std::mem::replace(&mut self.0, null_mut());
+    /// Closes it, and gives its bytes.
+    pub fn finish(&mut self) -> Result<&[u8], Status> {
+        self.close()?;
+        // SAFETY: cfitsio has written that many bytes, and they last as long as the handle.
+        Ok(unsafe {
+            let (start, count) = *self.memory;
+            if start.is_null() { &[] } else { std::slice::from_raw_parts(start.cast(), count) }
+        })
+    }
+
+    fn close(&mut self) -> Result<(), Status> {
+        let file = std::mem::replace(&mut self.file, null_mut());
         let _alone = OPEN_AND_CLOSE.lock();
         // SAFETY: the pointer is open or null, which cfitsio refuses, and it is not used again.
         checked(|status| unsafe { sys::ffclos(file, status) })
@@ -136,6 +161,8 @@ impl Drop for Handle {
     fn drop(&mut self) {
         // A file that was written to its end is closed, and checked, before this.
         self.close().ok();
+        // SAFETY: the box is that of `create`, the bytes are from `grow`, and cfitsio has let go of both.
+        unsafe { free(Box::from_raw(self.memory).0) };
     }
 }
 

@@ -85,6 +85,13 @@ impl FloatImage {
         &self.header
     }
 
+    /// All that stands before its values in the file.
+    pub fn header_text(&self) -> Result<String> {
+        let mut bytes = vec![0; self.data_start as usize];
+        self.file().read_exact_at(0, &mut bytes).at(&self.path)?;
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
+    }
+
     pub fn path(&self) -> &Path {
         &self.path
     }
@@ -109,7 +116,7 @@ impl FloatImage {
 
     /// Returns once all that was written is on the disk.
     pub fn sync(&self) -> Result<()> {
-        self.file().sync_all().at(&self.path)
+        crate::files::sync(&self.file()).at(&self.path)
     }
 
     pub fn copy_to(&self, path: &Path) -> Result<()> {

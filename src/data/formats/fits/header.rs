@@ -66,7 +66,7 @@ pub(super) fn is_end(card: &[u8; CARD_BYTES]) -> bool {
 }
 
 impl Header {
-    pub(super) fn parse(text: &[u8]) -> Self {
+    pub(in crate::data) fn parse(text: &[u8]) -> Self {
         let cards = text.as_chunks().0.iter().take_while(|card| !is_end(card));
         let is_blank = |card: &&[u8; CARD_BYTES]| card.trim_ascii().is_empty();
         Self { cards: cards.filter(|card| !is_blank(card)).map(Card::parse).collect() }

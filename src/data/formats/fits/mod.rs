@@ -55,10 +55,9 @@ pub fn create(
 
 /// Creates a file with an HDU for each array. The first is not text.
 pub fn create_all(path: &Path, arrays: &[Output]) -> Result<()> {
-    let mut file = Handle::create(path).at(path)?;
+    let mut file = Handle::create().at(path)?;
     arrays.iter().try_for_each(|array| file.append(array)).at(path)?;
-    // A full disk shows only now.
-    file.close().at(path)
+    std::fs::write(path, file.finish().at(path)?).at(path)
 }
 
 pub fn contents(path: &Path, format: Format, keep: Keep) -> Result<Contents> {
