@@ -25,6 +25,10 @@ def describe(cubes: list[Any], axes: str | None) -> tuple[Values, dict[str, obje
     is_stack = len(cubes) > 1
     names = _given_axes(axes, first.data.shape, is_stack) if axes else _axes(first, is_stack)
     exposures = [_exposure(cube) for cube in cubes]
+    seconds = np.concatenate([[np.nan] if it is None else it.ravel() for it in exposures])
+    # As the readers do, it leaves counts alone unless their exposures differ.
+    if not seconds.max() > 1.02 * seconds.min():
+        exposures = [None] * len(cubes)
     parts = [
         Values("data", cube.data, cube.mask, exposure)
         for cube, exposure in zip(cubes, exposures, strict=True)

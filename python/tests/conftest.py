@@ -21,7 +21,9 @@ def desk(tmp_path, monkeypatch):
 @pytest.fixture
 def command():
     def run(words):
-        done = subprocess.run(["sunsift", *words.split()], capture_output=True, text=True)
+        done = subprocess.run(
+            ["sunsift", *words.split()], capture_output=True, text=True, check=False
+        )
         assert done.returncode == 0, done.stderr
         return done.stdout
 

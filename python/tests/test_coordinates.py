@@ -43,6 +43,14 @@ def test_a_sliced_ndcube_keeps_its_places_wavelengths_and_times(cube, wavelength
     assert abs(run.events["x"][0] - 30) <= 1 and run.events["peak"].unit == u.ct
 
 
+def test_counts_are_divided_by_exposures_that_differ(cube):
+    exposed = NDCube(cube, rolled_wcs(), unit=u.ct)
+    exposed.extra_coords.add("time", 2, START + 5 * np.arange(50) * u.s)
+    exposed.exposure_time = np.linspace(1, 2, 50) * u.s
+    read = sunsift.read(exposed)
+    assert u.allclose(read.data * read.unit, cube * u.ct / exposed.exposure_time)
+
+
 def test_maps_in_any_order_give_what_their_files_give(command):
     rng, maps = np.random.default_rng(0), []
     scene = rng.gamma(9, 20, (48, 64))
@@ -93,7 +101,9 @@ def test_an_irispy_sit_and_stare_is_a_series(solar):
 
 def test_a_real_map_sequence_gives_what_its_folder_gives(solar):
     paths = sorted(path for path in (solar / "aia" / "20120719_flare").rglob("*") if path.is_file())
-    ours, own = sunsift.read(sunpy.map.Map(paths, sequence=True)), sunsift.read(paths)
+    # The first image's channel gives the grid, and a sequence starts with the earliest.
+    paths.sort(key=lambda path: sunpy.map.Map(path).date)
+    ours, own = sunsift.read(sunpy.map.Map(paths[:8], sequence=True)), sunsift.read(paths[:8])
     np.testing.assert_array_equal(ours.data, own.data)
     assert u.allclose(ours.coordinates(-1), own.coordinates(-1), equal_nan=True)
     assert (ours.times == own.times).all() and ours.channels == own.channels

@@ -186,7 +186,7 @@ def test_an_unsaved_run_is_shown_from_where_its_marks_last(cube, desk, monkeypat
 
 def test_the_command_starts_without_numpy_and_puts_itself_on_the_desktop(command):
     code = "import sys, sunsift.__main__; sys.exit('numpy' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+    subprocess.run([sys.executable, "-c", code], check=True)
     assert sunsift.__version__ in command("--version")
     command("add-to-desktop --into share")
     entry = Path("share/applications/sunsift.desktop").read_text()

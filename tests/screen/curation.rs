@@ -11,7 +11,7 @@ use crate::{Desk, assert_has, clouded};
 /// frame. On the second both are cloudy for the first 40 minutes.
 fn network() -> Desk {
     let (desk, sun) = (Desk::new(), Desk::sun(400));
-    let soft = imageops::blur(&sun, 0.9);
+    let soft = imageops::blur(&sun, 0.5);
     for minute in (0..4).flat_map(|day| (0..9).map(move |nth| 1440 * day + 20 * nth)) {
         let is_overcast = (1440..1480).contains(&minute);
         let is_cloudy = is_overcast || (60..120).contains(&minute);
