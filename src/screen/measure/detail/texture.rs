@@ -46,8 +46,9 @@ impl Texture {
         // Elsewhere, noise is what single pixels have beyond the Sun's finest detail.
         let known_noise =
             if is_oversampled { grain } else { (grain * grain - usual * usual).max(0.0).sqrt() };
-        // Each pixel of a map is a mean over one and a half of its own widths.
-        let averaged = 1.5 * 2.0 * disk.radius_px / SIDE as f32;
+        // Each pixel of a map is a mean over one and a half of its own widths, and is interpolated
+        // over one of the picture's.
+        let averaged = (1.5 * 2.0 * disk.radius_px / SIDE as f32).hypot(1.0);
         Self {
             fine_cells,
             coarse_cells: medians(&coarse),
