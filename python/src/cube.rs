@@ -6,7 +6,7 @@ use std::sync::Arc;
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 use sunsift::data::{self, Description, Doubt, Extent, Held, WavelengthRange};
-use sunsift::{OpenOptions, Pixel};
+use sunsift::{OpenOptions, Pixel, Remedy};
 
 use crate::advice::with_remedies;
 use crate::array::{doubles, lazy};
@@ -146,12 +146,16 @@ impl Cube {
     }
 
     fn notes(&self) -> Vec<String> {
-        self.0.notes.clone()
+        self.0.notes.iter().cloned().chain(self.0.doubts.iter().map(worded)).collect()
     }
 
-    /// What the reader had to assume.
+    /// What the reader had to assume. How it told the axes is only a note.
     fn doubts(&self) -> Vec<String> {
-        let worded = |Doubt { text, remedies, .. }: &Doubt| with_remedies(text, remedies);
-        self.0.doubts.iter().map(worded).collect()
+        let is_open = |it: &&Doubt| it.is_guess || it.remedies != [Remedy::CorrectAxes];
+        self.0.doubts.iter().filter(is_open).map(worded).collect()
     }
+}
+
+fn worded(Doubt { text, remedies, .. }: &Doubt) -> String {
+    with_remedies(text, remedies)
 }

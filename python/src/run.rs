@@ -182,7 +182,7 @@ impl Run {
     }
 
     fn figure(&self, path: PathBuf, given: Keywords, report: &Report) -> PyResult<()> {
-        figure::check_name(&path).map_err(|cause| refusal("path", cause))?;
+        figure::check_name(&path).map_err(|_| refusal("path", "give a .pdf, .svg or .png"))?;
         let kind = given.choice("kind")?.unwrap_or(Kind::Overview);
         let (width, dpi) = (given.choice("width")?, given.within("dpi", 30..=1200)?);
         let (run, folder, overwrite) =

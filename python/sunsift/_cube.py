@@ -3,7 +3,7 @@
 import operator
 import os
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import astropy.units as u
@@ -68,7 +68,7 @@ class Cube:
     @property
     def notes(self) -> list[str]:
         """What the reader corrected, set aside or had to assume."""
-        return self._native.notes() + self._native.doubts()
+        return self._native.notes()
 
     def coordinates(self, t: int = 0) -> u.Quantity | None:
         """Where the pixels of a frame are, as (2, y, x): in arcsec, or longitude and latitude."""
@@ -107,7 +107,7 @@ class Cube:
 def read(
     data: Any,
     *,
-    axes: str | None = None,
+    axes: str | Sequence[str] | None = None,
     wavelengths: Sequence[float] | NDArray[Any] | u.Quantity | FilePath | None = None,
     variable: str | int | None = None,
     observation: int | None = None,
@@ -152,7 +152,7 @@ def open_cube(arguments: dict[str, Any]) -> _native.Cube:
         return data._native
     if isinstance(data, Mapping):
         data = _member(data, given.pop("variable"))
-    parts = _parts(data)
+    parts = _parts(list(data) if isinstance(data, Iterator) else data)
     with reporting(arguments.get("progress", True)) as report:
         if all(isinstance(part, str | os.PathLike) for part in parts):
             cube = _native.Cube.of_files(parts, given, report)
@@ -174,6 +174,8 @@ def in_plain_units(arguments: dict[str, Any]) -> dict[str, Any]:
     for name, unit in (("dispersion", u.AA), ("rest", u.AA), ("cadence", u.s)):
         if given.get(name) is not None:
             given[name] = _plain(name, given[name], unit)
+    if isinstance(given["axes"], list | tuple):
+        given["axes"] = ",".join(given["axes"])
     if given["pixel_size"] is not None:
         sizes = np.ravel(_plain("pixel_size", given["pixel_size"], u.arcsec))
         given["pixel_size"] = ",".join(map(str, sizes))

@@ -121,7 +121,7 @@ class Run:
 def scan(
     data: Any,
     *,
-    axes: str | None = None,
+    axes: str | Sequence[str] | None = None,
     wavelengths: Sequence[float] | NDArray[Any] | u.Quantity | FilePath | None = None,
     variable: str | int | None = None,
     observation: int | None = None,

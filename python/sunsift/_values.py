@@ -13,6 +13,7 @@ class Values:
     """One array. Masked values come as NaN, and all are divided by `divisor` if there is one."""
 
     def __init__(self, name: str, array: Any, mask: Any = None, divisor: Any = None) -> None:
+        kind = type(array).__name__
         if hasattr(array, "uncertainty"):
             # astropy's NDData, which keeps its mask beside its array.
             array, mask = array.data, array.mask
@@ -20,7 +21,7 @@ class Values:
         if not hasattr(array, "dtype") or hasattr(array, "iloc"):
             array = np.asanyarray(array)
         if np.dtype(array.dtype).kind not in "biuf" or not array.shape:
-            found = array.dtype if array.shape else "a single value"
+            found = f"{kind} of {array.dtype}" if array.shape else kind
             raise TypeError(f"{name}: give an array of real numbers, not {found}")
         self.array, self.shape = array, tuple(array.shape)
         self.is_fortran_order = isinstance(array, np.ndarray) and array.flags.fnc

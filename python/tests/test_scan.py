@@ -98,6 +98,12 @@ def test_slices_and_masks_choose_the_pixels(cube):
     np.testing.assert_array_equal(np.isfinite(run.logp), mask)
 
 
+def test_only_a_guess_is_warned_of(cube, wavelengths, recwarn):
+    assert "axes were told" in sunsift.read(cube, wavelengths=wavelengths).notes[0] and not recwarn
+    with pytest.warns(UserWarning, match="cadence="):
+        sunsift.read(cube, axes=("t", "y", "x"))
+
+
 def test_a_cube_is_sliced_as_its_array_is(cube):
     read = sunsift.read(np.moveaxis(cube, 0, 2), axes="y,x,wav")
     assert (read.axes, read.shape) == ("wav,y,x", cube.shape)
@@ -138,6 +144,7 @@ def test_a_mapped_array_is_not_copied(cube):
         ({"data": __file__}, sunsift.FileError, "not a NumPy"),
         ({"data": np.zeros((3, 0, 4))}, ValueError, "empty"),
         ({"data": np.zeros((3, 4, 5), complex)}, TypeError, "data: "),
+        ({"data": np.broadcast_to(1.0, (99, 10**7, 10**7))}, ValueError, "are over"),
         ({"data": None}, TypeError, "data: "),
         ({"out": os.path.dirname(__file__)}, FileExistsError, "overwrite=True"),
     ],

@@ -109,7 +109,7 @@ impl Cube {
             (Some(self.variable.name.clone()), AxisOrder::new(long_axes.collect()).ok());
         // A list of wavelengths in a file of its own must be found from any working folder.
         let wavelengths = self.options.wavelengths.as_ref().map(|source| {
-            let file = Path::new(source).canonicalize().ok().filter(|path| path.is_file());
+            let file = dunce::canonicalize(Path::new(source)).ok().filter(|path| path.is_file());
             file.map_or(source.clone(), |path| path.to_string_lossy().into_owned())
         });
         OpenOptions { variable, axes, wavelengths, ranges: Vec::new(), ..self.options.clone() }

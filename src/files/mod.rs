@@ -160,8 +160,8 @@ pub fn extension(path: &Path) -> String {
 
 /// Fails if `path` is one of these files, by whatever name. `what` says what they are.
 pub fn refuse_to_replace(path: &Path, kept: &[PathBuf], what: &str) -> Result<()> {
-    let Ok(target) = path.canonicalize() else { return Ok(()) };
-    if kept.iter().any(|kept| kept.canonicalize().is_ok_and(|kept| kept == target)) {
+    let Ok(target) = dunce::canonicalize(path) else { return Ok(()) };
+    if kept.iter().any(|kept| dunce::canonicalize(kept).is_ok_and(|kept| kept == target)) {
         return Err(Error::file(path, format!("this is {what}. Choose another name.")));
     }
     Ok(())

@@ -68,7 +68,7 @@ fn request(
         ));
     };
     let (inputs, labels) = match screened {
-        Some(folder) if folder.canonicalize().ok() == out.canonicalize().ok() => {
+        Some(folder) if dunce::canonicalize(&folder).ok() == dunce::canonicalize(&out).ok() => {
             (Vec::new(), labels)
         }
         Some(folder) => {

@@ -44,23 +44,30 @@ impl StoredArray for ArrayD<f32> {
     }
 }
 
-/// Boxes of at most `most` values that make up an array, in the order in which it is stored.
-pub fn pieces(array: &dyn StoredArray, most: usize) -> Vec<Vec<Range<usize>>> {
+/// Cuts an array into boxes of at most `most` values, in the order in which it is stored. Returns how many
+/// there are, and the box of each number.
+pub fn pieces(
+    array: &dyn StoredArray,
+    most: usize,
+) -> (usize, impl Fn(usize) -> Vec<Range<usize>>) {
     let (shape, mut room) = (array.shape(), most);
     let mut fastest_first = Vec::from_iter(0..shape.len());
     if !array.is_fortran_order() {
         fastest_first.reverse();
     }
-    fastest_first.into_iter().fold(vec![vec![0..0; shape.len()]], |boxes, axis| {
+    let steps = Vec::from_iter(fastest_first.into_iter().map(|axis| {
         let step = shape[axis].min(room).max(1);
         room /= step;
-        let from = |start: usize| {
-            boxes.iter().cloned().map(move |mut ranges| {
-                ranges[axis] = start..shape[axis].min(start + step);
-                ranges
-            })
-        };
-        (0..shape[axis]).step_by(step).flat_map(from).collect()
+        (axis, step, shape[axis].div_ceil(step))
+    }));
+    let count = steps.iter().fold(1, |all: usize, &(.., count)| all.saturating_mul(count));
+    (count, move |mut number| {
+        let mut ranges = vec![0..0; shape.len()];
+        for &(axis, step, count) in &steps {
+            let start = number % count * step;
+            (ranges[axis], number) = (start..shape[axis].min(start + step), number / count);
+        }
+        ranges
     })
 }
 

@@ -64,7 +64,7 @@ pub fn discover(
                 // A link may lead to what has been met already.
                 Ok(entry)
                     if entry.file_type().is_file()
-                        && seen.insert(entry.path().canonicalize().at(entry.path())?) =>
+                        && seen.insert(dunce::canonicalize(entry.path()).at(entry.path())?) =>
                 {
                     folders
                         .entry(files::parent(entry.path()).to_owned())

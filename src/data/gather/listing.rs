@@ -29,7 +29,7 @@ impl Listing {
         for given in paths {
             let is_folder = given.metadata().at(given)?.is_dir();
             for path in if is_folder { files_in(given)? } else { vec![given.clone()] } {
-                if seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())) {
+                if seen.insert(dunce::canonicalize(&path).unwrap_or_else(|_| path.clone())) {
                     listing.add(path, !is_folder && paths.len() == 1)?;
                 }
             }

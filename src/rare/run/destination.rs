@@ -133,9 +133,9 @@ pub fn check_folder(folder: &Path, inputs: &[PathBuf]) -> Result<()> {
     if folder.exists() && !folder.is_dir() {
         return Err(Error::file(folder, "this is a file, and a run needs a folder."));
     }
-    let inputs: Vec<_> = inputs.iter().filter_map(|path| path.canonicalize().ok()).collect();
+    let inputs: Vec<_> = inputs.iter().filter_map(|path| dunce::canonicalize(path).ok()).collect();
     let is_input = |name: &&str| {
-        let replaced = folder.join(name).canonicalize();
+        let replaced = dunce::canonicalize(folder.join(name));
         replaced.is_ok_and(|path| inputs.iter().any(|input| input.starts_with(&path)))
     };
     if [RECORD, MAP, MODEL, EXCERPT, WORKSPACE].iter().chain(&TABLES).any(is_input) {

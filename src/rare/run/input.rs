@@ -76,7 +76,7 @@ pub fn places(record: &Record, folder: &Path) -> Vec<PathBuf> {
     let parts: Vec<_> = recorded.iter().collect();
     let ends = (1..parts.len().min(MOST_FOLDERS_APART + 1))
         .map(|length| PathBuf::from_iter(&parts[parts.len() - length..]));
-    let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+    let folder = dunce::canonicalize(folder).unwrap_or_else(|_| folder.to_owned());
     let around = folder.ancestors().take(MOST_FOLDERS_APART + 1);
     let nearby = around.flat_map(|place| ends.clone().map(move |end| place.join(end)));
     for place in [recorded.to_owned()].into_iter().chain(nearby).filter_map(|path| on_disk(&path)) {

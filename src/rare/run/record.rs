@@ -217,8 +217,10 @@ impl Record {
 /// Links in the folders are resolved, but the file keeps the name that readers may go by.
 pub fn absolute(path: &Path) -> Result<String> {
     let whole = match path.file_name() {
-        Some(name) => files::parent(path).canonicalize().map(|folder| folder.join(name)),
-        None => path.canonicalize(),
+        Some(name) => dunce::canonicalize(files::parent(path)).map(|folder| folder.join(name)),
+        None => dunce::canonicalize(path),
     };
-    Ok(whole.at(path)?.to_string_lossy().into_owned())
+    // With `/`, a path from Windows has its parts on any system.
+    let whole = whole.at(path)?.to_string_lossy().into_owned();
+    Ok(if cfg!(windows) && !whole.starts_with(r"\\?\") { whole.replace('\\', "/") } else { whole })
 }

@@ -65,10 +65,10 @@ impl Stamp {
 
 /// Hashes all of an array in memory.
 pub fn of_values(array: &dyn StoredArray, progress: &Progress) -> Result<String> {
-    let (pieces, mut hash) = (pieces(array, PIECE_VALUES), Xxh3::new());
-    progress.begin("Checking the input", pieces.len())?;
-    for piece in pieces {
-        feed(&mut hash, array, &piece)?;
+    let ((count, piece), mut hash) = (pieces(array, PIECE_VALUES), Xxh3::new());
+    progress.begin("Checking the input", count)?;
+    for number in 0..count {
+        feed(&mut hash, array, &piece(number))?;
         progress.advance(1)?;
     }
     Ok(format!("{:016x}", hash.digest()))
@@ -86,9 +86,9 @@ pub fn fingerprint(cube: &Cube) -> Result<String> {
     let (paths, array) = (&cube.files, &*cube.variable.array);
     let mut hash = Xxh3::with_seed(paths.len() as u64);
     if paths.is_empty() {
-        let pieces = pieces(array, PIECE_VALUES);
-        let mut some = pieces.iter().step_by(pieces.len().div_ceil(32).max(1));
-        some.try_for_each(|piece| feed(&mut hash, array, piece))?;
+        let (count, piece) = pieces(array, PIECE_VALUES);
+        let mut some = (0..count).step_by(count.div_ceil(32).max(1));
+        some.try_for_each(|number| feed(&mut hash, array, &piece(number)))?;
     }
     for path in paths.iter().step_by(paths.len().div_ceil(16).max(1)) {
         let (file, size) = (File::open(path).at(path)?, path.metadata().at(path)?.len());

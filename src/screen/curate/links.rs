@@ -37,7 +37,7 @@ pub fn write(parts: &[Part], out: &Path, overwrite: bool) -> Result<()> {
         });
     }
     fs::create_dir_all(out).at(out)?;
-    let out = &out.canonicalize().at(out)?;
+    let out = &dunce::canonicalize(out).at(out)?;
     let scratch = files::scratch_in(files::parent(out))?;
     let new = scratch.path().join("new");
     for (part, frames) in parts {

@@ -20,9 +20,9 @@ pub const LINKS_MARK: &str = ".sunsift-selection";
 pub fn resolve(input: &Path) -> Result<PathBuf> {
     match input.file_name() {
         Some(name) if !input.metadata().at(input)?.is_dir() => {
-            Ok(files::parent(input).canonicalize().at(input)?.join(name))
+            Ok(dunce::canonicalize(files::parent(input)).at(input)?.join(name))
         }
-        _ => input.canonicalize().at(input),
+        _ => dunce::canonicalize(input).at(input),
     }
 }
 

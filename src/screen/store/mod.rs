@@ -44,7 +44,7 @@ pub fn is_folder(path: &Path) -> bool {
 }
 
 pub fn refuse_own_file(path: &Path) -> Result<()> {
-    let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let target = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let name = target.file_name().unwrap_or_default();
     let own = [FILE_NAME, MODEL_FILE, FRAMES_FILE, KEEP_FILE, REJECT_FILE, "figures.json"];
     let is_own = own.iter().chain(&EVALUATION_FILES).any(|own| name.eq_ignore_ascii_case(own));
