@@ -62,6 +62,7 @@ fn other_columns_names_and_spellings_of_a_class_are_read() {
         "normal ,normal ,anomalous thin, \"high\" cloud"
     );
     desk.refuses("labels export out --out a.xlsx --overwrite", "never replaced");
+    desk.refuses("labels export out --out new.xlsx", "written as CSV");
     desk.write("a.xlsx", &desk.bytes("a.xlsx")[..2000]);
     desk.refuses("labels import out a.xlsx", "workbook can't be read");
 }

@@ -8,12 +8,14 @@ use std::path::Path;
 use csv::StringRecord;
 use jiff::Timestamp;
 
-use super::workbook;
+use super::workbook::{self, Sheet};
 use crate::error::AtPath;
 use crate::screen::catalogue::{Class, is_kind};
 use crate::{Error, Remedy, Result, files};
 
 const MAX_FILE_BYTES: u64 = 256 << 20;
+/// No system has longer paths.
+const MAX_NAME_BYTES: usize = 4096;
 /// A title and notes may stand above the header, but no more rows than this.
 const HEADER_WITHIN_ROWS: usize = 50;
 const SEPARATORS: [u8; 4] = *b",;\t|";
@@ -33,7 +35,7 @@ const FILE_COLUMNS: [&str; 12] = [
     "frame",
     "name",
 ];
-const LABEL_COLUMNS: [&str; 3] = ["category", "target", "kind"];
+const LABEL_COLUMNS: [&str; 2] = ["category", "target"];
 /// Keeps a spreadsheet from taking a hash such as `12e4…` for a number.
 const FINGERPRINT_PREFIX: &str = "px";
 
@@ -54,21 +56,19 @@ pub fn read(path: &Path, one_means: Option<Class>) -> Result<Vec<Row>> {
     if !file.is_file() || file.len() > MAX_FILE_BYTES {
         return Err(Error::file(path, "labels must be a CSV or .xlsx file of at most 256 MiB."));
     }
-    text_of(path).and_then(|text| parse(&text, one_means)).map_err(|error| error.in_file(path))
+    rows_in(&sheets_of(path)?, one_means).map_err(|error| error.in_file(path))
 }
 
-/// Of a workbook, that of the first sheet with a header.
-fn text_of(path: &Path) -> Result<String> {
+fn sheets_of(path: &Path) -> Result<Vec<Sheet>> {
     if workbook::is_named(path) {
-        let sheets = workbook::sheets_as_csv(path, MAX_FILE_BYTES)?;
-        return Ok(sheets.into_iter().find(|text| find_header(text).is_some()).unwrap_or_default());
+        return workbook::sheets_as_csv(path, MAX_FILE_BYTES);
     }
     let bytes = std::fs::read(path).at(path)?;
     let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
     if malformed {
         return Err(Error::file(path, "this is not UTF-8 text. Save it as \"CSV UTF-8\"."));
     }
-    Ok(text.into_owned())
+    Ok(vec![Sheet { name: String::new(), text: text.into_owned() }])
 }
 
 /// As [`read`], for a table that Sunsift wrote, which may have no rows.
@@ -109,23 +109,31 @@ pub fn author(path: &Path) -> Option<Author> {
     Some(if is_export { Author::Sunsift } else { Author::User })
 }
 
-fn parse(text: &str, one_means: Option<Class>) -> Result<Vec<Row>> {
-    let Some((header, separator, records)) = find_header(text) else {
+/// Of every sheet that has a header.
+fn rows_in(sheets: &[Sheet], one_means: Option<Class>) -> Result<Vec<Row>> {
+    let (mut rows, mut has_header) = (Vec::new(), false);
+    for Sheet { name, text } in sheets {
+        let Some((header, separator, records)) = find_header(text) else { continue };
+        has_header = true;
+        let one_means = one_means.or(header.one_means);
+        let sheet = if name.is_empty() { String::new() } else { format!("sheet \"{name}\", ") };
+        for record in records {
+            let at_line = |cause: String| {
+                Error::invalid(format!("{sheet}line {}: {cause}", line_of(&record, text)))
+            };
+            let label = header.fields(&record)[1];
+            if truth(label).is_some() && one_means.is_none() {
+                let cause = format!("\"{label}\" could mean normal or anomalous.");
+                return Err(at_line(cause).with(Remedy::SayWhatOneMeans));
+            }
+            rows.extend(header.row(&record, separator, one_means).map_err(at_line)?);
+        }
+    }
+    if !has_header {
         return Err(Error::invalid(
             "no header row names the columns file and label. Add the line `file,label` at the top.",
         ));
-    };
-    let one_means = one_means.or(header.one_means);
-    let row = |record: StringRecord| {
-        let at_line = |cause| Error::invalid(format!("line {}: {cause}", line_of(&record, text)));
-        let label = header.fields(&record)[1];
-        if truth(label).is_some() && one_means.is_none() {
-            let cause = format!("\"{label}\" could mean normal or anomalous.");
-            return Some(Err(at_line(cause).with(Remedy::SayWhatOneMeans)));
-        }
-        header.row(&record, separator, one_means).map_err(at_line).transpose()
-    };
-    let rows: Vec<Row> = records.filter_map(row).collect::<Result<_>>()?;
+    }
     if rows.is_empty() {
         return Err(Error::invalid("no row has a label. Fill in normal, anomalous or unsure."));
     }
@@ -157,6 +165,13 @@ struct Header {
     doubled: Option<&'static str>,
     /// The class that the labels' column is named for, as `is_anomalous` is.
     one_means: Option<Class>,
+    /// Beside such a column, the others that are named for a class or a kind, and their classes.
+    rivals: Vec<(usize, Class)>,
+}
+
+/// The class or kind that a column's name may ask about.
+fn subject(column: &str) -> &str {
+    column.trim_start_matches("is_").trim_end_matches('?')
 }
 
 impl Header {
@@ -166,18 +181,27 @@ impl Header {
         let place = |column: &str| {
             names.iter().position(|name| name.replace('_', "") == column.replace('_', ""))
         };
-        let class_of = |name: &String| {
-            Class::from_word(name.trim_start_matches("is_").trim_end_matches('?'))
-                .filter(|&it| it != Class::Unsure)
-        };
+        let class_of =
+            |name: &str| Class::from_word(subject(name)).filter(|&it| it != Class::Unsure);
         let mut places = COLUMNS.map(place);
         places[0] = places[0].or_else(|| FILE_COLUMNS.into_iter().find_map(place));
-        let flag = names.iter().position(|name| class_of(name).is_some());
+        let flag = |of_kind: bool| {
+            names.iter().position(|it| class_of(it).is_some() && is_kind(subject(it)) == of_kind)
+        };
+        // A frame without cloud may be bad all the same, so that column is among the last resorts.
         places[1] = places[1]
             .or(place("class"))
-            .or(flag)
-            .or_else(|| LABEL_COLUMNS.into_iter().find_map(place));
+            .or(flag(false))
+            .or_else(|| LABEL_COLUMNS.into_iter().find_map(place))
+            .or(flag(true))
+            .or(places[2]);
         let one_means = places[1].and_then(|place| class_of(&names[place]));
+        let rival = |at: usize| {
+            let word = subject(&names[at]);
+            Some((at, Class::from_word(word).or(is_kind(word).then_some(Class::Anomalous))?))
+        };
+        let others = (0..names.len()).filter(|&at| one_means.is_some() && Some(at) != places[1]);
+        let rivals = others.filter_map(rival).collect();
         let doubled = COLUMNS
             .into_iter()
             .find(|column| names.iter().filter(|name| name == column).count() > 1);
@@ -186,6 +210,7 @@ impl Header {
             width: names.len(),
             doubled,
             one_means,
+            rivals,
         })
     }
 
@@ -221,6 +246,20 @@ impl Header {
                 "there are more fields than in the header. Quote any text that holds '{separator}'."
             ));
         }
+        let flagged = truth(label).zip(one_means).map(|(is_one, class)| {
+            match is_one == (class == Class::Normal) {
+                true => Class::Normal,
+                false => Class::Anomalous,
+            }
+        });
+        let of_kind = is_kind(label).then_some(Class::Anomalous);
+        let class = flagged.or(Class::from_word(label)).or(of_kind);
+        let is_ticked = |at: usize| record.get(at).map(tidy).and_then(truth) == Some(true);
+        if self.rivals.iter().any(|&(at, theirs)| is_ticked(at) && Some(theirs) != class) {
+            return Err(
+                "the label is spread over several columns. Put it in one, named label.".to_owned()
+            );
+        }
         if label.is_empty() {
             let mut words = file.split(SEPARATORS.map(char::from)).skip(1);
             if words.any(|word| Class::from_word(word).is_some()) {
@@ -230,15 +269,7 @@ impl Header {
             }
             return Ok(None);
         }
-        let flagged = truth(label).zip(one_means).map(|(is_one, class)| {
-            match is_one == (class == Class::Normal) {
-                true => Class::Normal,
-                false => Class::Anomalous,
-            }
-        });
-        let of_kind = is_kind(label).then_some(Class::Anomalous);
         let is_header = || Self::of(record).as_ref() == Some(self);
-        let class = flagged.or(Class::from_word(label)).or(of_kind);
         if class.is_none_or(|_| self.one_means.is_some()) && is_header() {
             return Ok(None);
         }
@@ -249,6 +280,9 @@ impl Header {
             return Err(
                 "there is a label but no file. Name the file, or delete the row.".to_owned()
             );
+        }
+        if file.len() > MAX_NAME_BYTES {
+            return Err("the file's name is longer than any path.".to_owned());
         }
         Ok(Some(Row {
             file: file.to_owned(),
@@ -302,6 +336,9 @@ pub fn write_csv(
     header: impl IntoIterator<Item: AsRef<[u8]>>,
     rows: impl Iterator<Item: AsRef<[String]>>,
 ) -> Result<()> {
+    if workbook::is_named(path) {
+        return Err(Error::file(path, "tables are written as CSV. End the name in .csv."));
+    }
     files::replace(path, |partial| {
         let mut table = csv::Writer::from_path(partial).at(path)?;
         table.write_record(header).at(path)?;
@@ -324,10 +361,32 @@ mod tests {
 
     use super::*;
 
+    fn sheet(name: &str, text: &str) -> Sheet {
+        Sheet { name: name.to_owned(), text: text.to_owned() }
+    }
+
+    fn parse(text: &str) -> Result<Vec<Row>> {
+        rows_in(&[sheet("", text)], None)
+    }
+
+    #[test]
+    fn every_sheet_with_a_header_is_read() {
+        let mut sheets = vec![
+            sheet("Notes", "Read on"),
+            sheet("January", "file,label\na.jpg,good"),
+            sheet("Blank", "file,label"),
+            sheet("February", "is_bad,image\n1,b.jpg"),
+        ];
+        let whole = parse("file,label\na.jpg,good\nb.jpg,bad").unwrap();
+        assert_eq!(rows_in(&sheets, None).unwrap(), whole);
+        sheets.push(sheet("March", "file,label\nc.jpg,nromal"));
+        let message = rows_in(&sheets, None).unwrap_err().to_string();
+        assert!(message.contains("sheet \"March\", line 2"), "{message}");
+    }
+
     #[test]
     fn tables_as_people_save_them_read_like_a_clean_one() {
-        let clean =
-            parse("file,label,kind\na b.jpg,normal,\nc.jpg,anomalous,cloud\n", None).unwrap();
+        let clean = parse("file,label,kind\na b.jpg,normal,\nc.jpg,anomalous,cloud\n").unwrap();
         assert_eq!(
             clean.iter().map(|row| row.class).collect::<Vec<_>>(),
             [Class::Normal, Class::Anomalous]
@@ -340,13 +399,16 @@ mod tests {
             "Image Name,kind\na b.jpg,clear\nc.jpg,cloud\n",
             "image,is_anomalous,kind\na b.jpg,0,\nimage,is_anomalous,kind\nc.jpg,1.0,cloud\n",
             "image,Good?,kind\na b.jpg,TRUE,\nc.jpg,no,cloud\n",
+            "file,cloudy,category,kind\na b.jpg,0,good,\nc.jpg,0,bad,cloud\n",
+            "file,normal,anomalous,kind\na b.jpg,1,0,\nc.jpg,0,1,cloud\n",
         ] {
-            assert_eq!(parse(text, None).unwrap(), clean, "{text}");
+            assert_eq!(parse(text).unwrap(), clean, "{text}");
         }
     }
 
     #[test]
     fn doubtful_tables_are_refused_with_the_cause() {
+        let too_long = format!("file,label\n{}b.jpg,bad\n", "a/".repeat(3000));
         for (text, cause) in [
             ("a.jpg,normal\n", "no header row"),
             ("file,label\n", "no row has a label"),
@@ -359,8 +421,11 @@ mod tests {
             ("file,label\na.jpg,normal\nb.jpg;normal\n", "not separated by ','"),
             ("file,label,kind\na.jpg,bad,thin, high\n", "more fields"),
             ("file,label,kind\na.jpg,bad,\"thin\nb.jpg,normal,\n", "not closed"),
+            ("file,normal,anomalous\na.jpg,1,\nb.jpg,,1\n", "line 3: the label is spread"),
+            ("file,cloud,blur\na.jpg,0,0\nb.jpg,0,1\n", "line 3: the label is spread"),
+            (too_long.as_str(), "longer than any path"),
         ] {
-            let message = parse(text, None).unwrap_err().to_string();
+            let message = parse(text).unwrap_err().to_string();
             assert!(message.contains(cause), "{message}");
         }
     }

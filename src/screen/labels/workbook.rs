@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::path::Path;
 
-use calamine::{Data, Reader, Xlsx};
+use calamine::{Data, Reader, SheetType, SheetVisible, Xlsx};
 
 use crate::error::AtPath;
 use crate::{Error, Result, files};
@@ -13,12 +13,18 @@ const MOST_COLUMNS: usize = 200;
 /// The format's own limit.
 const MOST_ROWS: usize = 1 << 20;
 
+pub struct Sheet {
+    /// Empty for the one sheet that a CSV file is.
+    pub name: String,
+    pub text: String,
+}
+
 pub fn is_named(path: &Path) -> bool {
     files::extension(path) == "xlsx"
 }
 
-/// Rows keep their numbers. Fails if it unpacks to more than `most_bytes`.
-pub fn sheets_as_csv(path: &Path, most_bytes: u64) -> Result<Vec<String>> {
+/// Those that are not hidden. Rows keep their numbers. Fails if it unpacks to more than `most_bytes`.
+pub fn sheets_as_csv(path: &Path, most_bytes: u64) -> Result<Vec<Sheet>> {
     let damaged = |cause: &dyn ToString| {
         Error::file(
             path,
@@ -35,12 +41,12 @@ pub fn sheets_as_csv(path: &Path, most_bytes: u64) -> Result<Vec<String>> {
         return Err(too_large());
     }
     let mut workbook: Xlsx<_> = calamine::open_workbook(path).map_err(|cause| damaged(&cause))?;
-    let names = workbook.sheet_names();
-    let as_csv = |name: String| {
-        // A sheet may be a chart.
-        let Ok(mut cells) = workbook.worksheet_cells_reader(&name) else {
-            return Ok(String::new());
-        };
+    let shown = (workbook.sheets_metadata().iter())
+        .filter(|it| it.typ == SheetType::WorkSheet && it.visible == SheetVisible::Visible);
+    let names = Vec::from_iter(shown.map(|sheet| sheet.name.clone()));
+    let (mut sheets, mut room) = (Vec::new(), most_bytes);
+    for name in names {
+        let mut cells = workbook.worksheet_cells_reader(&name).map_err(|cause| damaged(&cause))?;
         let (mut text, mut row, mut column) = (String::new(), 0, 0);
         while let Some(cell) = cells.next_cell().map_err(|cause| damaged(&cause))? {
             let ((y, x), value) = (cell.get_position(), Data::from(cell.get_value().clone()));
@@ -58,11 +64,12 @@ pub fn sheets_as_csv(path: &Path, most_bytes: u64) -> Result<Vec<String>> {
                 value.to_string().replace('"', "\"\"").replace(['\r', '\n'], " ")
             );
             column = x;
-            if text.len() as u64 > most_bytes {
+            if text.len() as u64 > room {
                 return Err(too_large());
             }
         }
-        Ok(text)
-    };
-    names.into_iter().map(as_csv).collect()
+        room -= text.len() as u64;
+        sheets.push(Sheet { name: name.clone(), text });
+    }
+    Ok(sheets)
 }
