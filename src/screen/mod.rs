@@ -32,7 +32,7 @@ pub use catalogue::selection::{Filter, LabelFilter, Order, Tally};
 pub use catalogue::{
     ANOMALY_KINDS, Class, Frame, FrameId, Label, List, MAX_MIN_CELLS, Source, Thresholds, Verdict,
 };
-pub use curate::{Curation, Lane, Period, Report, Selection, State, Summary};
+pub use curate::{Curation, Lane, Period, Report, Selection, State};
 pub use inspect::CellDistribution;
 pub use intake::walk::default_folder;
 pub use intake::{Contents, Indexed, recognise};

@@ -88,6 +88,9 @@ fn a_split_keeps_days_whole_and_a_folder_gets_links() {
     );
     desk.refuses("select out --split 70/20 --out b.txt", "add up to 100");
     desk.refuses("select out --to 2024-01-02 --split 70/10/20 --out b.txt", "are of 2 days");
+    desk.refuses("select out --from 2025 --split 80/20 --out b.txt", "no good frame is left");
+    desk.refuses("select out --split 80/20 --out set.txt --overwrite", "set-validation.txt");
+    desk.refuses("select out --out set.xlsx", "a table's in .csv");
 
     desk.run("select out --best-per 1h --split 75/25 --out images/set");
     let links =
@@ -132,6 +135,14 @@ fn a_report_gives_usable_time_and_gaps_with_their_causes() {
     desk.run("report out --by month --site B --from 2024-01-03 --out days.csv");
     assert_has(&desk.read("days.csv"), "2024-01,Big Bear,18,18,0.2222,6.0000,");
 
+    // The hours without frames count, also at the ends of the dates.
+    desk.run("report out --from 2024-01-02 --to 2024-01-02 --out days.csv");
+    assert_eq!(desk.rows("days.csv")[..3], rows[3..6]);
+    assert_has(
+        &desk.run("report out --site L --from 2024-01-02T06 --to 2024-01-02T17"),
+        "Learmonth: usable for 0 s, or 0.0 % of the time; longest gap 12.0 h",
+    );
+
     desk.run("report out --out a.svg");
     ["Network", "Learmonth", "Cloud or shadow"]
         .iter()
@@ -139,5 +150,6 @@ fn a_report_gives_usable_time_and_gaps_with_their_causes() {
     desk.write("mine.csv", "precious");
     desk.refuses("report out --out mine.csv", "--overwrite");
     desk.refuses("report out --out a.txt", ".pdf, .svg, .png or .csv");
-    desk.refuses("report out --from 2025", "none of these frames has a time");
+    desk.refuses("report out --by gap --out a.svg", "is for a table");
+    desk.refuses("report out --from 2025", "from 2024-01-01 00:00 to 2024-01-04 02:59 UTC");
 }

@@ -54,7 +54,7 @@ pub struct Report {
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
     /// The table's rows [default: days, or months for more than 92 days]
-    #[arg(long, value_enum, requires = "out")]
+    #[arg(long, value_enum, value_name = "ROWS", requires = "out")]
     by: Option<Period>,
     /// Replace a file that is not an earlier report by Sunsift
     #[arg(long)]
@@ -66,6 +66,9 @@ pub struct Report {
 impl Frames {
     fn open(self) -> anyhow::Result<(Screening, Filter)> {
         let screening = Screening::open(&self.dir)?;
+        if screening.is_unfinished()? {
+            terminal::note("the screening is not finished, so its unread images are left out.");
+        }
         let named = |name: String| {
             let unknown = || {
                 anyhow!(
@@ -103,6 +106,9 @@ pub fn report(Report { out, by, overwrite, frames }: Report) -> anyhow::Result<(
         Some(out) if files::extension(out) == "csv" => {
             report.write_table(&screening, by, out, overwrite)?
         }
+        Some(out) if by.is_some() => {
+            return Err(Error::file(out, "--by is for a table, whose name ends in .csv.").into());
+        }
         Some(out) => {
             figure::check_name(out).map_err(|_| {
                 Error::file(out, "a report's name ends in .pdf, .svg, .png or .csv.")
@@ -112,6 +118,8 @@ pub fn report(Report { out, by, overwrite, frames }: Report) -> anyhow::Result<(
         }
     }
     let mut lines = Vec::from_iter(report.lanes.iter().map(|lane| report.describe(lane)));
+    let [from, to] = report.span.map(|second| dates::written(second, "%Y-%m-%d %H:%M"));
+    lines.push(format!("The time is from {from} to {to} UTC."));
     lines.extend(
         (report.undated > 0).then(|| format!("Left out, as they have no time: {}", report.undated)),
     );

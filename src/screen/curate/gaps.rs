@@ -16,23 +16,25 @@ const TIME: &str = "%Y-%m-%dT%H:%M:%SZ";
 /// What a row of the table is of.
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum Period {
+    /// Each day, in UTC
     Day,
+    /// Each month
     Month,
     /// Each stretch without a usable frame
     Gap,
 }
 
 /// Of one lane, over some time.
-pub struct Summary {
-    pub frames: usize,
-    pub usable_frames: usize,
+struct Summary {
+    frames: usize,
+    usable_frames: usize,
     /// In each state.
-    pub seconds: [i64; State::ALL.len()],
-    pub gaps: Vec<[i64; 2]>,
+    seconds: [i64; State::ALL.len()],
+    gaps: Vec<[i64; 2]>,
 }
 
 impl Summary {
-    pub fn of(lane: &Lane, time: [i64; 2]) -> Self {
+    fn of(lane: &Lane, time: [i64; 2]) -> Self {
         let [first, end] = time.map(|second| lane.frames.partition_point(|frame| frame.0 < second));
         let mut gaps = Vec::<[i64; 2]>::new();
         for ([start, end], _) in lane.within(time).filter(|part| part.1 != State::Usable) {
@@ -48,11 +50,11 @@ impl Summary {
         }
     }
 
-    pub fn usable_share(&self) -> f64 {
+    fn usable_share(&self) -> f64 {
         self.seconds[State::Usable as usize] as f64 / self.seconds.iter().sum::<i64>() as f64
     }
 
-    pub fn longest_gap(&self) -> Option<[i64; 2]> {
+    fn longest_gap(&self) -> Option<[i64; 2]> {
         self.gaps.iter().copied().min_by_key(|[start, end]| start - end)
     }
 }
@@ -70,7 +72,8 @@ impl Report {
                 cause.to_lowercase()
             )
         });
-        let (usable, percent) = (length(summary.seconds[0]), 100.0 * summary.usable_share());
+        let (usable, percent) =
+            (length(summary.seconds[State::Usable as usize]), 100.0 * summary.usable_share());
         format!("{}: usable for {usable}, or {percent:.1} % of the time; {gap}.", lane.name)
     }
 

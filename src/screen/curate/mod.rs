@@ -5,6 +5,6 @@ mod links;
 mod report;
 mod select;
 
-pub use self::gaps::{Period, Summary};
+pub use self::gaps::Period;
 pub use self::report::{Lane, Report, State};
 pub use self::select::{Curation, Selection};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::screen::Screening;
 use crate::screen::catalogue::selection::{Filter, Order};
-use crate::screen::catalogue::{ANOMALY_KINDS, Frame};
+use crate::screen::catalogue::{ANOMALY_KINDS, Frame, dates};
 use crate::screen::measure::Check;
 use crate::{Error, Result};
 
@@ -25,7 +25,8 @@ pub enum State {
 }
 
 pub struct Report {
-    /// From the first frame to the end of the last, in seconds since 1970.
+    /// What the dates leave of the time from the first frame of any site to the end of the last, in
+    /// seconds since 1970.
     pub span: [i64; 2],
     /// The network, if there are several sites, and then each site.
     pub lanes: Vec<Lane>,
@@ -35,8 +36,8 @@ pub struct Report {
 
 pub struct Lane {
     pub name: String,
-    /// When each state ends. The first begins with the span.
-    pub(super) states: Vec<(i64, State)>,
+    /// When each state ends. The first and the last are those before and after all frames.
+    states: Vec<(i64, State)>,
     /// Each frame's time and state, by time.
     pub(super) frames: Vec<(i64, State)>,
 }
@@ -81,39 +82,51 @@ impl State {
 }
 
 impl Report {
-    /// Only the filter's site and times count.
+    /// Only the filter's site and times count. They cut a part out of the whole screening's report,
+    /// so that an outage at either end is a gap like any other.
     pub fn of(screening: &Screening, filter: &Filter) -> Result<Self> {
-        let Filter { site, from, before, .. } = filter.clone();
-        let listed =
-            screening.select(&Filter { site, from, before, ..Filter::default() }, Order::Time);
+        let is_asked = |site: Option<&str>| filter.site.is_none() || filter.site.as_deref() == site;
+        let listed = screening.select(&Filter::default(), Order::Time);
         let (mut sites, mut undated) = (BTreeMap::<_, Vec<_>>::new(), 0);
         for frame in listed.into_iter().filter_map(|id| screening.frame(id)) {
+            let site = frame.site.as_deref();
             match frame.time {
                 Some(time) => sites
-                    .entry(frame.site.as_deref().unwrap_or("No site"))
+                    .entry(site)
                     .or_default()
                     .push((time.as_second(), State::of(frame, screening))),
-                None => undated += 1,
+                None => undated += usize::from(is_asked(site)),
             }
         }
-        let covers = Vec::from_iter(sites.values().map(|frames| cover(frames)));
-        let ends = || covers.iter().flatten().flat_map(|(ends, _)| *ends);
-        let none = || {
-            Error::invalid(
-                "none of these frames has a time. Name the files as 20130405_060708, or ask for other dates.",
-            )
+        let mut covers = BTreeMap::from_iter(sites.iter().map(|(&site, all)| (site, cover(all))));
+        let ends = || covers.values().flatten().flat_map(|(ends, _)| *ends);
+        let whole = ends().min().zip(ends().max());
+        sites.retain(|&site, _| is_asked(site));
+        covers.retain(|&site, _| is_asked(site));
+        let Some((first, end)) = whole.filter(|_| !sites.is_empty()) else {
+            return Err(Error::invalid(
+                "none of these frames has a time. Name the files as 20130405_060708.",
+            ));
         };
-        let span = [ends().min().ok_or_else(none)?, ends().max().ok_or_else(none)?];
+        let span = [
+            filter.from.map_or(first, |from| from.as_second().max(first)),
+            filter.before.map_or(end, |before| before.as_second().min(end)),
+        ];
+        if span[0] >= span[1] {
+            let [first, last] = [first, end - 1].map(|at| dates::written(at, "%Y-%m-%d %H:%M"));
+            return Err(Error::invalid(format!(
+                "these dates hold none of the screening's time, which is from {first} to {last} UTC."
+            )));
+        }
         let network = (sites.len() > 1).then(|| {
-            Lane::new("Network", sites.values().flatten().copied().collect(), &covers.concat())
+            let all = Vec::from_iter(covers.values().flatten().copied());
+            Lane::new("Network", sites.values().flatten().copied().collect(), &all)
         });
         let each = sites
             .into_iter()
-            .zip(&covers)
-            .map(|((name, frames), cover)| Lane::new(name, frames, cover));
-        let mut lanes = Vec::from_iter(network.into_iter().chain(each));
-        lanes.iter_mut().for_each(|lane| lane.states.push((span[1], State::NoFrames)));
-        Ok(Self { span, lanes, undated })
+            .zip(covers.values())
+            .map(|((site, frames), cover)| Lane::new(site.unwrap_or("No site"), frames, cover));
+        Ok(Self { span, lanes: network.into_iter().chain(each).collect(), undated })
     }
 }
 
@@ -156,6 +169,7 @@ impl Lane {
             states.push((at_once[0].0, state));
             at_once.iter().for_each(|&(_, state, change)| open[state as usize] += change);
         }
+        states.push((i64::MAX, State::NoFrames));
         Self { name: name.to_owned(), states, frames }
     }
 

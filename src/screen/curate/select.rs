@@ -21,7 +21,8 @@ const DAY_S: i64 = 86_400;
 pub struct Curation {
     pub filter: Filter,
     pub min_quality: Option<f32>,
-    /// Takes only the best frame of each stretch this long, counted from midnight UTC.
+    /// Takes only the best frame of each stretch this long. They are counted from 1970, so one that
+    /// divides a day starts at midnight UTC.
     pub best_per: Option<Duration>,
     /// The percentages for training, validation if there are three, and testing.
     pub split: Vec<u8>,
@@ -108,15 +109,8 @@ impl Selection {
 
     /// A list of each part for `.txt`, a table for `.csv`, and else a folder of links.
     pub fn outputs(&self, out: &Path) -> Vec<PathBuf> {
-        let of_part = |(name, _): &(&str, _)| match *name {
-            "" => out.to_owned(),
-            name => out.with_file_name(format!(
-                "{}-{name}.txt",
-                out.file_stem().unwrap_or_default().display()
-            )),
-        };
         if files::extension(out) == "txt" {
-            self.parts.iter().map(of_part).collect()
+            self.parts.iter().map(|part| list_of(part.0, out)).collect()
         } else {
             vec![out.to_owned()]
         }
@@ -131,6 +125,9 @@ impl Selection {
             )));
         }
         let (kind, paths) = (files::extension(out), self.outputs(out));
+        if matches!(kind.as_str(), "xlsx" | "xls" | "tsv" | "json") && !out.is_dir() {
+            return Err(Error::file(out, "a list's name ends in .txt, and a table's in .csv."));
+        }
         if !matches!(kind.as_str(), "txt" | "csv") {
             return links::write(&self.parts, out, overwrite);
         }
@@ -145,6 +142,12 @@ impl Selection {
         }
         if kind == "csv" {
             return self.write_table(out);
+        }
+        let validation = list_of("validation", out);
+        if self.parts.len() == 2 && validation.exists() {
+            let cause = "this is of another split, and would overlap the new lists. Delete it, or \
+                         choose another name.";
+            return Err(Error::file(validation, cause));
         }
         let list = |(part, path): (&Part, &PathBuf)| {
             lists::write_paths(part.1.iter().map(Arc::as_ref), path).map(drop)
@@ -171,6 +174,11 @@ impl Selection {
     }
 }
 
+fn list_of(part: &str, out: &Path) -> PathBuf {
+    let stem = out.file_stem().unwrap_or_default().display();
+    if part.is_empty() { out.to_owned() } else { out.with_file_name(format!("{stem}-{part}.txt")) }
+}
+
 /// Runs of whole UTC days, in order. All sites see one Sun, and a filament lasts for weeks, so days
 /// that were dealt out at random would put the same ones into training and testing.
 fn by_days(frames: Vec<Arc<Frame>>, percents: &[u8]) -> Result<Vec<Part>> {
@@ -189,6 +197,9 @@ fn by_days(frames: Vec<Arc<Frame>>, percents: &[u8]) -> Result<Vec<Part>> {
         return Err(Error::invalid(
             "a split is two or three percentages above 0 that add up to 100.",
         ));
+    }
+    if frames.is_empty() {
+        return Ok(vec![("", frames)]);
     }
     let day = |frame: &Frame| frame.time.map(|time| time.as_second().div_euclid(DAY_S));
     let ends =
