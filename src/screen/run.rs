@@ -251,7 +251,7 @@ fn index(
         walk::resolve(input).or_else(gone)
     };
     let inputs: Vec<PathBuf> = request.inputs.iter().map(resolve).collect::<Result<_>>()?;
-    let found = walk::find(&inputs, progress)?;
+    let found = arriving.listed.clone().map_or_else(|| walk::find(&inputs, progress), Ok)?;
     if let Some(new) = inputs.iter().find(|input| found.images.is_empty() && !is_earlier(input)) {
         let cause =
             "there are no JPEG, PNG, TIFF or FITS files here. Give a folder of full-disk images.";

@@ -42,20 +42,22 @@ pub fn watch(
             let earlier = seen.get(&path).filter(|earlier| earlier.0 == stamp).copied();
             (path, earlier.unwrap_or((stamp, started)))
         };
-        seen = found.images.into_iter().map(since).collect();
+        seen = found.images.clone().into_iter().map(since).collect();
         let younger =
             |age| seen.iter().filter(move |(_, it)| started - it.1 <= age).map(|it| it.0.clone());
         let arriving = Arriving {
+            listed: Some(found),
             growing: younger(Duration::ZERO).collect(),
             recent: younger(PATIENCE).collect(),
         };
         let has_settled = seen.len() > arriving.growing.len() || seen.is_empty() && before > 0;
         is_behind |= seen.len() - arriving.growing.len() < before
             || awaited.is_some_and(|it| it != arriving.recent.len());
-        let lock = store::is_folder(&request.out)
+        let is_due = is_behind && has_settled;
+        let lock = (is_due && store::is_folder(&request.out))
             .then(|| lock::for_run_if_free(&request.out))
             .transpose()?;
-        if is_behind && has_settled && !matches!(lock, Some(None)) {
+        if is_due && !matches!(lock, Some(None)) {
             let outcome = run_among(&request, lock.flatten(), &arriving, progress)?;
             if is_first || outcome.indexed.read + outcome.indexed.gone > 0 {
                 report(&outcome)?;
@@ -64,8 +66,6 @@ pub fn watch(
             request = Request { inputs: request.inputs, out: request.out, ..Request::default() };
             (is_behind, is_first) = (false, false);
             awaited = (outcome.indexed.waiting > 0).then_some(arriving.recent.len());
-        } else {
-            drop(lock);
         }
         is_behind |= !arriving.growing.is_empty();
         let paused = Instant::now();

@@ -39,9 +39,11 @@ pub struct Indexed {
     pub passed_over: BTreeMap<String, usize>,
 }
 
-/// The files that a watch has lately seen change.
-#[derive(Clone, Debug, Default, PartialEq)]
+/// The files that a watch has seen, and those of them that it has lately seen change.
+#[derive(Default)]
 pub struct Arriving {
+    /// A second listing could find a file that is half written, and in neither of the sets.
+    pub listed: Option<walk::Found>,
     /// They are not read yet.
     pub growing: HashSet<PathBuf>,
     /// If they can't be read, their writer may only have paused.
