@@ -4,7 +4,10 @@ use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
 
-use super::{screen, terminal};
+use super::screen::within;
+use super::terminal;
+use crate::data::formats::picture::SIDE_LIMITS_PX;
+use crate::demo::frames::{Frames, MAX_COUNT};
 use crate::demo::series::{Layout, Series};
 use crate::demo::sunspot::{Planted, Sunspot};
 use crate::job::Progress;
@@ -26,7 +29,7 @@ pub enum Demo {
         wavelengths: Option<u16>,
     },
     /// Simulated full-disk H-alpha frames, some with cloud, obstructions or other faults
-    Frames(screen::DemoFrames),
+    Frames(DemoFrames),
 }
 
 #[derive(clap::Args)]
@@ -58,7 +61,7 @@ impl Demo {
                     series.write(path, progress).map(|()| series.planted())
                 })
             }
-            Self::Frames(arguments) => screen::demo_frames(arguments),
+            Self::Frames(arguments) => frames(arguments),
         }
     }
 }
@@ -90,6 +93,34 @@ impl Cube {
         let heading = format!("Wrote a simulated {subject} to {}. Planted in it:", out.display());
         terminal::print(&[heading].into_iter().chain(planted).collect::<Vec<_>>())
     }
+}
+
+#[derive(clap::Args)]
+pub struct DemoFrames {
+    /// A new or empty folder
+    #[arg(long, value_name = "PATH")]
+    out: PathBuf,
+    /// How many frames; every fourth has a fault
+    #[arg(long, value_name = "N", default_value_t = Frames::default().count)]
+    #[arg(value_parser = within(1..=MAX_COUNT))]
+    count: usize,
+    /// Pixels along each side
+    #[arg(long, value_name = "N", default_value_t = Frames::default().side_px)]
+    #[arg(value_parser = within(SIDE_LIMITS_PX))]
+    size: usize,
+    /// The same seed gives the same frames
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+}
+
+fn frames(arguments: DemoFrames) -> anyhow::Result<()> {
+    let DemoFrames { out, count, size, seed } = arguments;
+    let done = format!(
+        "Wrote {count} simulated frames, and their true classes as labels.csv, in {}",
+        out.display()
+    );
+    terminal::watch(move |progress| Frames { count, side_px: size, seed }.write(&out, progress))?;
+    terminal::print(&[done])
 }
 
 fn size(text: &str) -> Result<usize, &'static str> {

@@ -156,7 +156,7 @@ pub fn summary(Scanned { run, resumed_pixels, marks_set_aside }: &Scanned) -> Ve
             tail.suggested_families
         ),
     ];
-    lines.splice(..0, resumed(*resumed_pixels, scan.map.extent.pixels()));
+    lines.extend(resumed(*resumed_pixels, scan.map.extent.pixels()));
     lines.extend((scan.device != Scorer::CPU).then(|| format!("Device   {}", scan.device)));
     lines.extend(tail.events.first().map(|event| {
         let Pixel { x, y, t } = event.peak.pixel;

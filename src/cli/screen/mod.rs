@@ -1,4 +1,4 @@
-//! `sunsift screen` and `sunsift demo frames`.
+//! `sunsift screen`
 
 pub mod curate;
 pub mod evaluate;
@@ -11,8 +11,6 @@ use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser
 
 use super::terminal::{self, Threads};
 use crate::Error;
-use crate::data::formats::picture::SIDE_LIMITS_PX;
-use crate::demo::frames::{Frames, MAX_COUNT};
 use crate::job::{Progress, Shard};
 use crate::screen::anomalyzer::GRID_LIMITS;
 use crate::screen::auto::{Check, Limit};
@@ -84,11 +82,11 @@ pub(super) struct LabelOptions {
     /// them
     #[arg(long, value_name = "TABLE")]
     labels: Option<PathBuf>,
-    #[command(flatten)]
-    sense: Sense,
     /// The same for class folders, such as normal and anomalous
     #[arg(long, conflicts_with = "labels")]
     labels_from_folders: bool,
+    #[command(flatten)]
+    sense: Sense,
 }
 
 #[derive(clap::Args)]
@@ -149,34 +147,6 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
         std::mem::replace(&mut print_next, later)(outcome)
             .map_err(|cause| Error::invalid(cause.to_string()))
     })?)
-}
-
-#[derive(clap::Args)]
-pub struct DemoFrames {
-    /// A new or empty folder
-    #[arg(long, value_name = "PATH")]
-    out: PathBuf,
-    /// How many frames; every fourth has a fault
-    #[arg(long, value_name = "N", default_value_t = Frames::default().count)]
-    #[arg(value_parser = within(1..=MAX_COUNT))]
-    count: usize,
-    /// Pixels along each side
-    #[arg(long, value_name = "N", default_value_t = Frames::default().side_px)]
-    #[arg(value_parser = within(SIDE_LIMITS_PX))]
-    size: usize,
-    /// The same seed gives the same frames
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    seed: u64,
-}
-
-pub fn demo_frames(arguments: DemoFrames) -> anyhow::Result<()> {
-    let DemoFrames { out, count, size, seed } = arguments;
-    let done = format!(
-        "Wrote {count} simulated frames, and their true classes as labels.csv, in {}",
-        out.display()
-    );
-    terminal::watch(move |progress| Frames { count, side_px: size, seed }.write(&out, progress))?;
-    terminal::print(&[done])
 }
 
 /// Lets a library type be an argument without its knowing of the command line.

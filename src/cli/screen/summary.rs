@@ -14,11 +14,11 @@ use crate::screen::{
 const MOST_NAMED: usize = 10;
 
 pub fn print(outcome: &Outcome) -> anyhow::Result<()> {
-    let mut lines = describe_intake(outcome);
-    lines.extend(summary(&outcome.screening));
+    let mut lines = summary(&outcome.screening);
     lines.extend(
         outcome.change.iter().flat_map(|change| describe_change(change, &outcome.screening)),
     );
+    lines.extend(describe_intake(outcome));
     lines.push(format!(
         "Wrote frames.csv, keep.txt, reject.txt and model.json in {}",
         outcome.screening.folder().display()
@@ -85,20 +85,15 @@ fn summary(screening: &Screening) -> Vec<String> {
             format!("fitted on {normal} normal and {anomalous} anomalous frames")
         }
     };
-    let mut lines = vec![
-        format!(
-            "Method: {}, {training}, threshold {}",
-            model.method().name(),
-            model.thresholds.score
-        ),
-        format!(
-            "Verdicts: {normal} normal, {anomalous} anomalous, {unreadable} unreadable; \
-             duplicates: {duplicates}"
-        ),
-    ];
+    let mut lines = vec![format!(
+        "Verdicts: {normal} normal, {anomalous} anomalous, {unreadable} unreadable; \
+         duplicates: {duplicates}"
+    )];
     if absent > 0 {
         lines.push(format!("Absent, and so on neither list: {absent} of those"));
     }
+    let (method, threshold) = (model.method().name(), model.thresholds.score);
+    lines.push(format!("Method: {method}, {training}, threshold {threshold}"));
     lines.extend(model.settings().map(|settings| format!("Settings: {settings}")));
     if confusion != Confusion::default() {
         let [caught, passed, false_alarms, missed] = confusion.counts();

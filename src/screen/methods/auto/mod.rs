@@ -15,7 +15,7 @@ use crate::screen::measure::{CellGrid, CellMap, FAULT_GRID, Facts, Faults};
 pub use crate::screen::measure::{Check, Disk, Measures, PerCheck};
 
 /// Stands by its rows in an evaluation.
-pub const CAVEAT: &str = "auto's default limits were chosen on GONG frames of the \
+const CAVEAT: &str = "auto's default limits were chosen on GONG frames of the \
     Anomalyzer's and the cloud-removal data sets: there it is not held out.";
 
 /// How the user has set a check's limit. No refit changes that.
