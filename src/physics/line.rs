@@ -255,8 +255,9 @@ impl Line {
         let (mut sum, mut known, mut before) = (0.0, 0, None::<(usize, f64)>);
         for (at, value) in part.clone().map(|at| (at, value(at))).filter(|it| !it.1.is_nan()) {
             if let Some((from, earlier)) = before.replace((at, value)) {
+                let is_parted = self.xs[from..=at].windows(2).any(|two| two[1] - two[0] > self.gap);
                 let step = self.xs[at] - self.xs[from];
-                sum += if step > self.gap { 0.0 } else { step * (value + earlier) / 2.0 };
+                sum += if is_parted { 0.0 } else { step * (value + earlier) / 2.0 };
             }
             known += 1;
         }

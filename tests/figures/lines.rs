@@ -124,6 +124,17 @@ fn a_red_wing_a_hit_a_gap_and_no_line_each_give_what_they_should() {
 }
 
 #[test]
+fn the_integral_bridges_a_long_run_of_missing_values() {
+    let desk = Desk::with_spectra(&even(201, 100.0), |at, pixel| match pixel {
+        [0, 0] if (-90.0..-60.0).contains(&at) => f64::NAN,
+        _ => 50.0 + 100.0 * bell(at, 0.0, 12.0),
+    });
+    desk.run(CALL);
+    let intensity = desk.measured("intensity");
+    assert_within(intensity[[0, 0]] / intensity[[5, 5]], 1.0, 1e-3);
+}
+
+#[test]
 fn a_series_with_stokes_has_its_polarisation_its_units_and_its_place() {
     let (desk, km_s) = (Desk::new(), even(41, 20.0));
     let field = Array2::from_shape_fn((9, 11), |(y, x)| (x as f64 - 5.0) / (1.0 + y as f64));
