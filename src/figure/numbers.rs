@@ -35,9 +35,16 @@ impl Figure {
         table.write_record(header())?;
         let mut provenance = self.provenance.as_str();
         let mut panels: Vec<_> = self.panels().collect();
-        panels.sort_by_key(|panel| panel.letter);
-        for panel in panels {
-            let letter = panel.letter.unwrap_or('a').to_string();
+        panels.sort_by_key(|panel| {
+            (panel.letter.is_none(), panel.letter.map(|it| (it.is_uppercase(), it)))
+        });
+        for (index, panel) in panels.into_iter().enumerate() {
+            let letter = match panel.letter {
+                Some(letter) => letter.to_string(),
+                None if index == 0 => "a".to_owned(),
+                // The letters have run out.
+                None => (index + 1).to_string(),
+            };
             for layer in &panel.layers {
                 for row in rows(panel, &layer.shape) {
                     table.write_field(&letter)?;

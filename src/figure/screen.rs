@@ -122,7 +122,7 @@ fn overlay(
         let shape = |edges: Vec<[Point; 2]>| {
             Shape::Outline(edges.iter().map(|edge| edge.map(place)).collect())
         };
-        let name = format!("Cell score > {}", look::number(threshold.into()).trim_end_matches('0'));
+        let name = format!("Cell score > {}", (threshold * 1e4).round() / 1e4);
         let flagged =
             Layer::new(name, FLAGGED, shape(edges(&|cell| cells.values[cell] > threshold)));
         let inspected = settings.cell.map(|chosen| {

@@ -262,7 +262,7 @@ impl FigureSettings {
     pub(super) fn count_or(&self, default: usize) -> Result<usize> {
         match self.count.unwrap_or(default) {
             count @ 1..=MAX_PANELS => Ok(count),
-            count => Err(Error::invalid(format!("a figure takes 1 to {MAX_PANELS}, not {count}."))),
+            count => Err(Error::invalid(format!("the count is 1 to {MAX_PANELS}, not {count}."))),
         }
     }
 }

@@ -80,6 +80,23 @@ fn each_view_has_the_values_that_it_is_of() {
 }
 
 #[test]
+fn events_keep_their_own_plots_beside_a_path() {
+    let (desk, _) = desk_with([8, 14, 12]);
+    let rows = desk.plotted("run --kind events --path 0,6 5,6", "Event");
+    assert!(rows.iter().any(|row| row["x_axis"].starts_with("Wave")));
+}
+
+#[test]
+fn the_table_tells_more_panels_apart_than_there_are_letters() {
+    let (desk, _) = desk_with([8, 14, 12]);
+    let pins = String::from_iter((0..14).map(|y| format!(" --pin 4,{y}")));
+    let rows = desk.plotted(&format!("run --kind spectra --plot stokes{pins}"), "Pixel");
+    let mut panels = Vec::from_iter(rows.iter().map(|row| row["panel"].as_str()));
+    panels.dedup();
+    assert_eq!((panels.len(), panels[0], panels[26], panels[55]), (56, "a", "A", "56"));
+}
+
+#[test]
 fn a_stare_is_a_map_of_slit_against_time_with_or_without_its_input() {
     let (desk, cube) = desk_with([30, 14, 1]);
     for _ in 0..2 {

@@ -15,6 +15,7 @@ use crate::{Error, Result, look};
 pub struct Stage<'a> {
     pub run: &'a Run,
     source: Source,
+    channel: usize,
     context: Option<Context>,
 }
 
@@ -62,6 +63,7 @@ impl<'a> Stage<'a> {
         Ok(Self {
             run,
             source,
+            channel,
             context: path.map(|path| Context::open(path, &run.cube)).transpose()?,
         })
     }
@@ -74,7 +76,7 @@ impl<'a> Stage<'a> {
 
 impl<'a> Choices<'a> {
     pub fn new(
-        Stage { run, source, context }: &'a Stage,
+        Stage { run, source, channel, context }: &'a Stage,
         settings: &'a FigureSettings,
         most_picks: usize,
         progress: &'a Progress,
@@ -94,8 +96,6 @@ impl<'a> Choices<'a> {
         if settings.kind != Kind::Events {
             picks.extend(drawn_picks(cube, settings, t)?);
         }
-        let channel = settings.channel.unwrap_or(run.leading_channel());
-        let channel = within("channel", channel, extent.channels)?;
         let (t, sized_by) = (within("frame", t, extent.frames)?, features.sizing(cube));
         let quiet = match extent.frames {
             1 => run.reference(&settings.quiet_area, progress),
@@ -108,28 +108,14 @@ impl<'a> Choices<'a> {
             quiet => Some(quiet?),
         };
         let brightest =
-            quiet.as_ref().map(|quiet| quiet.by_brightness(channel, features.wavelengths())[0]);
+            quiet.as_ref().map(|quiet| quiet.by_brightness(*channel, features.wavelengths())[0]);
         let wavelength = settings.wavelength.or(brightest).unwrap_or(0);
         let wavelength = within("wavelength", wavelength, extent.wavelengths)?;
-        let plot = settings.plot.unwrap_or(match (extent.wavelengths, extent.frames) {
-            _ if !settings.path.is_empty() => Plot::Cut,
-            _ if features.power.is_some() => Plot::Sample,
-            (2.., _) if features.window == 1 => Plot::Spectrum,
-            (_, 2..) => Plot::LightCurve,
-            _ => Plot::Sample,
-        });
-        if matches!(plot, Plot::Stokes | Plot::Spectrogram | Plot::Cut) && !plot.applies(cube) {
-            return Err(Error::invalid(format!(
-                "its axes, {}, allow no such plot.",
-                cube.axes_text()
-            )));
-        } else if plot == Plot::Cut && settings.path.is_empty() {
-            return Err(Error::invalid("a cut needs a path."));
-        }
+        let plot = chosen_plot(run, settings)?;
         let FigureSettings { rest_angstrom, marker_km_s, .. } = *settings;
         let scene = Scene {
             source: source.clone(),
-            at: ImageAt { t, channel, wavelength },
+            at: ImageAt { t, channel: *channel, wavelength },
             range: settings.wavelength_range,
             normalised: Scene::normalises(settings.normalised, source),
             velocity: VelocityAxis { rest_angstrom, marker_km_s },
@@ -151,9 +137,9 @@ impl<'a> Choices<'a> {
 
     pub fn require_picks(&self) -> Result<()> {
         if self.plotted().is_empty() {
-            return Err(Error::invalid(
-                "no event is in view. Widen the view or the tail, or pin a pixel.",
-            ));
+            let or_pin = if self.settings.kind == Kind::Events { "" } else { ", or pin a pixel" };
+            let cause = format!("no event is in view. Widen the view or the tail{or_pin}.");
+            return Err(Error::invalid(cause));
         }
         Ok(())
     }
@@ -184,6 +170,28 @@ impl<'a> Choices<'a> {
         let all = 0..self.run.tail.families.len();
         let wanted = all.filter(|&family| self.settings.family.is_none_or(|only| only == family));
         wanted.take(self.settings.count.unwrap_or(MAX_PANELS)).collect()
+    }
+}
+
+/// By default the one that suits what was scanned.
+fn chosen_plot(Run { cube, scan, .. }: &Run, settings: &FigureSettings) -> Result<Plot> {
+    let (extent, features) = (cube.extent(), &scan.model.features);
+    // A row of events is of one pixel, whatever path has been drawn.
+    let takes_cut = settings.kind != Kind::Events;
+    let asked = settings.plot.filter(|&plot| takes_cut || plot != Plot::Cut);
+    let plot = asked.unwrap_or(match (extent.wavelengths, extent.frames) {
+        _ if takes_cut && !settings.path.is_empty() => Plot::Cut,
+        _ if features.power.is_some() => Plot::Sample,
+        (2.., _) if features.window == 1 => Plot::Spectrum,
+        (_, 2..) => Plot::LightCurve,
+        _ => Plot::Sample,
+    });
+    if matches!(plot, Plot::Stokes | Plot::Spectrogram | Plot::Cut) && !plot.applies(cube) {
+        Err(Error::invalid(format!("its axes, {}, allow no such plot.", cube.axes_text())))
+    } else if plot == Plot::Cut && settings.path.is_empty() {
+        Err(Error::invalid("a cut needs a path."))
+    } else {
+        Ok(plot)
     }
 }
 
