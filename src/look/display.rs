@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{ColourMap, Scale, Stretch};
 
-/// Percentiles are read from at most this many values.
+/// Percentiles are read from a sample of about this many values.
 const MAX_LEVELS: usize = 100_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

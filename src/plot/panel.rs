@@ -26,7 +26,7 @@ pub struct Panel {
     pub y: Axis,
     /// A second scale along the top.
     pub top: Option<Axis>,
-    /// Height over width. A map keeps it exactly.
+    /// Height over width. A map keeps it, unless that leaves the plots beside it no room.
     pub aspect: f64,
     pub layers: Vec<Layer>,
 }

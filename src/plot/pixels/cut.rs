@@ -1,19 +1,16 @@
 //! The image along a drawn path, against time.
 
-use std::sync::Arc;
-
-use super::{Pick, Reading, Scene, in_time};
+use super::{Reading, Scene};
 use crate::data::{Cube, Pixel, Region, saturation};
 use crate::features::Tile;
 use crate::job::Progress;
-use crate::look::Scale;
-use crate::plot::{Abscissa, Axis, Grid, Layer, Legend, Panel, Point, Shape};
+use crate::plot::{Abscissa, Axis, Point};
 use crate::{Error, Result};
 
 const MOST_SAMPLES: usize = 4096;
 
 /// Points at even distances along a path, about a pixel apart, and the axis of those distances.
-fn samples(cube: &Cube, path: &[[usize; 2]]) -> Result<(Vec<Point>, Axis)> {
+pub fn samples(cube: &Cube, path: &[[usize; 2]]) -> Result<(Vec<Point>, Axis)> {
     let (surface, corners) =
         (cube.surface(), Vec::from_iter(path.iter().map(|it| it.map(|at| at as f64))));
     let (mut distances, mut pixels) = (vec![0.0], 0.0);
@@ -74,20 +71,4 @@ pub fn read(scene: &Scene, path: &[[usize; 2]], progress: &Progress) -> Result<R
         progress.advance(same.len())?;
     }
     scene.image([frames.len(), points.len()], values)
-}
-
-pub fn panel(
-    scene: &Scene,
-    (pick, path): (&Pick, &[[usize; 2]]),
-    grid: &Arc<Grid>,
-    scale: Scale,
-) -> Result<Panel> {
-    let time = Abscissa::of_time(&scene.source.cube);
-    let axes = [time.cells().0, samples(&scene.source.cube, path)?.1];
-    let mut panel = Panel::of_image(axes, scene.label(), Arc::clone(grid), scale);
-    let name = Layer::new(&pick.name, pick.colour, Shape::Swatch).listed(Legend::Inside);
-    panel
-        .layers
-        .extend([Layer { colour: pick.colour, ..in_time::moment(scene, &time, pick) }, name]);
-    Ok(panel)
 }

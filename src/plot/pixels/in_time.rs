@@ -1,4 +1,4 @@
-//! Pixels through a series: light curves, and the spectrum against time.
+//! What is plotted through a series: light curves, and images against time.
 
 use std::sync::Arc;
 
@@ -7,7 +7,7 @@ use ndarray::Array3;
 use super::{Pick, Reading, Scene};
 use crate::Result;
 use crate::look::Scale;
-use crate::plot::{Abscissa, GREY, Grid, Layer, Legend, Panel, Shape};
+use crate::plot::{Abscissa, Axis, GREY, Grid, Layer, Legend, Panel, Shape};
 
 pub fn light_curves<'a>(
     scene: &Scene,
@@ -26,7 +26,7 @@ pub fn light_curves<'a>(
     Panel::fitted(time.axis, &scene.label(), layers)
 }
 
-pub fn moment(scene: &Scene, time: &Abscissa, pick: &Pick) -> Layer {
+fn moment(scene: &Scene, time: &Abscissa, pick: &Pick) -> Layer {
     let (name, t) = match pick.has_own_time {
         true => ("Time of the event", pick.pixel.t),
         false => ("Time shown", scene.at.t),
@@ -44,16 +44,11 @@ pub fn image(scene: &Scene, history: &Array3<f32>) -> Result<Reading> {
     scene.image([frames.len(), rows.len()], values)
 }
 
-pub fn wavelength_time(
-    scene: &Scene,
-    pick: &Pick,
-    grid: &Arc<Grid>,
-    scale: Scale,
-) -> Result<Panel> {
+/// An image with time along it, and `y` up it.
+pub fn image_panel(scene: &Scene, pick: &Pick, y: Axis, grid: &Arc<Grid>, scale: Scale) -> Panel {
     let time = Abscissa::of_time(&scene.source.cube);
-    let axes = [time.cells().0, scene.wavelengths(Some)?.cells().0];
-    let mut panel = Panel::of_image(axes, scene.label(), Arc::clone(grid), scale);
+    let mut panel = Panel::of_image([time.cells().0, y], scene.label(), Arc::clone(grid), scale);
     let name = Layer::new(&pick.name, pick.colour, Shape::Swatch).listed(Legend::Inside);
     panel.layers.extend([Layer { colour: pick.colour, ..moment(scene, &time, pick) }, name]);
-    Ok(panel)
+    panel
 }

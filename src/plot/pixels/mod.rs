@@ -157,11 +157,16 @@ impl Plot {
             }
             (Self::Spectrum, _) => spectra::panel(scene, traces),
             (Self::LightCurve, _) => Ok(in_time::light_curves(scene, traces)),
-            (_, Some((pick, &Reading::Image(ref grid, scale)))) => match (self, &pick.drawn) {
-                (Self::Spectrogram, _) => spectrogram::panel(scene, pick, grid, scale),
-                (_, Some(Drawn::Path(path))) => cut::panel(scene, (pick, path), grid, scale),
-                _ => in_time::wavelength_time(scene, pick, grid, scale),
-            },
+            (Self::Spectrogram, Some((pick, &Reading::Image(ref grid, scale)))) => {
+                spectrogram::panel(scene, pick, grid, scale)
+            }
+            (_, Some((pick, &Reading::Image(ref grid, scale)))) => {
+                let y = match &pick.drawn {
+                    Some(Drawn::Path(path)) => cut::samples(&scene.source.cube, path)?.1,
+                    _ => scene.wavelengths(Some)?.cells().0,
+                };
+                Ok(in_time::image_panel(scene, pick, y, grid, scale))
+            }
             (_, Some((pick, Reading::Explanation(found)))) => samples::why_rare(scene, pick, found),
             _ => Err(Error::invalid("this plot needs a pixel.")),
         };
