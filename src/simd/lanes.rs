@@ -151,7 +151,7 @@ impl<S: Simd> Lanes<S> {
 
     /// eˣ for x ≤ 0.
     #[inline(always)]
-    pub fn exp_of_negative(self) -> Self {
+    fn exp_of_negative(self) -> Self {
         (self * LOG2_E).exp2()
     }
 

@@ -190,6 +190,16 @@ fn an_ensemble_is_the_mean_of_members_that_differ() {
 }
 
 #[test]
+fn no_epochs_and_no_members_count_as_one() {
+    let rows = ridge(2);
+    let [none, one] = [0, 1].map(|count| {
+        let (epochs, members) = (Some(count), Some(count));
+        fit(FitSettings { epochs, members, ..Default::default() }, &rows).tensors()
+    });
+    assert!(none == one);
+}
+
+#[test]
 fn the_gaussian_is_that_of_the_sample_s_correlation() {
     let rows = ridge(3).select(Axis(1), &[0, 2]);
     let z = (&rows - &rows.mean_axis(Axis(0)).unwrap()) / rows.std_axis(Axis(0), 0.0);

@@ -3,7 +3,7 @@
 use std::f32::consts::PI;
 use std::ops::Range;
 
-use crate::density::{FitSettings, Preset};
+use crate::density::{FitSettings, MAX_EPOCHS, Preset};
 
 /// Points on the loss curves.
 const ROUNDS: usize = 30;
@@ -45,7 +45,7 @@ impl Schedule {
             (512.min(samples / 16), epochs, pace.peak_rate, WATCHED_ROWS.min(samples / 10))
         };
         let steps_per_epoch = (samples - held_out).div_ceil(batch) as f32;
-        let epochs = settings.epochs.map_or(epochs, |asked| asked as f32);
+        let epochs = settings.epochs.map_or(epochs, |asked| asked.clamp(1, MAX_EPOCHS) as f32);
         let steps = (epochs * steps_per_epoch).ceil() as usize;
         let tail = (EVENT.0 / samples as f32).clamp(TAIL, EVENT.1);
         let tail = (settings.preset == Preset::Default).then_some(tail);

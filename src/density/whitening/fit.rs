@@ -5,7 +5,7 @@ use faer::linalg::matmul::triangular::matmul;
 use faer::{Accum, Mat, Par, Side};
 use ndarray::{Array2, ArrayView2, Axis, s};
 
-use super::leading::{Leading, WIDE};
+use super::leading::{Leading, WIDE, WIDE_ROWS};
 use super::rotation::Remainder;
 use super::{MIN_VARIANCE, Rotation, Whitening};
 use crate::density::{FEW_FEATURES, outside_tail};
@@ -13,7 +13,6 @@ use crate::job::Progress;
 use crate::{Error, Result};
 
 const MAX_KEPT: usize = 32;
-const WIDE_ROWS: usize = 2048;
 /// A direction holds signal if its variance is this many times the noise floor.
 const SIGNAL_OVER_NOISE: f64 = 1.3;
 /// Noise directions are scored as if they had this many times their variance. At face value their

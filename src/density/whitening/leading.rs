@@ -10,7 +10,8 @@ use crate::{Error, Result};
 /// Of more features than this, only the leading components are found.
 pub const WIDE: usize = 512;
 pub const LEADING: usize = 48;
-const FITTED_ROWS: usize = 2048;
+/// They are found from about this many rows.
+pub const WIDE_ROWS: usize = 2048;
 const ROUNDS: usize = 4;
 
 /// Of the standardised features, each divided by its noise.
@@ -25,7 +26,7 @@ pub struct Leading {
 impl Leading {
     /// A subspace iteration, in which a feature's noise is what the last round left unexplained.
     pub fn of(rows: ArrayView2<f32>, standard: &Whitening) -> Result<Self> {
-        let rows = rows.slice(s![..;rows.nrows().div_ceil(FITTED_ROWS), ..]);
+        let rows = rows.slice(s![..;rows.nrows().div_ceil(WIDE_ROWS), ..]);
         let (count, size) = rows.dim();
         let weight = (count as f64).sqrt().recip();
         let z = Mat::from_fn(size, count, |i, row| {
