@@ -119,9 +119,9 @@ fn main() -> anyhow::Result<()> {
 fn time_a_scan() -> anyhow::Result<()> {
     let folder = tempfile::tempdir()?;
     let given = std::env::args_os().skip(1).find(|argument| argument != "--bench");
-    let cube = given.map_or(folder.path().join("sunspot.fits"), PathBuf::from);
-    if !cube.exists() {
-        sunsift::demo::sunspot::Sunspot::simulate(0).write(&folder.path().join("sunspot.fits"))?;
+    let cube = given.as_ref().map_or(folder.path().join("sunspot.fits"), PathBuf::from);
+    if given.is_none() {
+        sunsift::demo::sunspot::Sunspot::simulate(0).write(&cube)?;
     }
     let mut scan = Command::new(env!("CARGO_BIN_EXE_sunsift"));
     scan.arg("scan").arg(&cube).arg("--out").arg(folder.path().join("run"));
