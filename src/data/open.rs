@@ -197,7 +197,8 @@ fn settle_times(cube: &mut Cube) -> Result<()> {
         cube.times = Some(Times::of_frames(cube.start(), seconds.collect()));
     }
     if cube.times.take_if(|times| !times.are_in_order()).is_some() {
-        cube.notes.push("The times in the file are missing or out of order.".to_owned());
+        cube.notes
+            .push("The times in the file are missing, all the same or out of order.".to_owned());
     }
     if cube.times.is_none() && frames > 1 {
         cube.doubts.push(Doubt::new("The frames have no times.", Remedy::GiveCadence));

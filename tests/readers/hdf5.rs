@@ -1,6 +1,7 @@
 //! HDF5 as netCDF, MATLAB and h5py write it.
 
 use crate::support::{Desk, fixture};
+use crate::writers::{DataSet, hdf5};
 use crate::{assert_place, frame, open, open_variable, utc};
 
 fn value(t: usize, wav: usize, y: usize, x: usize) -> f32 {
@@ -47,4 +48,27 @@ fn older_kinds_of_netcdf_and_matlab_files_are_refused_by_name() {
     desk.refuses("info a.nc", "nccopy");
     desk.write("a.mat", "MATLAB 5.0 MAT-file");
     desk.refuses("info a.mat", "-v7.3");
+}
+
+#[test]
+fn a_valid_range_in_floats_bounds_the_unpacked_values() {
+    let (desk, stored) = (Desk::new(), ndarray::array![[-300i16, -200], [200, 300]].into_dyn());
+    let attributes = vec![
+        ("scale_factor", vec![0.5]),
+        ("add_offset", vec![100.0]),
+        ("valid_range", vec![0.0, 200.0]),
+    ];
+    desk.write("a.h5", hdf5(&[("data", DataSet::Shorts(stored, attributes))]));
+    let values = Vec::from_iter(frame(&open(desk.path("a.h5")), 0));
+    assert_eq!(format!("{values:?}"), "[NaN, 0.0, 200.0, NaN]");
+}
+
+#[test]
+fn a_virtual_data_set_is_not_called_damaged() {
+    let (desk, mut bytes) = (Desk::new(), hdf5(&[("data", DataSet::Doubles(vec![1.0]))]));
+    // The version and the class of its layout, before the place of its values.
+    let layout = bytes.windows(3).position(|start| start == [3, 1, 96]).unwrap();
+    bytes[layout..][..2].copy_from_slice(&[4, 3]);
+    desk.write("a.h5", bytes);
+    desk.refuses("info a.h5", "virtual data set");
 }

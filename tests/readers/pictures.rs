@@ -101,3 +101,32 @@ fn a_fits_file_of_three_colours_is_one_grey_picture() {
         );
     }
 }
+
+#[test]
+fn an_infinite_value_of_a_tiff_is_missing() {
+    let (desk, mut image) = (Desk::new(), image::Rgb32FImage::new(64, 64));
+    image.put_pixel(5, 0, image::Rgb([f32::INFINITY; 3]));
+    image.save(desk.path("a.tif")).unwrap();
+    let Samples::Floats(samples) = Picture::read(&desk.path("a.tif")).unwrap().samples else {
+        panic!()
+    };
+    assert_eq!(samples[5], 0.0);
+}
+
+#[test]
+fn a_big_tiff_is_read() {
+    let pixels = Vec::from_iter((0..4096u32).map(|index| (index % 251) as u8));
+    let tags: [(u16, u64); 7] =
+        [(256, 64), (257, 64), (258, 8), (262, 1), (273, 16), (278, 64), (279, 4096)];
+    let mut bytes = b"II+\0\x08\0\0\0".to_vec();
+    bytes.extend((16 + pixels.len() as u64).to_le_bytes());
+    bytes.extend(&pixels);
+    bytes.extend((tags.len() as u64).to_le_bytes());
+    for (tag, value) in tags {
+        let kind: u16 = if tag < 273 { 3 } else { 4 };
+        bytes.extend([tag, kind].map(u16::to_le_bytes).concat());
+        bytes.extend([1, value].map(u64::to_le_bytes).concat());
+    }
+    bytes.extend([0u8; 8]);
+    assert_eq!(read(&bytes).unwrap(), (64, pixels));
+}

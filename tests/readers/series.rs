@@ -99,6 +99,26 @@ fn only_counts_are_divided_by_the_exposure() {
 }
 
 #[test]
+fn the_user_s_fill_is_set_aside_before_the_exposure_divides_it() {
+    let desk = Desk::new();
+    (0..2).for_each(|t| write(&desk, &format!("{t}.fits"), -99.0, "EXPTIME=2"));
+    let options = data::OpenOptions { fill: Some(-99.0), ..Default::default() };
+    let values = frame(&crate::open_with(&[desk.path("")], &options), 1);
+    assert!(values[[0, 0, 0, 0]].is_nan());
+    assert_eq!(values[[0, 0, 1, 1]], -49.0);
+}
+
+#[test]
+fn an_empty_frame_is_named_and_another_broken_file_is_passed_over() {
+    let desk = Desk::new();
+    (0..3u8).for_each(|t| desk.write_npy(&format!("{t}.npy"), image(t.into()).view().into_dyn()));
+    desk.write("mask.h5", "");
+    assert_eq!(open(desk.path("")).extent().frames, 3);
+    desk.write("1.npy", "");
+    desk.refuses("info .", "1.npy: the file is empty");
+}
+
+#[test]
 fn other_products_grids_and_cubes_are_other_observations_to_choose_from() {
     let desk = Desk::new();
     for t in 0..3 {

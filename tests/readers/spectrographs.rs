@@ -144,7 +144,8 @@ fn fiss_spectra_are_unpacked_from_their_components() {
     desk.write("a_c.fts", Fits::default().floats(packed.view(), "PFILE='a_p.fts'").0);
     desk.refuses("info a_c.fts", "Put a_p.fts beside it");
     let components = Array2::from_shape_fn((2, 9), |(k, w)| [1.0, w as f32][k]);
-    desk.write("a_p.fts", Fits::default().floats(components.view(), "").0);
+    desk.write("a_p.fts", Fits::default().floats(components.view(), "PFILE='a_p.fts'").0);
+    desk.refuses("info a_p.fts", "Give the `_c` file");
     let cube = open(desk.path(""));
     assert_eq!(cube.axes_text(), "y 4 × x 5 × wav 9");
     assert_near(frame(&cube, 0)[[0, 7, 3, 2]], 1700.0, 1e-3);

@@ -175,6 +175,19 @@ fn an_axis_may_be_in_a_table() {
     assert_eq!(with("CTYPE3='WAVE-TAB'; CUNIT3='nm'").wavelengths.label(1), "6302.000 Å");
     let series = with("CTYPE3='UTC--TAB'; CUNIT3='min'; DATEREF='2020-01-01'");
     assert_eq!(utc(&series, 2, 0), "2020-01-01T10:30:30Z");
+    // These begin a step before the table, and end a step after it.
+    for cards in ["CRVAL3=0", "CRVAL3=2"] {
+        let cube = with(&format!("{cards}; CTYPE3='WAVE-TAB'; CUNIT3='nm'"));
+        assert!(!cube.wavelengths.in_angstrom, "{cards}");
+    }
+}
+
+#[test]
+fn times_that_are_all_the_same_are_not_kept() {
+    let (desk, values) = (Desk::new(), Array3::<f32>::ones((3, 5, 7)));
+    let file = Fits::default().floats(values.view(), "CTYPE3='UTC--TAB'; PS3_0='AXES'; PS3_1='C'");
+    desk.write("a.fits", file.table(&[0.0; 3], "EXTNAME='AXES'; TTYPE1='C'").0);
+    crate::assert_notes(&open(desk.path("a.fits")), "all the same");
 }
 
 #[test]

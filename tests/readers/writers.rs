@@ -137,6 +137,8 @@ pub fn idl_save(variables: &[(&str, u32, &[usize], Vec<u8>)], compressed: bool) 
 
 pub enum DataSet {
     Floats(ndarray::ArrayD<f32>),
+    /// With attributes of doubles.
+    Shorts(ndarray::ArrayD<i16>, Vec<(&'static str, Vec<f64>)>),
     Doubles(Vec<f64>),
     Texts(Vec<String>),
 }
@@ -171,6 +173,27 @@ fn hdf5_group(file: &mut Vec<u8>, sets: Vec<(&str, &DataSet)>) -> u64 {
     hdf5_object(file, [information].into_iter().chain(links.into_iter().map(link)).collect())
 }
 
+const HDF5_DOUBLE: [u8; 20] =
+    [0x11, 0x20, 63, 0, 8, 0, 0, 0, 0, 0, 64, 0, 52, 11, 0, 52, 255, 3, 0, 0];
+
+fn hdf5_space(shape: &[usize]) -> Vec<u8> {
+    let lengths = longs(&shape.iter().map(|&length| length as u64).collect::<Vec<_>>());
+    [vec![1, shape.len() as u8, 0, 0, 0, 0, 0, 0], lengths].concat()
+}
+
+fn hdf5_attribute(name: &str, values: &[f64]) -> Vec<u8> {
+    let parts =
+        [format!("{name}\0").into_bytes(), HDF5_DOUBLE.to_vec(), hdf5_space(&[values.len()])];
+    let mut message = vec![1, 0];
+    message.extend(parts.iter().flat_map(|part| (part.len() as u16).to_le_bytes()));
+    for part in parts {
+        message.extend(part);
+        message.resize(message.len().next_multiple_of(8), 0);
+    }
+    message.extend(values.iter().flat_map(|value| value.to_le_bytes()));
+    message
+}
+
 fn hdf5_data_set(file: &mut Vec<u8>, set: &DataSet) -> u64 {
     let (shape, kind, data): (_, _, Vec<u8>) = match set {
         DataSet::Floats(values) => (
@@ -178,9 +201,14 @@ fn hdf5_data_set(file: &mut Vec<u8>, set: &DataSet) -> u64 {
             vec![0x11, 0x21, 31, 0, 4, 0, 0, 0, 0, 0, 32, 0, 23, 8, 0, 23, 127, 0, 0, 0],
             big_endian(values.view()),
         ),
+        DataSet::Shorts(values, _) => (
+            values.shape().to_vec(),
+            vec![0x10, 0x08, 0, 0, 2, 0, 0, 0, 0, 0, 16, 0],
+            values.iter().flat_map(|value| value.to_le_bytes()).collect(),
+        ),
         DataSet::Doubles(values) => (
             vec![values.len()],
-            vec![0x11, 0x20, 63, 0, 8, 0, 0, 0, 0, 0, 64, 0, 52, 11, 0, 52, 255, 3, 0, 0],
+            HDF5_DOUBLE.to_vec(),
             values.iter().flat_map(|value| value.to_le_bytes()).collect(),
         ),
         DataSet::Texts(texts) => (
@@ -189,11 +217,13 @@ fn hdf5_data_set(file: &mut Vec<u8>, set: &DataSet) -> u64 {
             texts.iter().flat_map(|text| format!("{text:\0<24}").into_bytes()).collect(),
         ),
     };
-    let lengths = longs(&shape.iter().map(|&length| length as u64).collect::<Vec<_>>());
-    let space = [vec![1, shape.len() as u8, 0, 0, 0, 0, 0, 0], lengths].concat();
     let layout = [vec![3, 1], longs(&[file.len() as u64, data.len() as u64])].concat();
     file.extend(data);
-    hdf5_object(file, vec![(1, space), (3, kind), (8, layout)])
+    let mut messages = vec![(1, hdf5_space(&shape)), (3, kind), (8, layout)];
+    if let DataSet::Shorts(_, attributes) = set {
+        messages.extend(attributes.iter().map(|(name, values)| (12, hdf5_attribute(name, values))));
+    }
+    hdf5_object(file, messages)
 }
 
 fn hdf5_object(file: &mut Vec<u8>, messages: Vec<(u16, Vec<u8>)>) -> u64 {

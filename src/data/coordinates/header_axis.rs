@@ -43,7 +43,8 @@ impl<'a> HeaderAxis<'a> {
         (0..self.length).map(move |index| (index as f64 - reference) * step)
     }
 
-    /// The values of an axis whose table is of this coordinate alone.
+    /// The values of an axis whose table is of this coordinate alone. As in the standard, it may
+    /// reach half a step beyond the table, and no further.
     pub fn tabulated(&self) -> Option<Vec<f64>> {
         let name = |m: usize| self.header.text(&format!("PS{}_{m}", self.number));
         let table = self.tables.iter().find(|table| table.header.text("EXTNAME") == name(0))?;
@@ -54,15 +55,18 @@ impl<'a> HeaderAxis<'a> {
         };
         if !lengths.contains(&values.len()) || places.len() != values.len() || !places.is_sorted() {
             return None;
+        } else if values.len() == 1 {
+            return (self.length == 1).then_some(values);
         }
         let (first, step) = (self.value("CRVAL").unwrap_or(0.0), self.header.step(self.number));
         let at = |offset: f64| {
             let place = first + offset;
-            let high = places.partition_point(|&other| other < place).min(places.len() - 1);
-            let low = high.saturating_sub(1);
+            let high = places.partition_point(|&other| other < place).clamp(1, places.len() - 1);
+            let low = high - 1;
             let share = (place - places[low]) / (places[high] - places[low]);
-            if low == high { values[0] } else { values[low] + share * (values[high] - values[low]) }
+            let value = values[low] + share * (values[high] - values[low]);
+            (-0.5..=1.5).contains(&share).then_some(value)
         };
-        Some(self.offsets(step.unwrap_or(1.0)).map(at).collect())
+        self.offsets(step.unwrap_or(1.0)).map(at).collect()
     }
 }

@@ -103,10 +103,11 @@ impl Times {
         Some(Self::of_frames(start, values.into_iter().map(|value| value * unit).collect()))
     }
 
-    /// Whether every frame has a time, and none is before the one ahead of it.
+    /// Whether every frame has a time, none is before the one ahead of it, and time passes.
     pub(in crate::data) fn are_in_order(&self) -> bool {
-        self.frame_seconds.iter().all(|seconds| seconds.is_finite())
-            && self.frame_seconds.is_sorted()
+        let seconds = &self.frame_seconds;
+        let stands_still = seconds.len() > 1 && seconds.first() == seconds.last();
+        seconds.iter().all(|it| it.is_finite()) && seconds.is_sorted() && !stands_still
     }
 
     pub fn utc(&self, Pixel { t, x, .. }: Pixel) -> Option<Timestamp> {

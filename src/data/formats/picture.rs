@@ -26,6 +26,8 @@ pub const SIDE_LIMITS_PX: std::ops::RangeInclusive<usize> = 64..=8192;
 const MAX_FILE_BYTES: u64 = 1 << 30;
 /// For all but the pixels, such as a packed colour profile.
 const MAX_PNG_EXTRA_BYTES: u64 = 32 << 20;
+/// Its decoder counts the pixels too.
+const MAX_TIFF_BYTES: u64 = 2 * MAX_FILE_BYTES;
 
 /// How a picture's brightness is stored. The same scene has other numbers in each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -80,7 +82,7 @@ impl Picture {
             return Err(Error::file(path, "a picture must be an ordinary file of at most 1 GiB."));
         }
         match Format::of(path)? {
-            Some(format @ (Format::Fits | Format::GzippedFits)) => read_fits(path, format),
+            Some(format) if format.is_fits() => read_fits(path, format),
             _ => decode(&std::fs::read(path).at(path)?),
         }
         .map_err(|error| error.in_file(path))
@@ -111,10 +113,16 @@ impl Picture {
 }
 
 fn decode(bytes: &[u8]) -> Result<Picture> {
-    let ((mut image, orientation), mut storage) = match image::guess_format(bytes) {
+    let is_big_tiff = bytes.starts_with(b"II+\0") || bytes.starts_with(b"MM\0+");
+    let format = if is_big_tiff { Ok(ImageFormat::Tiff) } else { image::guess_format(bytes) };
+    let ((mut image, orientation), mut storage) = match format {
         Ok(ImageFormat::Jpeg) => (decode_jpeg(bytes)?, Storage::Jpeg),
-        Ok(ImageFormat::Png) => (decode_png(bytes)?, Storage::Png8),
-        Ok(ImageFormat::Tiff) => (decode_tiff(bytes)?, Storage::Tiff8),
+        Ok(png @ ImageFormat::Png) => {
+            (decode_within(bytes, png, MAX_PNG_EXTRA_BYTES)?, Storage::Png8)
+        }
+        Ok(tiff @ ImageFormat::Tiff) => {
+            (decode_within(bytes, tiff, MAX_TIFF_BYTES)?, Storage::Tiff8)
+        }
         _ => {
             return Err(Error::invalid(
                 "this is not a JPEG, PNG, TIFF or FITS picture. Copy or download it again.",
@@ -135,15 +143,6 @@ fn decode(bytes: &[u8]) -> Result<Picture> {
         ),
     };
     Ok(Picture { width, height, storage, samples, header: Header::default() })
-}
-
-fn decode_png(bytes: &[u8]) -> Result<(DynamicImage, Orientation)> {
-    decode_within(bytes, ImageFormat::Png, MAX_PNG_EXTRA_BYTES)
-}
-
-/// Its decoder counts the pixels towards the limit.
-fn decode_tiff(bytes: &[u8]) -> Result<(DynamicImage, Orientation)> {
-    decode_within(bytes, ImageFormat::Tiff, 2 * MAX_FILE_BYTES)
 }
 
 fn decode_within(
@@ -174,7 +173,7 @@ fn grey([red, green, blue]: [f32; 3]) -> f32 {
 }
 
 fn known(value: f32) -> f32 {
-    if value.is_nan() { 0.0 } else { value }
+    if value.is_finite() { value } else { 0.0 }
 }
 
 /// Not through `image`, which has the decoder fill what is cut off or damaged with grey. That would

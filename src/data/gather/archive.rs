@@ -16,9 +16,6 @@ use crate::error::AtPath;
 use crate::job::Progress;
 use crate::{Error, Result, files};
 
-/// A file with one of these endings that can't be read is a broken observation.
-const DATA_ENDINGS: [&str; 8] = ["npy", "npz", "h5", "hdf5", "nc", "sav", "icube", "fcube"];
-
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Discovered {
     /// Its whole paths, in order, and then any list of its wavelengths.
@@ -112,11 +109,11 @@ impl Memo {
 fn among(folder: &Path, paths: Vec<PathBuf>) -> Vec<Discovered> {
     let (mut listing, mut found, mut files) = (Listing::default(), Vec::new(), Vec::new());
     for path in paths {
-        let is_meant = DATA_ENDINGS.contains(&files::extension(&path).as_str());
-        found.extend(
-            listing.add(path.clone(), is_meant).err().map(|it| Discovered::broken(&path, it)),
-        );
+        found
+            .extend(listing.add(path.clone(), false).err().map(|it| Discovered::broken(&path, it)));
     }
+    found
+        .extend(listing.unreadable.drain(..).map(|(path, fault)| Discovered::broken(&path, fault)));
     for (file, (path, _)) in open_each(&listing.data).into_iter().zip(&listing.data) {
         match file {
             Ok(file) => files.push(file),

@@ -13,14 +13,18 @@ use crate::{Error, Result, files};
 /// A folder with more files than this is not one observation.
 const MAX_FILES: usize = 100_000;
 const MAX_DEPTH: usize = 4;
-/// A file with one of these endings is meant as data, so it is an error if it can't be read.
-const DATA_ENDINGS: [&str; 6] = [".fits", ".fts", ".fit", ".fz", ".fits.gz", ".fts.gz"];
+/// It is an error if a file with one of these endings can't be read.
+const FITS_ENDINGS: [&str; 6] = [".fits", ".fts", ".fit", ".fz", ".fits.gz", ".fts.gz"];
+/// These are meant as data too, but are often the user's own files beside an observation.
+const OTHER_ENDINGS: [&str; 8] = ["npy", "npz", "h5", "hdf5", "nc", "sav", "icube", "fcube"];
 
 #[derive(Default)]
 pub struct Listing {
     pub data: Vec<(PathBuf, Format)>,
     /// Text files that are named as lists of wavelengths are.
     pub wavelength_files: Vec<PathBuf>,
+    /// Files that are named as data of another format than FITS, and are empty or of no known one.
+    pub unreadable: Vec<(PathBuf, Error)>,
 }
 
 impl Listing {
@@ -40,7 +44,8 @@ impl Listing {
     /// Fails if it is named as FITS files are, or `is_meant` as data, and is none.
     pub fn add(&mut self, path: PathBuf, is_meant: bool) -> Result<()> {
         let name = files::name(&path).to_ascii_lowercase();
-        let is_data = is_meant || DATA_ENDINGS.iter().any(|end| name.ends_with(end));
+        let is_data = is_meant || FITS_ENDINGS.iter().any(|end| name.ends_with(end));
+        let is_other = OTHER_ENDINGS.contains(&files::extension(&path).as_str());
         match Format::of(&path) {
             // Archives lie beside what was unpacked from them.
             Ok(Some(_))
@@ -48,6 +53,8 @@ impl Listing {
             Ok(Some(format)) => self.data.push((path, format)),
             Ok(None) if is_data => return Err(formats::unknown(&path)),
             Err(error) if is_data => return Err(error),
+            Ok(None) if is_other => self.unreadable.push((path.clone(), formats::unknown(&path))),
+            Err(error) if is_other => self.unreadable.push((path, error)),
             Ok(None) if wavelength_list::is_named_as_wavelengths(&name) => {
                 self.wavelength_files.push(path);
             }

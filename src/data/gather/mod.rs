@@ -82,7 +82,7 @@ impl Inputs {
     /// The one observation, or else all that there are to choose from.
     pub fn find(paths: &[PathBuf]) -> Result<Result<Self, Vec<Found>>> {
         let path = common_place(paths)?;
-        let Listing { data, wavelength_files } = Listing::of(paths)?;
+        let Listing { data, wavelength_files, unreadable } = Listing::of(paths)?;
         let (mut groups, companions) = observations(open_all(&data)?);
         let companions = companions + drop_slit_jaws(&mut groups);
         let list_for = |group: &Group| {
@@ -102,6 +102,13 @@ impl Inputs {
         };
         let wavelength_file = list_for(&groups[place]);
         let Group { instrument, files, .. } = groups.swap_remove(place);
+        // Without that frame, all the later ones would move up unnoticed.
+        let is_frame = |other: &Path| {
+            instrument == Some(Instrument::Imager) && other.extension() == files[0].path.extension()
+        };
+        if let Some((_, fault)) = unreadable.into_iter().find(|(other, _)| is_frame(other)) {
+            return Err(fault);
+        }
         let passed_over = data.len().saturating_sub(files.len() + companions);
         let notes = (passed_over > 0).then(|| {
             format!("Passed over as no part of this observation: {}.", counted(passed_over, "file"))

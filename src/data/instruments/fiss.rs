@@ -15,9 +15,13 @@ use crate::data::{Axis, OpenOptions, StoredArray, Times, guess_axes};
 use crate::{Error, Result, files};
 
 pub fn recognise(file: &Input) -> Option<String> {
-    let is_packed =
-        file.primary.text("PFILE").is_some() && file.variables.first()?.array.shape().len() == 3;
-    (is_packed || is_basis(file)).then(|| "GST/FISS".to_owned())
+    (basis_name(file).is_some() || is_basis(file)).then(|| "GST/FISS".to_owned())
+}
+
+/// That of the file of components, if this is one of coefficients.
+fn basis_name(file: &Input) -> Option<&str> {
+    let is_raster = file.variables.first()?.array.shape().len() == 3;
+    file.primary.text("PFILE").filter(|_| is_raster)
 }
 
 pub fn is_basis(file: &Input) -> bool {
@@ -27,7 +31,7 @@ pub fn is_basis(file: &Input) -> bool {
 }
 
 pub fn read(file: &Input, options: &OpenOptions) -> Result<Observation> {
-    let Some(name) = file.primary.text("PFILE") else {
+    let Some(name) = basis_name(file) else {
         return Err(Error::invalid(
             "it holds only FISS's components. Give the `_c` file beside it.",
         ));

@@ -132,7 +132,10 @@ fn slit(file: &Input, first_shape: &[usize]) -> Result<Slit> {
 }
 
 fn notes(slits: &[Slit], gaps: usize) -> Vec<String> {
-    let mut notes = vec!["Stokes I is read as unsigned, which undoes its wrap-around.".to_owned()];
+    let mut notes = Vec::new();
+    if slits.iter().any(|slit| slit.wraps) {
+        notes.push("Stokes I is read as unsigned, which undoes its wrap-around.".to_owned());
+    }
     let is_doubled =
         |&(stokes, _): &(usize, &str)| slits.iter().any(|slit| slit.gains[stokes] > 1.0);
     let doubled = ["I", "Q", "U", "V"].into_iter().enumerate().filter(is_doubled);

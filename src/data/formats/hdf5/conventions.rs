@@ -38,18 +38,21 @@ impl Packing {
         let mut missing = stored("_FillValue");
         missing.extend(default_fill.filter(|_| missing.is_empty()).map(as_stored));
         missing.extend(stored("missing_value"));
-        let bound =
-            |name, end: usize| stored(name).first().or(stored("valid_range").get(end)).copied();
-        Self {
-            scale: numbers(dataset, "scale_factor").first().copied().unwrap_or(1.0),
-            offset: numbers(dataset, "add_offset").first().copied().unwrap_or(0.0),
-            valid: [
-                bound("valid_min", 0).unwrap_or(f64::NEG_INFINITY),
-                bound("valid_max", 1).unwrap_or(f64::INFINITY),
-            ],
-            missing,
-            wrap,
+        let first = |name| numbers(dataset, name).first().copied();
+        let (scale, offset) =
+            (first("scale_factor").unwrap_or(1.0), first("add_offset").unwrap_or(0.0));
+        let range = numbers(dataset, "valid_range");
+        let mut valid = [
+            first("valid_min").or(range.first().copied()).unwrap_or(f64::NEG_INFINITY),
+            first("valid_max").or(range.get(1).copied()).unwrap_or(f64::INFINITY),
+        ];
+        if has_unpacked_bounds(dataset) {
+            valid = valid.map(|bound| ((bound - offset) / scale).round());
+            valid.sort_by(f64::total_cmp);
+        } else {
+            valid = valid.map(as_stored);
         }
+        Self { scale, offset, missing, valid, wrap }
     }
 
     pub fn value(&self, stored: f64) -> f64 {
@@ -58,6 +61,17 @@ impl Packing {
             self.missing.contains(&stored) || stored < self.valid[0] || stored > self.valid[1];
         if is_missing { f64::NAN } else { stored * self.scale + self.offset }
     }
+}
+
+/// Bounds should be of the stored type. Floats beside stored integers bound the unpacked values.
+fn has_unpacked_bounds(dataset: &Dataset) -> bool {
+    let is_float = |name: &str| {
+        dataset
+            .attribute(name)
+            .is_ok_and(|it| matches!(it.datatype, Datatype::FloatingPoint { .. }))
+    };
+    matches!(dataset.dtype(), Datatype::FixedPoint { .. })
+        && ["valid_min", "valid_max", "valid_range"].into_iter().any(is_float)
 }
 
 /// The unit as BUNIT, and each dimension as FITS would have it: its name as CTYPE and, if it has a

@@ -27,6 +27,7 @@ const LARGE_CHUNK_BYTES: u64 = 1 << 20;
 const LARGE_CACHE_BYTES: usize = 512 << 20;
 const MAX_TEXT_BYTES: usize = 1 << 20;
 const LZF_FILTER: u16 = 32_000;
+const VIRTUAL_LAYOUT: u8 = 3;
 
 type Decode = fn(&Dataset, &SliceInfo) -> hdf5_reader::error::Result<Vec<f64>>;
 
@@ -212,8 +213,18 @@ impl StoredArray for Numbers {
 }
 
 fn damaged(path: &Path, cause: hdf5_reader::error::Error) -> Error {
-    use hdf5_reader::error::Error::{ResourceLimit, UnsupportedEncoding, UnsupportedFilter};
-    match cause {
+    use hdf5_reader::error::Error::{
+        Context, ResourceLimit, UnsupportedEncoding, UnsupportedFilter, UnsupportedLayoutClass,
+    };
+    let mut root = &cause;
+    while let Context { source, .. } = root {
+        root = source.as_ref();
+    }
+    match root {
+        UnsupportedLayoutClass(VIRTUAL_LAYOUT) => Error::file(
+            path,
+            "it has a virtual data set, which is not read. Give the files that hold its values.",
+        ),
         ResourceLimit(_) | UnsupportedFilter(_) | UnsupportedEncoding(_) => Error::file(
             path,
             format!("{cause}. Save it uncompressed, or with gzip in small chunks."),

@@ -32,6 +32,8 @@ pub struct ImageFile {
     pub values: Values,
     pub fault: Fault,
     pub missing: Missing,
+    /// A stored value that the user says is missing.
+    pub fill: Option<f32>,
     pub ceiling: Ceiling,
     pub grid: Option<Grid>,
     pub observer: Observer,
@@ -95,6 +97,7 @@ impl ImageFile {
             values,
             fault: if is_calibration { Fault::Calibration } else { Fault::None },
             missing: Missing::default(),
+            fill: None,
             ceiling: Ceiling::default(),
             grid: grid_cards::read(header, [1, 2]),
             observer: Observer::from_header(header),
@@ -165,6 +168,9 @@ impl ImageFile {
     /// The same divided by the exposure, with infinity where they are saturated.
     pub fn read(&self, rows: Range<usize>) -> Result<Array2<f32>> {
         let mut values = self.stored(rows)?;
+        if let Some(fill) = self.fill {
+            values.mapv_inplace(|value| if value == fill { f32::NAN } else { value });
+        }
         self.missing.set_aside(&mut values);
         self.ceiling.mark(&mut values)?;
         Ok(values / self.exposure_seconds().unwrap_or(1.0) as f32)

@@ -33,6 +33,8 @@ pub fn channels(frames: Vec<ImageFile>) -> Result<Vec<Window>> {
 pub fn read(mut frames: Vec<ImageFile>, options: &OpenOptions) -> Result<Observation> {
     let (given, mut notes, mut doubts) =
         (Vec::from_iter(frames.iter().map(|frame| frame.path.clone())), Vec::new(), Vec::new());
+    // Once it is divided by the exposure or resampled, it can't be told from a measurement.
+    frames.iter_mut().for_each(|frame| frame.fill = options.fill);
     settle_pointing(&mut frames, &mut notes)?;
     let all = order::by_channel(frames, &mut notes)?;
     let chosen = channels::choose(&all, options.variable.as_deref(), &mut doubts)?;

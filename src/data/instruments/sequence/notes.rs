@@ -95,18 +95,19 @@ fn saturation_note(
     }
     let surveyed: Vec<_> =
         spread(aligned.steps.len(), most).map(|t| &aligned.steps[t][channel]).collect();
-    let share = |frame: &&ImageFile| {
+    let count = |frame: &&ImageFile| {
         let rates = frame.read(0..frame.size()[0])?;
         Ok(rates.iter().filter(|rate| rate.is_infinite()).count())
     };
-    let counts: Vec<usize> = surveyed.par_iter().map(share).collect::<Result<_>>()?;
+    let counts: Vec<usize> = surveyed.par_iter().map(count).collect::<Result<_>>()?;
     let (hit, worst) =
         (counts.iter().filter(|&&n| n > 0).count(), counts.iter().max().unwrap_or(&0));
     let [height, width] = surveyed[0].size();
     let sampled = if surveyed.len() < aligned.steps.len() { "sampled frame" } else { "frame" };
+    let whose = if name.is_empty() { String::new() } else { format!(" of {name}") };
     Ok((hit > 0).then(|| {
         format!(
-            "Saturated pixels of {name} are only lower bounds in {hit} of {}: up to {worst} in one \
+            "Saturated pixels{whose} are only lower bounds in {hit} of {}: up to {worst} in one \
              ({:.2} %).",
             counted(surveyed.len(), sampled),
             100.0 * *worst as f64 / (height * width) as f64,
