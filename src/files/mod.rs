@@ -1,4 +1,5 @@
-//! Writing files so that a crash leaves the old content or the new, never a mixture.
+//! Writing files so that a crash leaves the old content or the new, never a mixture, and telling them
+//! by their names and stamps.
 
 pub mod database;
 mod lock;
@@ -47,6 +48,11 @@ impl Stamp {
         let modified_ns = modified.unwrap_or_default().as_nanos() as i64;
         Self { bytes: file.len() as i64, modified_ns }
     }
+}
+
+/// For a file that was written to while it was open.
+pub fn changed(path: &Path) -> Error {
+    Error::file(path, "the file has changed since it was opened. Open it again.")
 }
 
 /// A hash of the files' stamps.

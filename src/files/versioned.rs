@@ -1,6 +1,7 @@
 //! Stored JSON, which always says which version of its format it is in.
 
 use std::fmt::Display;
+use std::io::ErrorKind::{NotADirectory, NotFound};
 use std::path::Path;
 
 use serde::de::DeserializeOwned;
@@ -43,9 +44,13 @@ impl Versioned {
         content.map_err(|error| error.in_file(path))
     }
 
-    /// `None` if there is no such file.
+    /// `None` if there is no such file. One that can't be looked at is an error, or it would be
+    /// written over.
     pub fn read_if_any<T: DeserializeOwned>(&self, path: &Path) -> Result<Option<T>> {
-        path.exists().then(|| self.read(path)).transpose()
+        match path.metadata() {
+            Err(cause) if matches!(cause.kind(), NotFound | NotADirectory) => Ok(None),
+            _ => self.read(path).map(Some),
+        }
     }
 
     pub fn parse<T: DeserializeOwned>(&self, json: &[u8]) -> Result<T> {
@@ -74,5 +79,20 @@ impl Versioned {
     pub fn unusable(&self, cause: impl Display) -> Error {
         let Self { name, advice, .. } = self;
         Error::invalid(format!("it is damaged, or not a usable {name} ({cause}). {advice}"))
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::Versioned;
+
+    #[test]
+    fn a_file_that_cannot_be_looked_at_is_not_taken_for_absent() {
+        let format = Versioned { name: "list", version: 1, advice: "" };
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("list.json");
+        assert!(format.read_if_any::<()>(&path).unwrap().is_none());
+        std::os::unix::fs::symlink(&path, &path).unwrap();
+        assert!(format.read_if_any::<()>(&path).is_err());
     }
 }

@@ -2,7 +2,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result};
@@ -42,15 +42,15 @@ pub struct LossPoint {
 impl Progress {
     /// Starts a stage of `total` units of work. Fails if the job was cancelled.
     pub fn begin(&self, name: &'static str, total: usize) -> Result<()> {
-        self.report().first_stage.get_or_insert_with(Instant::now);
-        self.report().stage =
+        self.report.lock().first_stage.get_or_insert_with(Instant::now);
+        self.report.lock().stage =
             Some(Stage { name, done: 0, total: total as u64, started: Instant::now() });
         self.check()
     }
 
     /// Counts finished work. Fails if the job was cancelled, so that `?` ends it.
     pub fn advance(&self, units: usize) -> Result<()> {
-        if let Some(stage) = &mut self.report().stage {
+        if let Some(stage) = &mut self.report.lock().stage {
             stage.done += units as u64;
         }
         self.check()
@@ -71,24 +71,20 @@ impl Progress {
     }
 
     pub fn stage(&self) -> Option<Stage> {
-        self.report().stage.clone()
+        self.report.lock().stage.clone()
     }
 
     /// Whether the job has run for long enough to be worth a bar.
     pub fn is_slow(&self) -> bool {
-        self.report().first_stage.is_some_and(|began| began.elapsed() > Duration::from_secs(1))
+        self.report.lock().first_stage.is_some_and(|began| began.elapsed() > Duration::from_secs(1))
     }
 
     pub fn record_loss(&self, point: LossPoint) {
-        self.report().losses.push(point);
+        self.report.lock().losses.push(point);
     }
 
     pub fn losses(&self) -> Vec<LossPoint> {
-        self.report().losses.clone()
-    }
-
-    fn report(&self) -> MutexGuard<'_, Report> {
-        self.report.lock()
+        self.report.lock().losses.clone()
     }
 }
 

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use ndarray::ArrayD;
 
 use super::StoredArray;
-use crate::files::Stamp;
-use crate::{Error, Result};
+use crate::Result;
+use crate::files::{Stamp, changed};
 
 /// An array whose reading fails once one of its files has changed. One that is deleted does no harm.
 pub struct Watched {
@@ -38,10 +38,6 @@ impl StoredArray for Watched {
         let has_changed = |(path, then): &&(PathBuf, _)| {
             path.metadata().is_ok_and(|now| Some(Stamp::of(&now)) != *then)
         };
-        let cause = "the file has changed since it was opened. Open it again.";
-        self.files
-            .iter()
-            .find(has_changed)
-            .map_or(Ok(values), |(path, _)| Err(Error::file(path, cause)))
+        self.files.iter().find(has_changed).map_or(Ok(values), |(path, _)| Err(changed(path)))
     }
 }

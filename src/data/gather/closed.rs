@@ -7,13 +7,13 @@ use std::sync::Arc;
 
 use ndarray::ArrayD;
 
+use crate::Result;
 use crate::data::StoredArray;
 use crate::data::cache::Cache;
 use crate::data::formats::{Format, Variable};
 use crate::data::input::Input;
 use crate::error::AtPath;
-use crate::files::Stamp;
-use crate::{Error, Result};
+use crate::files::{Stamp, changed};
 
 /// The files that were last read.
 pub type Shelf = Arc<Cache<PathBuf, Vec<Variable>>>;
@@ -50,8 +50,7 @@ impl Closed {
         let is_same = Stamp::of(&self.path.metadata().at(&self.path)?) == self.stamp;
         let all = self.shelf.get(self.path.clone(), || self.format.variables(&self.path))?;
         let own = all.get(self.place).filter(|own| is_same && own.array.shape() == self.shape);
-        let changed = || Error::file(&self.path, "the file has changed. Open it again.");
-        Ok(Arc::clone(&own.ok_or_else(changed)?.array))
+        Ok(Arc::clone(&own.ok_or_else(|| changed(&self.path))?.array))
     }
 }
 

@@ -192,13 +192,8 @@ fn assembled(
             if !(channel.is_empty() || along.is_empty()) {
                 let within = Region { t: 0, channels, wavelengths, y: region.y.clone(), x };
                 let values = read_region(&**array, &axes, &within)?;
-                out.slice_mut(s![channel, along, .., columns]).assign(&values.slice(s![
-                    0,
-                    ..,
-                    ..,
-                    ..,
-                    ..
-                ]));
+                let values = values.index_axis_move(ndarray::Axis(0), 0);
+                out.slice_mut(s![channel, along, .., columns]).assign(&values);
             }
         }
         Ok(())

@@ -42,13 +42,13 @@ pub fn read(files: &[Input], options: &OpenOptions) -> Result<Observation> {
     let mut files = Vec::from_iter(files);
     files.sort_by_cached_key(|file| file.variables[0].header.start());
     let windows = windows::choose(&windows(files[0], options.dispersion), options)?;
-    let first = windows.iter().map(|it| stored(files[0], it)).collect::<Result<Vec<_>>>()?;
+    let first = windows.iter().map(|it| it.array_in(files[0], 4)).collect::<Result<Vec<_>>>()?;
     let shifts = first.iter().map(|window| shift(first[0], window)).collect::<Result<Vec<_>>>()?;
     let [height, width] = [2, 3].map(|axis| first[0].array.shape()[axis]);
     // For each frame, its file's arrays and its place in them.
     let (mut frames, mut slits, mut moments) = (Vec::new(), Vec::new(), Vec::new());
     for file in files {
-        let own = windows.iter().map(|it| stored(file, it)).collect::<Result<Vec<_>>>()?;
+        let own = windows.iter().map(|it| it.array_in(file, 4)).collect::<Result<Vec<_>>>()?;
         let count = own[0].array.shape()[0];
         let fits = |(own, first): (&&Variable, &&Variable)| {
             own.array.shape()[0] == count && own.array.shape()[1..] == first.array.shape()[1..]
@@ -88,12 +88,6 @@ pub fn read(files: &[Input], options: &OpenOptions) -> Result<Observation> {
             }
         })
     })
-}
-
-fn stored<'a>(file: &'a Input, window: &Window) -> Result<&'a Variable> {
-    let is_it = |array: &&Variable| array.number == window.number && array.array.shape().len() == 4;
-    let lack = || Error::file(&file.path, format!("it lacks the window `{}`.", window.name));
-    file.variables.iter().find(is_it).ok_or_else(lack)
 }
 
 /// How many pixels in (x, y) further on a window has what `first` has. The two detectors differ.

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::data::formats::Variable;
+use crate::data::input::Input;
 use crate::data::{Axis, Doubt, OpenOptions, WavelengthRange, Wavelengths};
 use crate::look::counted;
 use crate::{Error, Remedy, Result};
@@ -49,6 +51,13 @@ impl Window {
                 .ok_or_else(|| ask(&format!("`{}` does not name one window", name.trim()), windows))
         };
         names.split(['+', ',']).map(find).collect()
+    }
+
+    /// Its array, with this many axes, in one of the observation's files.
+    pub(super) fn array_in<'a>(&self, file: &'a Input, axes: usize) -> Result<&'a Variable> {
+        let is_it = |it: &&Variable| it.number == self.number && it.array.shape().len() == axes;
+        let lack = || Error::file(&file.path, format!("it lacks the window `{}`.", self.name));
+        file.variables.iter().find(is_it).ok_or_else(lack)
     }
 
     /// Makes the name fit to be typed, and unlike those of `earlier` windows.

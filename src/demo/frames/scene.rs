@@ -5,6 +5,8 @@ use std::f32::consts::TAU;
 use rand::RngExt;
 use rand::rngs::Xoshiro256PlusPlus as Random;
 
+use crate::demo::pattern::smoothstep;
+
 /// GONG's proportions and exposure: the disk's radius over the frame's side, and the grey of its
 /// centre.
 const RADIUS: f32 = 0.44;
@@ -153,8 +155,7 @@ impl Sun {
 
 /// Rises smoothly from 0 at −0.5 to 1 at 0.5.
 fn step(value: f32) -> f32 {
-    let t = (value + 0.5).clamp(0.0, 1.0);
-    t * t * (3.0 - 2.0 * t)
+    smoothstep(value + 0.5)
 }
 
 /// Smooth random values between −1 and 1, which change over a distance of 1.

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 use positioned_io::{Cursor, ReadAt, WriteAt};
 
 use super::hdu::{BLOCK_BYTES, Hdu};
@@ -88,7 +88,7 @@ impl FloatImage {
     /// All that stands before its values in the file.
     pub fn header_text(&self) -> Result<String> {
         let mut bytes = vec![0; self.data_start as usize];
-        self.file().read_exact_at(0, &mut bytes).at(&self.path)?;
+        self.file.lock().read_exact_at(0, &mut bytes).at(&self.path)?;
         Ok(String::from_utf8_lossy(&bytes).into_owned())
     }
 
@@ -96,14 +96,10 @@ impl FloatImage {
         &self.path
     }
 
-    fn file(&self) -> MutexGuard<'_, File> {
-        self.file.lock()
-    }
-
     /// Fills `values` from the one numbered `first` on, bit for bit.
     pub fn read(&self, first: usize, values: &mut [f32]) -> Result<()> {
         let bytes = bytemuck::cast_slice_mut(values);
-        self.file().read_exact_at(self.data_start + 4 * first as u64, bytes).at(&self.path)?;
+        self.file.lock().read_exact_at(self.data_start + 4 * first as u64, bytes).at(&self.path)?;
         values.iter_mut().for_each(|value| *value = f32::from_be_bytes(value.to_ne_bytes()));
         Ok(())
     }
@@ -111,16 +107,16 @@ impl FloatImage {
     pub fn write(&self, first: usize, values: &[f32]) -> Result<()> {
         let words: Vec<_> = values.iter().map(|value| value.to_be_bytes()).collect();
         let place = self.data_start + 4 * first as u64;
-        self.file().write_all_at(place, words.as_flattened()).at(&self.path)
+        self.file.lock().write_all_at(place, words.as_flattened()).at(&self.path)
     }
 
     /// Returns once all that was written is on the disk.
     pub fn sync(&self) -> Result<()> {
-        crate::files::sync(&self.file()).at(&self.path)
+        crate::files::sync(&self.file.lock()).at(&self.path)
     }
 
     pub fn copy_to(&self, path: &Path) -> Result<()> {
-        let source = Cursor::new(self.file().try_clone().at(&self.path)?);
+        let source = Cursor::new(self.file.lock().try_clone().at(&self.path)?);
         let mut source = std::io::BufReader::with_capacity(COPY_BYTES, source);
         File::create(path).and_then(|mut to| std::io::copy(&mut source, &mut to)).at(path).map(drop)
     }

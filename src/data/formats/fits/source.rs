@@ -13,7 +13,7 @@ use super::hdu::Hdu;
 use crate::data::array::raw::Bytes;
 use crate::data::formats::unpack;
 use crate::error::AtPath;
-use crate::files::Stamp;
+use crate::files::{Stamp, changed};
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -33,7 +33,7 @@ pub(super) fn bytes(path: &Path, gzipped: bool, keep: Keep) -> Result<Bytes> {
     Ok(Arc::new(move || {
         let file = File::open(unpacked.as_deref().unwrap_or(&path)).at(&path)?;
         if Stamp::of(&file.metadata().at(&path)?) != first {
-            return Err(Error::file(&path, "the file has changed. Open it again."));
+            return Err(changed(&path));
         }
         Ok(Arc::new(file))
     }))

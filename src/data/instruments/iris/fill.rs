@@ -5,9 +5,9 @@ use std::ops::Range;
 use ndarray::{Array2, Array3, Axis, Ix3, s};
 
 use super::{FILL_UP_TO, SATURATED_FROM, measured};
+use crate::Result;
 use crate::data::StoredArray;
 use crate::data::instruments::spread;
-use crate::{Error, Result};
 
 /// Exposures that are looked at, from across the observation.
 const SURVEYED: usize = 16;
@@ -77,7 +77,7 @@ impl Fill {
 }
 
 fn read(array: &dyn StoredArray, ranges: [Range<usize>; 3]) -> Result<Array3<f32>> {
-    array.read(&ranges)?.into_dimensionality::<Ix3>().map_err(|e| Error::Bug(e.to_string()))
+    Ok(array.read(&ranges)?.into_dimensionality::<Ix3>()?)
 }
 
 /// Which samples of one exposure are fill or, in a smeared file, touch it.

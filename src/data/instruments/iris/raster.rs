@@ -67,7 +67,7 @@ pub fn read_rasters(files: &[Input], options: &OpenOptions) -> Result<Observatio
     files.sort_by_key(|file| file.primary.time(&["DATE_OBS"]));
     let first = files[0];
     let windows = windows::choose(&windows(first, options.dispersion), options)?;
-    let own = stored(first, &windows[0])?;
+    let own = windows[0].array_in(first, 3)?;
     let [steps, height] = [0, 1].map(|axis| own.array.shape()[axis]);
     let stares = own.header.number("CDELT3") == Some(0.0);
     let time_along_x = steps > 1 && windows::is_time_along_x(options, files.len() > 1);
@@ -110,14 +110,9 @@ pub fn read_rasters(files: &[Input], options: &OpenOptions) -> Result<Observatio
     })
 }
 
-fn stored<'a>(file: &'a Input, window: &Window) -> Result<&'a Variable> {
-    let found = file.variables.iter().find(|variable| variable.number == window.number);
-    found.ok_or_else(|| Error::file(&file.path, format!("it lacks the window `{}`.", window.name)))
-}
-
 /// The last repeat may have been stopped early, and so have fewer steps.
 fn spectra(file: &Input, window: &Window, [steps, height]: [usize; 2]) -> Result<Spectra> {
-    let array = Arc::clone(&stored(file, window)?.array);
+    let array = Arc::clone(&window.array_in(file, 3)?.array);
     let shape = array.shape();
     if shape[1..] != [height, window.wavelengths.len()] || shape[0] > steps {
         let cause =
@@ -159,7 +154,7 @@ impl Rasters {
         let mut exposures = Vec::new();
         for (file, spectra) in files.iter().zip(&self.spectra[0]) {
             let (header, count) =
-                (&stored(file, &self.windows[0])?.header, spectra.exposure_seconds.len());
+                (&self.windows[0].array_in(file, 3)?.header, spectra.exposure_seconds.len());
             let mut own =
                 Vec::from_iter(slits(file, header, count)?.into_iter().zip(seconds(file, count)?));
             own.resize(self.steps, (None, f64::NAN));
