@@ -188,6 +188,7 @@ impl App {
             }
             Command::Discarding(command) => {
                 self.carry_out(context, Command::Explore(SaveAction::Discard.into()));
+                self.forget_gone_drafts();
                 self.carry_out(context, *command);
             }
             Command::Stopping(command) => {
@@ -349,18 +350,17 @@ impl App {
                 return;
             }
             Opened::Explore(explore, path) => {
-                let recovered = "This scan was not saved, and is back as you left it.";
-                let news = Command::Tell(Some(recovered.to_owned()));
+                let unsaved = "This scan is not saved yet. To keep it, click “Save the run…”.";
+                let news = Command::Tell(Some(unsaved.to_owned()));
                 commands.when(explore.document.has_unsaved_work(), news);
                 (Page::Explore(explore), path)
             }
             Opened::Gallery(mut gallery) => {
                 let folder = gallery.survey.folder().to_owned();
-                self.page
-                    .gallery()
-                    .into_iter()
-                    .filter(|it| it.survey.folder() == folder)
-                    .for_each(|it| gallery.follow(it));
+                if let Some(earlier) = self.page.gallery().filter(|it| it.survey.folder() == folder)
+                {
+                    gallery.follow(earlier);
+                }
                 (Page::Gallery(gallery), folder)
             }
             Opened::Review(review, folder, warnings) => {
@@ -381,7 +381,13 @@ impl App {
             )
         }));
         self.notice = Some(Notice { text, is_fault: false });
+        self.forget_gone_drafts();
         self.remember(folder);
+    }
+
+    fn forget_gone_drafts(&mut self) {
+        let drafts = self.own_folder.join(opening::DRAFTS);
+        self.recent.retain(|path| !path.starts_with(&drafts) || path.exists());
     }
 
     fn remember(&mut self, path: PathBuf) {
@@ -416,6 +422,7 @@ impl App {
                 (Command::Review(action), Some(review)) if press.is_repeat => {
                     std::mem::take(&mut is_first) && review.allows_repeat(action)
                 }
+                (Command::Explore(action), _) if press.is_repeat => action.is_step(),
                 (Command::Gallery(gallery::Action::Mark(..)), _) => !press.is_repeat,
                 _ => true,
             });

@@ -204,14 +204,28 @@ fn open_run(run: Run, drafts: &Path, progress: &Progress) -> Result<Opened> {
 }
 
 fn explore(run: Run, drafts: &Path, progress: &Progress) -> Result<Box<Explore>> {
-    let (folder, files) = (run.folder().to_owned(), &run.cube.files);
+    let (folder, files) = (run.folder(), &run.cube.files);
     let form = OpenForm::new(files, data::choices(files).unwrap_or_default(), &run.cube.options);
-    let draft = match run.input {
-        _ if folder.starts_with(drafts) => Draft::at(&folder)?,
-        Input::Same => claim_draft(drafts, &run.cube, progress)?.0,
-        _ => None,
-    };
+    let mut draft = if folder.starts_with(drafts) { Draft::at(folder)? } else { None };
+    if draft.is_none() && run.input == Input::Same {
+        draft = spare_draft(drafts, &run.cube, progress)?;
+    }
     Ok(Box::new(Explore::new(Document::of_run(run, draft)?, form)))
+}
+
+/// One that holds no finished scan, which the next would replace unseen.
+fn spare_draft(drafts: &Path, cube: &Cube, progress: &Progress) -> Result<Option<Draft>> {
+    let mut passed_over: Vec<Draft> = Vec::new();
+    loop {
+        match claim_draft(drafts, cube, progress)? {
+            (draft, None) => return Ok(draft),
+            (Some(draft), _) if passed_over.iter().all(|it| it.folder() != draft.folder()) => {
+                passed_over.push(draft)
+            }
+            // Where files can't be locked, the same one comes again.
+            _ => return Draft::temporary(),
+        }
+    }
 }
 
 fn claim_draft(

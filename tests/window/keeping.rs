@@ -5,7 +5,7 @@ use egui_kittest::kittest::Queryable;
 use sunsift::data;
 use sunsift::density::FitSettings;
 use sunsift::job::{Progress, Shard};
-use sunsift::rare::{Draft, Filling, ModelSource, Replace, ScanSettings, Workspace};
+use sunsift::rare::{Draft, Filling, ModelSource, Replace, Run, ScanSettings, Workspace};
 
 use crate::driver::Window;
 use crate::explore::{FIRST_PIN, desk_with_run};
@@ -199,6 +199,51 @@ fn a_scan_and_its_marks_outlast_a_crash_until_they_are_discarded() {
     window.click("Discard it");
     assert_eq!(drafts(&desk), 0);
     Window::on(&desk, "spot.fits").shows("Click “Find rare events”");
+}
+
+#[test]
+fn a_new_scan_of_a_saved_run_leaves_an_unsaved_one_of_its_input_alone() {
+    let desk = desk_with_run();
+    let mut window = Window::on(&desk, "spot.fits");
+    window.click("Find rare events");
+    window.fill("Note on the event", "before the crash");
+    drop(window);
+
+    let mut window = Window::on(&desk, "run");
+    window.click("Find rare events");
+    window.close();
+    window.click("Discard it");
+    Window::on(&desk, "spot.fits").shows("before the crash");
+}
+
+#[test]
+fn a_run_among_the_drafts_is_scanned_in_a_second_window_and_forgotten_once_discarded() {
+    let (desk, progress) = (desk_with_run(), Progress::default());
+    let run = Run::open(&desk.path("run"), &progress).unwrap();
+    std::fs::create_dir_all(desk.path("demo/unsaved")).unwrap();
+    let left = [Draft::leave(&desk.path("demo/unsaved"), &run, &progress).unwrap()];
+    let mut first = Window::open(&desk, &left, None);
+    first.shows("not saved yet");
+
+    let mut second = Window::open(&desk, &left, None);
+    second.click("Find rare events");
+    second.shows("Not saved");
+    drop(second);
+
+    first.close();
+    first.click("Discard it");
+    assert!(!first.text().contains("spot-unsaved-"), "{}", first.text());
+}
+
+#[test]
+fn a_held_key_marks_an_event_once() {
+    let desk = desk_with_run();
+    let mut window = Window::on(&desk, "run");
+    for _ in 0..2 {
+        window.key_down(Key::I);
+        window.settle();
+    }
+    assert_eq!(marks(&desk, "run"), ["interesting"]);
 }
 
 #[test]

@@ -59,6 +59,22 @@ fn a_guessed_axis_is_stated_without_a_click() {
 }
 
 #[test]
+fn a_channel_is_left_out_though_another_s_name_begins_its_own() {
+    use eframe::egui::accesskit::Toggled;
+    use egui_kittest::kittest::{NodeT, Queryable};
+    let desk = Desk::new();
+    let cube = ndarray::Array3::from_shape_fn((11, 20, 30), |(at, y, x)| {
+        ((at * 7919 + y * 104_729 + x * 31).pow(2) % 1009) as f32
+    });
+    desk.write_npy("cube.npy", cube.view().into_dyn());
+    desk.run("scan cube.npy --axes channel,y,x --method gaussian --out run");
+    let mut window = Window::open(&desk, &[desk.path("run")], None);
+    window.click("Scan 10");
+    let toggled = |label: &str| window.0.get_by_label(label).accesskit_node().toggled();
+    assert_eq!(["Scan 1", "Scan 10"].map(toggled), [Toggled::True, Toggled::False].map(Some));
+}
+
+#[test]
 fn a_folder_of_several_observations_lists_them_to_pick_from() {
     let desk = Desk::new();
     let cube = ndarray::Array3::from_shape_fn((5, 20, 30), |(t, y, x)| (t + y * x % 7) as f32);

@@ -69,7 +69,7 @@ impl Window {
         self.rect("Large view").lerp_inside(Vec2::from(px) / SIDE_PX as f32)
     }
 
-    fn key_down(&self, key: Key) {
+    pub fn key_down(&self, key: Key) {
         let modifiers = Modifiers::NONE;
         self.0.event(Event::Key {
             key,
@@ -284,6 +284,17 @@ fn what_a_command_does_meanwhile_is_not_overwritten() {
     let rows = desk.rows("out/frames.csv");
     assert!(rows.iter().all(|row| !row["label"].is_empty()));
     assert_eq!(rows.iter().filter(|row| row["label"] == "unsure").count(), 2);
+}
+
+#[test]
+fn the_cells_are_those_of_a_model_that_a_command_has_fitted_meanwhile() {
+    let desk = Desk::screened("");
+    let mut window = desk.review();
+    desk.run("screen images --out out --method anomalyzer --labels images/labels.csv --grid 8");
+    window.run_until(|window| window.text().contains("Anomalyzer, fitted"));
+    window.settle();
+    window.click_at(window.point_in_frame([32.0 * 4.5, 32.0 * 2.5]));
+    window.shows("Cell in row 3, column 5");
 }
 
 #[test]

@@ -35,6 +35,18 @@ pub enum Action {
 wraps!(Action: View(ViewAction), Scan(ScanAction), Triage(TriageAction));
 wraps!(Action: Check(CheckAction), Save(SaveAction), Ask(Ask));
 
+impl Action {
+    /// Only these repeat while a key is held: a mark or a switch would go on and off.
+    pub fn is_step(&self) -> bool {
+        use ViewAction::{MovePin, StepFrame, StepWavelength};
+        matches!(
+            self,
+            Self::View(StepFrame(_) | StepWavelength(_) | MovePin(_))
+                | Self::Triage(TriageAction::StepEvent(_))
+        )
+    }
+}
+
 impl Explore {
     pub fn new(document: Document, form: OpenForm) -> Self {
         let form = form.showing(&document.source().cube);

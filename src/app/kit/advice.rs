@@ -37,7 +37,6 @@ fn words(remedy: &Remedy) -> Option<&'static str> {
         Remedy::RaiseMemory => "The limit is under “Expert settings”.",
         Remedy::UseCpu => "Choose the CPU under “Expert settings”.",
         Remedy::WidenTail => "Drag the threshold in the histogram to the right.",
-        Remedy::LowerResolution => "Choose a lower resolution.",
         Remedy::SayWhatOneMeans => "Import it again, and choose what 1 and TRUE mean.",
         Remedy::Overwrite => "Choose another name.",
         Remedy::LocateInput => "Click “Find the input…”.",
@@ -48,6 +47,7 @@ fn words(remedy: &Remedy) -> Option<&'static str> {
         | Remedy::ChooseObservation(_)
         | Remedy::DropStokes
         | Remedy::DropChannels
+        | Remedy::LowerResolution
         | Remedy::UseMethod(_)
         | Remedy::GiveModel
         | Remedy::NameInput

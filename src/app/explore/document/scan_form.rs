@@ -23,7 +23,7 @@ pub struct ScanForm {
     pub is_picking: bool,
     /// Scores in place of one that is trained.
     pub model: Option<PathBuf>,
-    /// None means all.
+    /// Empty for all.
     pub views: Vec<SearchView>,
     /// By [`Purpose`].
     pub parts: [Part; 2],

@@ -168,14 +168,7 @@ impl Ledger {
         out: &mut (impl Emit<Ask> + Emit<News>),
     ) -> Result<()> {
         match Job::take_finished(&mut self.writing) {
-            Some(Ok((screening, done))) => {
-                match done {
-                    Done::Adopted => *images = Images::default(),
-                    Done::Followed => images.forget_changed([&self.screening, &screening]),
-                    _ => {}
-                }
-                self.take_over(screening, done, browser, out);
-            }
+            Some(Ok((screening, done))) => self.take_over(screening, done, browser, images, out),
             Some(Err(error)) => {
                 // They were meant for the frames after this one.
                 self.steps.retain(|step| matches!(step, Step::Adopt(_)));
@@ -355,17 +348,24 @@ impl Ledger {
         screening: Screening,
         done: Done,
         browser: &mut Browser,
+        images: &mut Images,
         out: &mut (impl Emit<Ask> + Emit<News>),
     ) {
         let thresholds = self.screening.thresholds();
         let old = std::mem::replace(&mut self.screening, screening);
         let newest = old.frames().last().map(|frame| frame.id);
         let is_same_model = old.model().is_same_fit(self.screening.model());
+        if !is_same_model || matches!(done, Done::Adopted) {
+            // Another model has other cells.
+            (*images, browser.cell) = (Images::default(), None);
+        } else {
+            self.screening.set_thresholds(thresholds);
+            if matches!(done, Done::Followed) {
+                images.forget_changed([&old, &self.screening]);
+            }
+        }
         // Freeing the frames of a large folder takes longer than a frame may.
         std::thread::spawn(move || drop(old));
-        if is_same_model && !matches!(done, Done::Adopted) {
-            self.screening.set_thresholds(thresholds);
-        }
         match done {
             Done::Exported(_) | Done::Followed => self.revision += 1,
             _ => self.note_change(),
@@ -402,7 +402,7 @@ impl Ledger {
                 if !new.is_empty() {
                     browser.query = browser.query.only("the new frames".to_owned(), new);
                 }
-                (browser.cell, self.edition) = (None, self.edition + 1);
+                self.edition += 1;
             }
         }
     }

@@ -7,14 +7,12 @@ use eframe::egui::{Button, CollapsingHeader, ComboBox, DragValue, Grid, TextEdit
 
 use super::Ask;
 use crate::app::explore::document::{Purpose, ScanForm};
-use crate::app::kit::widgets;
+use crate::app::kit::widgets::{self, FIELD_WIDTH};
 use crate::data::Cube;
 use crate::density::{Device, MAX_EPOCHS, MAX_MEMBERS, Method};
 use crate::features::{Normalisation, Periods, SampleKind, Selection};
 use crate::job::Memory;
 use crate::rare::SearchView;
-
-const FIELD_WIDTH: f32 = 150.0;
 
 /// Returns a request for a file.
 pub fn edit(ui: &mut Ui, form: &mut ScanForm, cube: &Cube) -> Option<Ask> {
@@ -214,14 +212,14 @@ fn channel_row(ui: &mut Ui, cube: &Cube, selection: &mut Selection) {
     if !(2..=12).contains(&names.len()) {
         return;
     }
-    let is_used = |(channel, name): (usize, &String)| match cube.has_stokes() {
+    let is_used = |channel: usize| match cube.has_stokes() {
         true => selection.stokes.0[channel],
         false => {
             selection.channels.is_empty()
-                || selection.channels.iter().any(|wanted| name.starts_with(wanted))
+                || selection.channels.iter().any(|it| cube.find_channel(it).ok() == Some(channel))
         }
     };
-    let mut used: Vec<_> = names.iter().enumerate().map(is_used).collect();
+    let mut used: Vec<_> = (0..names.len()).map(is_used).collect();
     ui.weak(if cube.has_stokes() { "Stokes" } else { "Channels" });
     let changed = ui.horizontal_wrapped(|ui| {
         let toggle = |(used, name): (&mut bool, &String)| {

@@ -2,8 +2,9 @@
 
 use eframe::egui::{ComboBox, DragValue, Ui};
 
-use super::{Ask, FIELD_WIDTH};
+use super::Ask;
 use crate::app::explore::document::{Part, Purpose, ScanForm};
+use crate::app::kit::widgets::FIELD_WIDTH;
 use crate::data::Cube;
 
 /// Returns a request for a mask.
