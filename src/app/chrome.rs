@@ -26,7 +26,7 @@ pub fn menu_bar(ui: &mut Ui, app: &App, commands: &mut Commands) {
                 );
             }
             commands.maybe(app.page.explore().and_then(|explore| explore.view_tabs(ui)));
-            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            widgets::at_right(ui, |ui| {
                 if app.leaving.is_some() {
                     ui.weak("Saving…");
                 } else if let Some(job) = &app.opening {

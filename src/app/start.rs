@@ -95,7 +95,7 @@ fn recent_paths(ui: &mut Ui, recent: &[PathBuf], commands: &mut Commands) {
         widgets::section(ui, "Recent");
     }
     for path in recent {
-        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let name = crate::files::name(path);
         let folder = RichText::new(crate::files::parent(path).display().to_string()).weak();
         if ui
             .add(Button::new((name, folder)).frame_when_inactive(false).truncate())

@@ -9,8 +9,6 @@ pub use map::{Contour, MapPicture};
 pub use overlay::{GreyLevels, OverlayPicture};
 pub use raster::{Raster, Reduction};
 
-pub use crate::look::{ColourMap, Scale, Stretch};
-
 impl From<crate::look::Rgb> for eframe::egui::Color32 {
     fn from(crate::look::Rgb([red, green, blue]): crate::look::Rgb) -> Self {
         Self::from_rgb(red, green, blue)

@@ -6,10 +6,8 @@ use eframe::egui::{Color32, Id, Pos2, Rect, Shape, pos2, vec2};
 use egui_kittest::Harness;
 use egui_kittest::wgpu::WgpuTestRenderer;
 use image::{GrayImage, RgbaImage};
-use sunsift::render::{
-    self, ColourMap, Contour, GreyLevels, MapPicture, OverlayPicture, Raster, Reduction, Scale,
-    Stretch,
-};
+use sunsift::look::{ColourMap, Scale, Stretch};
+use sunsift::render::{self, Contour, GreyLevels, MapPicture, OverlayPicture, Raster, Reduction};
 use sunsift::screen::{CellGrid, CellMap};
 
 use crate::driver::graphics;

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use clap::ValueEnum;
 use eframe::egui::{
-    Color32, ColorImage, ComboBox, Context, DragValue, Rect, Sense, TextureHandle, TextureOptions,
-    Ui, pos2, vec2,
+    Align2, Color32, ColorImage, ComboBox, Context, DragValue, Rect, Sense, TextureHandle,
+    TextureOptions, Ui, vec2,
 };
 
 use super::Material;
@@ -242,24 +242,10 @@ impl FigureForm {
                 widgets::placeholder(ui, room, "");
                 let (sheet, caption) =
                     room.shrink(10.0).split_top_bottom_at_y(room.bottom() - 26.0);
-                let size = texture.resolution_vec2()
-                    * (sheet.size() / texture.resolution_vec2()).min_elem();
-                let whole = Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0));
-                ui.painter().image(
-                    texture.id(),
-                    Rect::from_center_size(sheet.center(), size),
-                    whole,
-                    Color32::WHITE,
-                );
+                widgets::paint_texture(ui, texture, sheet, Color32::WHITE);
                 let (font, weak) = (theme::small_font(), ui.visuals().weak_text_color());
                 let text = format!("{width:.0} × {height:.0} mm");
-                ui.painter().text(
-                    caption.center_bottom(),
-                    eframe::egui::Align2::CENTER_CENTER,
-                    text,
-                    font,
-                    weak,
-                );
+                ui.painter().text(caption.center_bottom(), Align2::CENTER_CENTER, text, font, weak);
             }
         }
     }

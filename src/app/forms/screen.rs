@@ -11,8 +11,6 @@ pub struct ScreenForm {
     pub inputs: Vec<PathBuf>,
     might_be_cube: bool,
     out: PathField,
-    /// Why the last answer wouldn't do.
-    objection: Option<String>,
 }
 
 pub enum ScreenAnswer {
@@ -23,12 +21,12 @@ pub enum ScreenAnswer {
 impl ScreenForm {
     pub fn new(inputs: Vec<PathBuf>, might_be_cube: bool) -> Self {
         let out = PathField::new(Wanted::Folder, screen::default_folder(&inputs));
-        Self { inputs, might_be_cube, out, objection: None }
+        Self { inputs, might_be_cube, out }
     }
 
     pub fn after(mut self, tried: &Path, error: &Error) -> Self {
-        self.out.set(tried);
-        Self { objection: Some(advice::error_text(error)), ..self }
+        self.out.refuse(tried, advice::error_text(error));
+        self
     }
 
     pub fn title(&self) -> &'static str {
@@ -54,6 +52,6 @@ impl ScreenForm {
         }
         let text = "Verdicts, thumbnails and your labels are kept in this folder. Name an earlier \
                     one to carry on with it. The images are never changed.";
-        self.out.ask(ui, text, self.objection.as_deref(), "Screen").map(ScreenAnswer::Into)
+        self.out.ask(ui, text, "Screen").map(ScreenAnswer::Into)
     }
 }

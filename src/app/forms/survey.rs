@@ -10,8 +10,6 @@ use crate::app::kit::{PathField, Wanted, advice};
 pub struct SurveyForm {
     paths: Vec<PathBuf>,
     field: PathField,
-    /// Why the last answer wouldn't do.
-    objection: Option<String>,
 }
 
 impl SurveyForm {
@@ -22,23 +20,23 @@ impl SurveyForm {
             std::env::current_dir().unwrap_or_default().join(name)
         };
         let field = PathField::new(Wanted::Folder, paths.first().map(beside).unwrap_or_default());
-        Self { paths, field, objection: None }
+        Self { paths, field }
     }
 
     pub fn after(mut self, tried: &Path, error: &Error) -> Self {
-        self.field.set(tried);
-        Self { objection: Some(advice::error_text(error)), ..self }
+        self.field.refuse(tried, advice::error_text(error));
+        self
     }
 
     /// Returns the paths and the survey's folder.
     pub fn show(&mut self, ui: &mut Ui) -> Option<(Vec<PathBuf>, PathBuf)> {
         let Some(first) = self.paths.first() else {
             let text = "Give a folder. Every observation under it is scanned, and their events make one catalogue.";
-            *self = Self::new(vec![self.field.ask(ui, text, None, "Next")?]);
+            *self = Self::new(vec![self.field.ask(ui, text, "Next")?]);
             return None;
         };
         ui.add(Label::new(RichText::new(first.display().to_string()).weak()).truncate());
         let text = "The runs and the catalogue are kept in this folder. Name an earlier survey to carry on with it.";
-        Some((self.paths.clone(), self.field.ask(ui, text, self.objection.as_deref(), "Survey")?))
+        Some((self.paths.clone(), self.field.ask(ui, text, "Survey")?))
     }
 }

@@ -2,8 +2,7 @@
 
 use eframe::egui::text::{LayoutJob, TextWrapping};
 use eframe::egui::{
-    Align2, Button, Color32, Id, Pos2, Rect, Role, Sense, Shape, StrokeKind, Ui, WidgetInfo, pos2,
-    vec2,
+    Align2, Button, Color32, Id, Rect, Role, Sense, Shape, StrokeKind, Ui, WidgetInfo, vec2,
 };
 
 use super::document::{Action, Document};
@@ -47,12 +46,7 @@ pub fn show(ui: &mut Ui, rect: Rect, document: &Document, event: usize) -> Optio
     );
     if let Some((card, texture)) = document.cards.found(event) {
         if let Some(texture) = texture {
-            painter.image(
-                texture.id(),
-                square,
-                Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0)),
-                Color32::WHITE,
-            );
+            widgets::paint_texture(ui, texture, square, Color32::WHITE);
             painter.circle_stroke(
                 square.center(),
                 0.16 * square.width(),

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use eframe::egui::{Color32, ColorImage, Context, TextureHandle, TextureOptions};
 
 use crate::Result;
-use crate::app::kit::{Cache, Derived, theme};
+use crate::app::kit::{Cache, Derived, theme, tiles};
 use crate::job::Job;
 use crate::rare::survey::{Card, Entry, Order, Query, Survey};
 use crate::rare::{Quantity, Verdict};
@@ -152,9 +152,7 @@ impl Document {
         if was_listing && !self.is_listing() {
             self.step(0);
         }
-        let (Range { start, end }, page) = (self.visible.0.clone(), self.visible.0.len());
-        let near = (start..end + page).chain(start.saturating_sub(page)..start);
-        let near = Vec::from_iter(near.filter_map(|place| self.listed().get(place).copied()));
+        let near = tiles::near(self.listed(), &self.visible.0);
         let (survey, context) = (Arc::clone(&self.survey), context.clone());
         self.cards.follow(&near, near.len(), move |event| {
             let card = survey.card(&survey.events[event])?;

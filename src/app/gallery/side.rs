@@ -19,10 +19,7 @@ const MARKS: [(Marked, &str); 5] = [
 
 pub fn show(ui: &mut Ui, document: &Document) -> Option<Action> {
     let (survey, mut query) = (&document.survey, document.query.clone());
-    ui.add(
-        Label::new(RichText::new(crate::files::name(survey.folder())).size(14.5).strong())
-            .truncate(),
-    );
+    widgets::file_title(ui, survey.folder());
     ui.label(survey.finding());
     widgets::section(ui, "List");
     Grid::new("filters").spacing([6.0, 5.0]).min_col_width(52.0).show(ui, |ui| {

@@ -20,11 +20,16 @@ pub struct PathField {
     wanted: Wanted,
     /// The system's dialog blocks the thread that it runs on.
     picking: Option<Job<Option<PathBuf>>>,
+    /// Why the last answer wouldn't do.
+    objection: Option<String>,
+    /// The output that the user has been asked about replacing.
+    existing: Option<PathBuf>,
 }
 
 impl PathField {
     pub fn new(wanted: Wanted, path: impl AsRef<Path>) -> Self {
-        Self { text: path.as_ref().display().to_string(), wanted, picking: None }
+        let text = path.as_ref().display().to_string();
+        Self { text, wanted, picking: None, objection: None, existing: None }
     }
 
     pub fn path(&self) -> Option<PathBuf> {
@@ -33,6 +38,17 @@ impl PathField {
 
     pub fn set(&mut self, path: &Path) {
         self.text = path.display().to_string();
+    }
+
+    /// Asks again for a path that wouldn't do.
+    pub fn refuse(&mut self, tried: &Path, objection: String) {
+        self.set(tried);
+        self.objection = Some(objection);
+    }
+
+    /// What would be replaced has changed, so it must be asked about anew.
+    pub fn forget_existing(&mut self) {
+        self.existing = None;
     }
 
     /// Returns whether Enter was pressed in the field.
@@ -67,17 +83,36 @@ impl PathField {
 
     /// The same, under a question and why the last answer wouldn't do. With no control in focus,
     /// Enter takes the path that is offered, though never to replace a file.
-    pub fn ask(
+    pub fn ask(&mut self, ui: &mut Ui, text: &str, verb: &str) -> Option<PathBuf> {
+        ui.label(text);
+        let question =
+            self.existing.as_ref().map(|it| format!("{} exists. Replace it?", it.display()));
+        if let Some(text) = question.as_ref().or(self.objection.as_ref()) {
+            ui.colored_label(ui.visuals().error_fg_color, text);
+        }
+        let is_entered = question.is_none()
+            && ui.memory(|memory| memory.focused().is_none())
+            && ui.input(|input| input.key_pressed(Key::Enter));
+        self.confirm(ui, verb).or_else(|| self.path().filter(|_| is_entered))
+    }
+
+    /// The same for an export, whose files `outputs` lists. One that exists is asked about first.
+    pub fn ask_to_export(
         &mut self,
         ui: &mut Ui,
         text: &str,
-        objection: Option<&str>,
-        verb: &str,
+        outputs: impl FnOnce(&Path) -> Vec<PathBuf>,
     ) -> Option<PathBuf> {
-        ui.label(text);
-        objection.map(|objection| ui.colored_label(ui.visuals().error_fg_color, objection));
-        let is_entered = ui.memory(|memory| memory.focused().is_none())
-            && ui.input(|input| input.key_pressed(Key::Enter));
-        self.confirm(ui, verb).or_else(|| self.path().filter(|_| is_entered && verb != "Replace"))
+        let (typed, verb) =
+            (self.text.clone(), if self.existing.is_some() { "Replace" } else { "Export" });
+        let path = self.ask(ui, text, verb);
+        if self.text != typed {
+            self.forget_existing();
+        }
+        let path = path?;
+        let existing = outputs(&path).into_iter().find(|file| file.exists());
+        let is_agreed = existing.is_none() || existing == self.existing;
+        self.existing = existing;
+        is_agreed.then_some(path)
     }
 }

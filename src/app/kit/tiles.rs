@@ -18,6 +18,13 @@ pub struct Tiles {
     pub followed: Option<(usize, Id)>,
 }
 
+/// The items to have at hand, most urgent first: those in sight, a page on, and a page back.
+pub fn near<T: Copy>(listed: &[T], in_sight: &Range<usize>) -> Vec<T> {
+    let (start, page) = (in_sight.start, in_sight.len());
+    let places = (start..in_sight.end + page).chain(start.saturating_sub(page)..start);
+    places.filter_map(|place| listed.get(place).copied()).collect()
+}
+
 impl Tiles {
     /// Returns the places in sight, and the number of columns.
     pub fn show(

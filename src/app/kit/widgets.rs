@@ -1,12 +1,13 @@
 //! Small controls and ways of writing numbers that the views share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use eframe::egui::containers::menu::{MenuButton, MenuConfig};
 use eframe::egui::{
-    Align, Align2, Button, Color32, ComboBox, Context, DragValue, Frame, Id, Key, Layout, Margin,
-    Modal, PopupCloseBehavior, ProgressBar, Rect, Response, RichText, Role, Sense, TextEdit,
-    TextStyle, Ui, UiBuilder, WidgetInfo, vec2,
+    Align, Align2, Button, Color32, ComboBox, Context, DragValue, Frame, Id, Key, Label, Layout,
+    Margin, Modal, PopupCloseBehavior, Pos2, ProgressBar, Rect, Response, RichText, Role, Sense,
+    TextEdit, TextStyle, TextureHandle, Ui, UiBuilder, Vec2, WidgetInfo, pos2, vec2,
 };
 
 use super::theme;
@@ -15,6 +16,7 @@ pub use crate::look::{counted, log_p, minus, number, sentence};
 
 /// Of a control in a side panel's grid.
 pub const FIELD_WIDTH: f32 = 150.0;
+const BLINK_SECONDS: f64 = 0.5;
 
 /// As the commands spell it.
 pub fn name(choice: &impl clap::ValueEnum) -> String {
@@ -38,6 +40,11 @@ pub fn button(ui: &mut Ui, label: &str, about: &str) -> bool {
 
 pub fn automatic_at_zero(field: DragValue<'_>) -> DragValue<'_> {
     field.custom_formatter(|n, _| if n == 0.0 { "automatic".into() } else { n.to_string() })
+}
+
+/// The name of what is open, at the head of its panel.
+pub fn file_title(ui: &mut Ui, path: &Path) -> Response {
+    ui.add(Label::new(RichText::new(crate::files::name(path)).size(14.5).strong()).truncate())
 }
 
 pub fn section(ui: &mut Ui, title: &str) {
@@ -197,7 +204,9 @@ pub fn padded(ui: &Ui) -> Frame {
 
 /// Returns whether Enter was pressed in it.
 pub fn path_field(ui: &mut Ui, text: &mut String, [name, hint]: [&str; 2], width: f32) -> bool {
-    let field = TextEdit::singleline(text).hint_text(hint).desired_width(width);
+    // It keeps the focus when a line above it comes or goes.
+    let field =
+        TextEdit::singleline(text).id(Id::unique(name)).hint_text(hint).desired_width(width);
     ui.add(field)
         .accessible_name(name)
         .on_hover_text("Type or paste a path, and press Enter. ~ is your home folder.")
@@ -211,6 +220,24 @@ pub fn typed_path(text: &str) -> Option<PathBuf> {
     let at_home =
         path.strip_prefix("~").ok().zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
     at_home.or(Some(path)).filter(|path| !path.as_os_str().is_empty())
+}
+
+/// The largest rectangle of this shape in the middle of the room.
+pub fn fitted(shape: Vec2, room: Rect) -> Rect {
+    Rect::from_center_size(room.center(), shape * (room.size() / shape).min_elem())
+}
+
+/// As large as fits the room.
+pub fn paint_texture(ui: &Ui, texture: &TextureHandle, room: Rect, tint: Color32) {
+    let whole = Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0));
+    ui.painter().image(texture.id(), fitted(texture.resolution_vec2(), room), whole, tint);
+}
+
+/// Whether it is the turn of the second of two pictures that blink.
+pub fn is_second_turn(ui: &Ui) -> bool {
+    let turns = ui.input(|input| input.time) / BLINK_SECONDS;
+    ui.ctx().request_repaint_after(Duration::from_secs_f64(BLINK_SECONDS * (1.05 - turns.fract())));
+    turns % 2.0 >= 1.0
 }
 
 /// Fills an empty panel with what to do next.

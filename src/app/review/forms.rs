@@ -1,6 +1,6 @@
 //! The Review view's dialogs.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use eframe::egui::{Button, Label, RichText, ScrollArea, Ui};
@@ -21,10 +21,6 @@ pub struct Form {
     /// The screening's.
     folder: PathBuf,
     field: PathField,
-    /// Why the last answer wouldn't do.
-    objection: Option<String>,
-    /// The existing file that the user has been asked about.
-    existing: Option<PathBuf>,
 }
 
 enum Question {
@@ -82,7 +78,7 @@ impl Form {
             Ask::Folder => Question::Folder,
             Ask::Figure | Ask::MethodsText => return None,
         };
-        Some(Self { question, folder, field, objection: None, existing: None })
+        Some(Self { question, folder, field })
     }
 
     pub fn title(&self) -> (&'static str, f32) {
@@ -105,10 +101,8 @@ impl Form {
     }
 
     pub fn show(&mut self, ui: &mut Ui) -> Option<Action> {
-        let Self { question, folder, field, objection, existing } = self;
-        let verb = if existing.is_some() { "Replace" } else { "Export" };
-        let mut ask_path =
-            |ui: &mut Ui, text, verb| field.ask(ui, text, objection.as_deref(), verb);
+        let Self { question, folder, field } = self;
+        let alone = |path: &Path| vec![path.to_owned()];
         let step = match question {
             Question::Method(method, settings) => {
                 return choose_method(ui, method, settings, folder);
@@ -117,7 +111,7 @@ impl Form {
             Question::SavedModel => {
                 let text = "Give another screening folder, or its model.json. Its model and \
                             thresholds replace those here, and your labels stay.";
-                let model = Some(ask_path(ui, text, "Apply")?);
+                let model = Some(field.ask(ui, text, "Apply")?);
                 Step::Run(Request { model, out: folder.clone(), ..Request::default() }.into())
             }
             Question::Evaluate(settings) => {
@@ -136,40 +130,32 @@ impl Form {
                 choose_sense(ui, one_means);
                 let text = "Or give a CSV or .xlsx table with the columns file, label and, if you like, kind. \
                             Labels that were given here stand.";
-                Step::Import(LabelInput::Table(ask_path(ui, text, "Import")?, *one_means))
+                Step::Import(LabelInput::Table(field.ask(ui, text, "Import")?, *one_means))
             }
             Question::Merge => {
                 let text = "Give the table that they exported, or their screening folder. Where \
                             you disagree, your label stands and the frame is listed.";
-                Step::Merge(ask_path(ui, text, "Merge")?, Prefer::Ours)
+                Step::Merge(field.ask(ui, text, "Merge")?, Prefer::Ours)
             }
             Question::Folder => {
                 let text = "Its folder is no longer at this path, so nothing more can be saved. If \
                             it was renamed or moved, give its new place. If it was deleted, \
                             cancel, and export your labels from the File menu.";
-                let path = ask_path(ui, text, "Open")?;
-                *objection = Some("There is no screening at that path.".to_owned());
+                let path = field.ask(ui, text, "Open")?;
+                field.refuse(&path, "There is no screening at that path.".to_owned());
                 return Screening::is_folder(&path).then_some(Action::Reopen(path));
             }
             Question::Disagreements(import) => return disagreements(ui, import),
             Question::Export(what) => {
-                Step::Export(*what, ask_path(ui, describe_export(*what), verb)?)
+                Step::Export(*what, field.ask_to_export(ui, describe_export(*what), alone)?)
             }
             Question::Select(form) => form.show(ui, field)?,
             Question::Report(filter) => {
                 let text = "Usable time, gaps and their causes, for the site and dates that are \
                             listed. A name in .pdf, .svg or .png gives a figure, and one in .csv a table.";
-                Step::Report(filter.clone(), ask_path(ui, text, verb)?)
+                Step::Report(filter.clone(), field.ask_to_export(ui, text, alone)?)
             }
         };
-        if let Step::Export(_, path) | Step::Report(_, path) = &step
-            && path.exists()
-            && existing.as_ref() != Some(path)
-        {
-            *objection = Some(format!("{} exists. Replace it?", path.display()));
-            *existing = Some(path.clone());
-            return None;
-        }
         Some(step.into())
     }
 }

@@ -1,6 +1,5 @@
 //! The dialog that makes a data set of the listed frames.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use eframe::egui::{DragValue, Grid, Ui};
@@ -14,8 +13,6 @@ pub struct SelectForm {
     screening: Screening,
     curation: Curation,
     selection: Result<Selection>,
-    /// The existing output that the user has been asked about.
-    existing: Option<PathBuf>,
 }
 
 impl SelectForm {
@@ -23,12 +20,7 @@ impl SelectForm {
         let screening = document.ledger.screening().clone();
         let curation =
             Curation { filter: document.browser.query.filter_with_dates(), ..Curation::default() };
-        Self {
-            selection: Selection::of(&screening, &curation),
-            screening,
-            curation,
-            existing: None,
-        }
+        Self { selection: Selection::of(&screening, &curation), screening, curation }
     }
 
     pub fn show(&mut self, ui: &mut Ui, field: &mut PathField) -> Option<Step> {
@@ -39,8 +31,8 @@ impl SelectForm {
         });
         Grid::new("selection").spacing([10.0, 6.0]).show(ui, |ui| choices(ui, &mut self.curation));
         if self.curation != before {
-            (self.selection, self.existing) =
-                (Selection::of(&self.screening, &self.curation), None);
+            self.selection = Selection::of(&self.screening, &self.curation);
+            field.forget_existing();
         }
         let selection = match &self.selection {
             Ok(selection) => selection,
@@ -52,20 +44,10 @@ impl SelectForm {
         };
         ui.strong(format!("It will write {}.", selection.summary()));
         selection.warnings().iter().for_each(|warning| widgets::note(ui, warning));
-        let objection =
-            self.existing.as_ref().map(|path| format!("{} exists. Replace it?", path.display()));
         let text =
             "A name in .txt gives a list, one in .csv a table, and any other a folder of links.";
-        let path = field.ask(
-            ui,
-            text,
-            objection.as_deref(),
-            if objection.is_some() { "Replace" } else { "Export" },
-        )?;
-        let existing = selection.outputs(&path).into_iter().find(|path| path.exists());
-        let is_agreed = existing.is_none() || existing == self.existing;
-        self.existing = existing;
-        is_agreed.then(|| Step::Select(self.curation.clone().into(), path))
+        let path = field.ask_to_export(ui, text, |path| selection.outputs(path))?;
+        Some(Step::Select(self.curation.clone().into(), path))
     }
 }
 

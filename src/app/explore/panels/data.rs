@@ -129,9 +129,8 @@ fn check_menu(
 }
 
 fn file_facts(ui: &mut Ui, cube: &Cube, input: &Input, out: &mut impl Emit<Ask>) {
-    let name = cube.path.file_name().unwrap_or_default().to_string_lossy();
     ui.add_space(2.0);
-    ui.add(Label::new(RichText::new(name).size(14.5).strong()).truncate());
+    widgets::file_title(ui, &cube.path);
     if let Some(instrument) = cube.instrument() {
         // IRIS calls its spectrograph just SPEC.
         let telescope = cube.header().text("TELESCOP").filter(|&name| name != instrument);

@@ -1,13 +1,12 @@
 //! The pictures and cells of the frames that are in sight, or soon will be.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use eframe::egui::{ColorImage, Context, TextureHandle, TextureOptions};
 
 use super::browser::Browser;
 use crate::Result;
-use crate::app::kit::{Cache, Derived};
+use crate::app::kit::{Cache, Derived, tiles};
 use crate::render::GreyLevels;
 use crate::screen::auto::Check;
 use crate::screen::{CellDistribution, CellMap, Frame, FrameId, Screening};
@@ -61,9 +60,7 @@ impl Images {
         let fitting = PREFETCH_PX / size.map_or(1, |[x, y]| x * y);
         let (near, mut nearest) = (around(PREVIEWS_AHEAD), around(PICTURES_AHEAD.min(fitting)));
         nearest.retain(|&id| screening.frame(id).is_some_and(|frame| !frame.is_absent));
-        let (Range { start, end }, page) = (browser.visible.0.clone(), browser.visible.0.len());
-        let in_grid = (start..end + page).chain(start.saturating_sub(page)..start);
-        let in_grid: Vec<_> = in_grid.filter_map(|place| listed.get(place).copied()).collect();
+        let in_grid = tiles::near(listed, &browser.visible.0);
 
         if std::mem::replace(&mut self.are_stretched, browser.is_stretched) != browser.is_stretched
         {

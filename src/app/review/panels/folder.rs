@@ -15,8 +15,7 @@ where
 {
     let screening = ledger.screening();
     let root = screening.root();
-    let name = root.file_name().unwrap_or_default().to_string_lossy();
-    ui.add(Label::new(RichText::new(name).size(14.5).strong()).truncate()).on_hover_text(format!(
+    widgets::file_title(ui, root).on_hover_text(format!(
         "Images: {}\nKept in: {}",
         root.display(),
         screening.folder().display()

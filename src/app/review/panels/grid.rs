@@ -1,8 +1,7 @@
 //! The thumbnails of the listed frames. Only those in sight are laid out or fetched.
 
 use eframe::egui::{
-    Align2, Color32, FontId, Id, Rect, Response, Role, Sense, StrokeKind, Ui, WidgetInfo, pos2,
-    vec2,
+    Align2, Color32, FontId, Id, Rect, Response, Role, Sense, StrokeKind, Ui, WidgetInfo, vec2,
 };
 
 use super::inspector::LABELS;
@@ -91,12 +90,8 @@ fn paint_tile(
     };
     match images.thumbnails.get(frame.id) {
         Some(Ok(Some(texture))) => {
-            let size =
-                texture.resolution_vec2() * (square.size() / texture.resolution_vec2()).min_elem();
-            let (fitted, whole) = (Rect::from_center_size(square.center(), size), pos2(1.0, 1.0));
-            let whole = Rect::from_min_max(pos2(0.0, 0.0), whole);
             let tint = Color32::from_gray(if frame.is_absent { 140 } else { 255 });
-            painter.image(texture.id(), fitted, whole, tint);
+            widgets::paint_texture(ui, texture, square, tint);
         }
         Some(_) => write(square.center(), Align2::CENTER_CENTER, "No picture", Color32::GRAY),
         None => {}

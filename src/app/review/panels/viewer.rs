@@ -1,7 +1,6 @@
 //! The large view: the current frame with its flagged cells, and its verdict in words.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use eframe::egui::{
     Align2, Color32, CursorIcon, Id, Label, Rect, Response, RichText, Role, Sense, StrokeKind, Ui,
@@ -15,7 +14,6 @@ use crate::render::{GreyLevels, OverlayPicture};
 use crate::screen::{CellMap, Frame, Screening, Verdict};
 
 pub const TITLE_HEIGHT: f32 = 47.0;
-const BLINK_S: f64 = 0.5;
 
 #[derive(Default)]
 pub struct Viewer {
@@ -117,11 +115,9 @@ fn blink<'a>(
     let Some(previous) = browser.blink()?.and_then(|id| screening.frame(id)) else {
         return Some((None, "Its site has no earlier frame to blink against. B stops.".to_owned()));
     };
-    let turns = ui.input(|input| input.time) / BLINK_S;
-    ui.ctx().request_repaint_after(Duration::from_secs_f64(BLINK_S * (1.05 - turns.fract())));
+    let is_its_turn = widgets::is_second_turn(ui);
     let thumbnail = || images.previews.found(previous.id)?.thumbnail.as_ref();
-    let picture =
-        images.pictures.found(previous.id).or_else(thumbnail).filter(|_| turns % 2.0 >= 1.0);
+    let picture = images.pictures.found(previous.id).or_else(thumbnail).filter(|_| is_its_turn);
     let shown = if picture.is_some() { "Before" } else { "This frame" };
     Some((picture, format!("Blinking against {}. B stops.\n{shown}", previous.name())))
 }

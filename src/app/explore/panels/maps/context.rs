@@ -32,7 +32,7 @@ pub fn show(
         None => return widgets::placeholder(ui, room, "Reading…"),
     };
     let (panel, shape) = (&shown.panel, vec2(1.0, shown.panel.aspect as f32));
-    let frame = Rect::from_center_size(room.center(), shape * (room.size() / shape).min_elem());
+    let frame = widgets::fitted(shape, room);
     plot::paint_axes(ui, frame, [&panel.x, &panel.y]);
     panel.colour_bar().inspect(|(_, scale)| plot::paint_colour_bar(ui, frame, scale));
     let drawn = plot::show_bare(ui, frame, ("Context image", Sense::click()), panel);

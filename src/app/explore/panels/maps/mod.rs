@@ -6,7 +6,6 @@ mod markers;
 mod pointer;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use eframe::egui::{
     Color32, Id, Label, Margin, Rect, RichText, Role, Sense, StrokeKind, Ui, WidgetInfo, vec2,
@@ -30,7 +29,6 @@ const BRIGHT_CONTOUR: Color32 = Color32::from_rgb(0x6c, 0xe0, 0x4a);
 const ABOUT_LOG_P: &str = "The logarithm of how likely each pixel's sample is, by a model of this observation. Only the order matters: the lowest are the rarest. A forest's score is minus its anomaly score instead.";
 /// A pixel of this size can be told from its neighbours.
 const CLOSE_POINTS: f32 = 3.0;
-const BLINK_SECONDS: f64 = 0.5;
 
 /// What one side shows.
 #[derive(Clone, Copy)]
@@ -46,13 +44,9 @@ pub fn maps(
     document: &Document,
     out: &mut (impl Emit<ViewAction> + Emit<TriageAction> + Emit<Ask>),
 ) {
-    let (open, view, mut left) = (document.open.as_ref(), &document.view, Side::Image);
-    if view.is_on(Toggle::Blink) && open.is_some() {
-        let beats = ui.input(|input| input.time) / BLINK_SECONDS;
-        let next = Duration::from_secs_f64((1.0 - beats.fract()) * BLINK_SECONDS);
-        ui.ctx().request_repaint_after(next);
-        left = if beats as u64 % 2 == 1 { Side::LogP } else { left };
-    }
+    let (open, view) = (document.open.as_ref(), &document.view);
+    let blinks = view.is_on(Toggle::Blink) && open.is_some();
+    let left = if blinks && widgets::is_second_turn(ui) { Side::LogP } else { Side::Image };
     let sides = match open.and_then(|open| open.checks.on_show()) {
         Some(check) => [("Map of A", Side::LogP), ("Map of B", Side::Check(check))],
         None => [("Intensity map", left), ("log p map", Side::LogP)],
