@@ -117,7 +117,7 @@ fn in_the_start_page_explore_and_compare() {
     desk.write_npy("cube.npy", cube.view().into_dyn());
     desk.write("lines.txt", "6301.0\n6301.1\n6301.2\n6301.3\n6301.4\n6301.5\n");
     desk.run("scan cube.npy --axes t,stokes,wav,y,x --wavelengths lines.txt --tail 2% --epochs 1 --out run");
-    let mut window = Window::open(&desk, &[desk.path("run")], None);
+    let mut window = Window::on(&desk, "run");
     walk.click(&mut window, &["Families", "Similar", "Events", "Scatter"]);
     for plot in [
         "Stokes profiles",
@@ -158,7 +158,7 @@ fn in_review() {
     let (desk, mut walk) = (Desk::new(), Walk::default());
     desk.run("demo frames --count 40 --size 128 --out frames");
     desk.run("evaluate frames --labels frames/labels.csv --methods svm --out screened");
-    let mut window = Window::open(&desk, &[desk.path("screened")], None);
+    let mut window = Window::on(&desk, "screened");
     for menu in ["File", "Label", "Model", "View", "Help"] {
         walk.dialogs(&mut window, menu);
     }

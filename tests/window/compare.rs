@@ -10,7 +10,7 @@ fn a_check_shows_the_command_s_numbers_and_is_there_the_next_day() {
     let desk = Desk::new();
     desk.run("demo sunspot --out spot.fits");
     desk.run("scan spot.fits --epochs 1 --members 1 --out run");
-    let mut window = Window::open(&desk, &[desk.path("run")], None);
+    let mut window = Window::on(&desk, "run");
     window.click("Check against…");
     window.click("One wavelength");
 
@@ -34,12 +34,11 @@ fn a_check_shows_the_command_s_numbers_and_is_there_the_next_day() {
 
     window.0.key_press_modifiers(Modifiers::COMMAND, Key::E);
     window.settle();
-    window.fill("Path", desk.path("by-window.svg").to_str().unwrap());
-    window.click("Export");
+    window.answer(&desk.path("by-window.svg"), "Export");
     desk.run(&format!("figure run {kept} --out again.svg"));
     assert!(desk.read("again.svg") == desk.read("by-window.svg"));
 
-    let mut next_day = Window::open(&desk, &[desk.path("run")], None);
+    let mut next_day = Window::on(&desk, "run");
     next_day.click("Compare");
     next_day.shows(&overlap);
     next_day.click("Remove the check against 1 wavelength");
@@ -54,12 +53,11 @@ fn a_saved_run_must_be_on_the_same_grid_and_points_lead_to_their_pixels() {
     desk.run("demo series --out series.fits");
     desk.run("scan spot.fits --epochs 1 --members 1 --out run");
     desk.run("scan series.fits --method gaussian --out other");
-    let mut window = Window::open(&desk, &[desk.path("run")], None);
+    let mut window = Window::on(&desk, "run");
     for folder in ["other", "run"] {
         window.click("Check against…");
         window.click("A saved run…");
-        window.fill("Path", desk.path(folder).to_str().unwrap());
-        window.click("Check");
+        window.answer(&desk.path(folder), "Check");
         window.shows(if folder == "run" { "overlap by 100 %" } else { "another grid" });
     }
 

@@ -1,10 +1,10 @@
 //! A window without a display.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use eframe::egui::{Event, Key, Modifiers, PointerButton, Pos2, Rect, Shape};
+use eframe::egui::{Event, Key, Modifiers, PointerButton, Pos2, Rect, Role, Shape};
 use eframe::egui_wgpu::{RenderState, RendererOptions, WgpuConfiguration};
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
@@ -49,6 +49,11 @@ impl Window {
         window
     }
 
+    /// On a file or a folder of the desk.
+    pub fn on(desk: &Desk, name: &str) -> Self {
+        Self::open(desk, &[desk.path(name)], None)
+    }
+
     /// Runs frames until no job has been running for a while.
     pub fn settle(&mut self) {
         let mut idle = 0;
@@ -77,8 +82,44 @@ impl Window {
     #[track_caller]
     pub fn choose(&mut self, menu: &str, row: &str) {
         self.click(menu);
-        self.0.get_all_by_role_and_label(eframe::egui::Role::Button, row).last().unwrap().click();
+        self.0.get_all_by_role_and_label(Role::Button, row).last().unwrap().click();
         self.settle();
+    }
+
+    /// Opens a drop-down list, and clicks one of its entries.
+    #[track_caller]
+    pub fn pick(&mut self, list: &str, entry: &str) {
+        self.0.get_by_role_and_label(Role::ComboBox, list).click();
+        self.settle();
+        self.click(entry);
+    }
+
+    /// `entry` need only be part of its name.
+    #[track_caller]
+    pub fn choose_from_menu(&mut self, menu: &str, entry: &str) {
+        self.0.get_by_role_and_label(Role::Button, menu).click();
+        self.settle();
+        self.0.get_by_label_contains(entry).click();
+        self.settle();
+    }
+
+    /// Gives a dialog its path, and confirms it.
+    #[track_caller]
+    pub fn answer(&mut self, path: &Path, verb: &str) {
+        self.fill("Path", path.to_str().unwrap());
+        self.click(verb);
+    }
+
+    /// Without letting go of it.
+    pub fn key_down(&self, key: Key) {
+        let modifiers = Modifiers::NONE;
+        self.0.event(Event::Key {
+            key,
+            physical_key: None,
+            pressed: true,
+            repeat: false,
+            modifiers,
+        });
     }
 
     pub fn press(&mut self, key: Key) {

@@ -70,8 +70,7 @@ fn explore_as_the_command_does(desk: &Desk, file: &str) {
     window.draws("Spectrum plot", SECOND_FAMILY, &sum.row(0).to_vec());
 
     window.click("Save the run…");
-    window.fill("Path", desk.path("by-window").to_str().unwrap());
-    window.click("Save");
+    window.answer(&desk.path("by-window"), "Save");
     for name in ["logp.fits", "rare.csv", "events.csv", "families.csv", "model.safetensors"] {
         let [ours, theirs] = ["by-window", "by-command"]
             .map(|run| std::fs::read(desk.path(run).join(name)).unwrap());
@@ -114,7 +113,7 @@ fn the_start_page_leads_to_the_planted_events() {
 #[test]
 fn the_loss_plots_live_and_a_cancelled_scan_leaves_nothing() {
     let desk = desk_with_run();
-    let mut window = Window::open(&desk, &[desk.path("spot.fits")], None);
+    let mut window = Window::on(&desk, "spot.fits");
     window.click("Expert settings");
     window.fill("Epochs", "300");
     window.press(Key::Enter);
@@ -128,7 +127,7 @@ fn the_loss_plots_live_and_a_cancelled_scan_leaves_nothing() {
 #[test]
 fn dragging_the_threshold_changes_the_tail_and_the_run_folder() {
     let desk = desk_with_run();
-    let mut window = Window::open(&desk, &[desk.path("run")], None);
+    let mut window = Window::on(&desk, "run");
     window.shows("72 rare pixels");
     let histogram = window.rect("Histogram of log p");
     window.drag(histogram.center(), histogram.lerp_inside([0.92, 0.5]));
@@ -143,7 +142,7 @@ fn dragging_the_threshold_changes_the_tail_and_the_run_folder() {
 #[test]
 fn the_view_comes_back_and_merely_looking_writes_nothing() {
     let desk = desk_with_run();
-    let mut window = Window::open(&desk, &[desk.path("run")], None);
+    let mut window = Window::on(&desk, "run");
     assert!(!desk.path("run/view.json").exists());
     window.click_at(window.rect("Intensity map").center());
     window.0.event(eframe::egui::Event::Zoom(3.0));
@@ -156,13 +155,13 @@ fn the_view_comes_back_and_merely_looking_writes_nothing() {
     window.0.remove_cursor();
     window.settle();
     assert!(desk.json("run/view.json")["quiet_area"].is_object());
-    assert_eq!(Window::open(&desk, &[desk.path("run")], None).text(), window.text());
+    assert_eq!(Window::on(&desk, "run").text(), window.text());
 }
 
 #[test]
 fn an_unsaved_scan_is_not_closed_unasked() {
     let desk = desk_with_run();
-    let mut window = Window::open(&desk, &[desk.path("spot.fits")], None);
+    let mut window = Window::on(&desk, "spot.fits");
     window.click("Find rare events");
     for (answer, outcome) in
         [("Cancel", " rare pixels in"), ("Discard it", "Try a simulated sunspot")]
@@ -177,7 +176,7 @@ fn an_unsaved_scan_is_not_closed_unasked() {
 #[test]
 fn events_are_stepped_through_marked_and_found_again() {
     let desk = desk_with_run();
-    let mut window = Window::open(&desk, &[desk.path("run")], None);
+    let mut window = Window::on(&desk, "run");
     window.press(Key::N);
     window.shows("event 2, family");
     window.press(Key::X);
@@ -188,7 +187,7 @@ fn events_are_stepped_through_marked_and_found_again() {
         ["2", "artefact", "dust, I think"]
     );
 
-    let mut window = Window::open(&desk, &[desk.path("run")], None);
+    let mut window = Window::on(&desk, "run");
     assert!(window.rect("Go to event 2").top() > window.rect("Go to event 7").top());
     window.click("Go to event 2");
     window.shows("dust, I think");
@@ -234,10 +233,9 @@ fn a_run_whose_input_moved_is_told_where_it_is_and_knows_another_file() {
     for (file, outcome) in
         [("other.fits", "other.fits: "), ("elsewhere/moved.fits", "Find rare events")]
     {
-        let mut window = Window::open(&desk, &[desk.path("run")], None);
+        let mut window = Window::on(&desk, "run");
         window.click("Find the input…");
-        window.fill("Path", desk.path(file).to_str().unwrap());
-        window.click("Open");
+        window.answer(&desk.path(file), "Open");
         window.shows(outcome);
     }
     desk.run("pixel run 3,4");
@@ -250,7 +248,7 @@ fn axes_that_cannot_be_told_are_asked_for() {
         ((a * 7919 + b * 104_729 + c * 31).pow(2) % 1009) as f32
     });
     desk.write_npy("noise.npy", values.view().into_dyn());
-    let mut window = Window::open(&desk, &[desk.path("noise.npy")], None);
+    let mut window = Window::on(&desk, "noise.npy");
     window.shows("Can't tell which axis");
     for (axis, name) in
         [("Axis 1, of 20", "y"), ("Axis 2, of 21", "Wavelength"), ("Axis 3, of 22", "x")]
@@ -266,7 +264,7 @@ fn axes_that_cannot_be_told_are_asked_for() {
 fn a_wrong_file_is_explained_and_leaves_the_page_usable() {
     let desk = Desk::new();
     desk.write("заметки.fits", "just text");
-    let mut window = Window::open(&desk, &[desk.path("заметки.fits")], None);
+    let mut window = Window::on(&desk, "заметки.fits");
     window.shows("заметки.fits: this is not a");
     window.click("Dismiss");
     window.shows("Try a simulated sunspot");

@@ -1,29 +1,15 @@
 //! Figures, pixels and the methods text, from the window.
 
 use eframe::egui::{Event, Key, Modifiers};
-use egui_kittest::kittest::Queryable;
 
 use crate::driver::Window;
 use crate::support::{Desk, assert_has};
-
-impl Window {
-    fn choose_from_file_menu(&mut self, entry: &str) {
-        self.click("File");
-        self.0.get_by_label_contains(entry).click();
-        self.settle();
-    }
-
-    fn export_to(&mut self, desk: &Desk, name: &str) {
-        self.fill("Path", desk.path(name).to_str().unwrap());
-        self.click("Export");
-    }
-}
 
 #[test]
 fn the_command_draws_the_window_s_figure_again() {
     let desk = Desk::new();
     desk.run("demo sunspot --out spot.fits");
-    let mut window = Window::open(&desk, &[desk.path("spot.fits")], None);
+    let mut window = Window::on(&desk, "spot.fits");
     window.click("Find rare events");
     window.click_at(window.rect("Intensity map").center());
     window.0.event(Event::Zoom(2.0));
@@ -32,10 +18,9 @@ fn the_command_draws_the_window_s_figure_again() {
     window.click("88");
     window.shows("88 × ");
     window.click("Also save the numbers");
-    window.export_to(&desk, "by-window.svg");
+    window.answer(&desk.path("by-window.svg"), "Export");
     window.click("Save the run…");
-    window.fill("Path", desk.path("run").to_str().unwrap());
-    window.click("Save");
+    window.answer(&desk.path("run"), "Save");
 
     desk.run("figure run --kind overview --out again.svg --csv again.csv");
     assert!(desk.read("again.svg") == desk.read("by-window.svg"));
@@ -51,16 +36,16 @@ fn pixels_export_as_by_command_and_no_file_is_replaced_unasked() {
     desk.run("scan spot.fits --epochs 1 --members 1 --out run");
     desk.run("export run --family 2 --out by-command.npz");
     desk.write("by-window.npz", "mine");
-    let mut window = Window::open(&desk, &[desk.path("run")], None);
+    let mut window = Window::on(&desk, "run");
     window.click("Families");
     window.click("Family 2");
     window.click("Export pixels…");
-    window.export_to(&desk, "by-window.npz");
+    window.answer(&desk.path("by-window.npz"), "Export");
     assert_eq!(desk.read("by-window.npz"), "mine");
     window.click("Replace");
     assert_eq!(desk.array("by-window.npz"), desk.array("by-command.npz"));
 
-    window.choose_from_file_menu("Copy methods text");
+    window.choose_from_menu("File", "Copy methods text");
     window.shows("Copied: We searched for rare events");
 }
 
@@ -69,11 +54,11 @@ fn a_screened_frame_exports_with_its_cells() {
     let desk = Desk::new();
     desk.run("demo frames --count 12 --size 256 --out frames");
     desk.run("screen frames --out screened");
-    let mut window = Window::open(&desk, &[desk.path("screened")], None);
+    let mut window = Window::on(&desk, "screened");
     window.press(Key::End);
     window.0.key_press_modifiers(Modifiers::COMMAND, Key::E);
     window.settle();
-    window.export_to(&desk, "by-window.svg");
+    window.answer(&desk.path("by-window.svg"), "Export");
     assert_has(&desk.run("figure screened --kind cells --out again.svg"), "settings kept");
     assert!(desk.read("again.svg") == desk.read("by-window.svg"));
     desk.run("figure screened --kind cells --fresh --out worst.svg");

@@ -19,17 +19,14 @@ fn events_are_marked_by_key_filtered_matched_and_opened_in_their_runs() {
     let column = |name: &str| {
         Vec::from_iter(desk.rows("out/catalogue.csv").iter().map(|row| row[name].clone()))
     };
-    let (mut window, names) =
-        (Window::open(&desk, &[desk.path("out")], None), column("observation"));
+    let (mut window, names) = (Window::on(&desk, "out"), column("observation"));
     window.shows("Not scanned: 2");
     assert_eq!(listed(&window), names);
 
     [Key::I, Key::ArrowRight, Key::X].into_iter().for_each(|key| window.press(key));
     assert_eq!(column("mark"), ["interesting", "", "artefact", "", "", ""]);
     assert_eq!(desk.rows(&format!("out/runs/{}/events.csv", names[0]))[0]["mark"], "interesting");
-    window.0.get_by_role_and_label(eframe::egui::Role::ComboBox, "Mark").click();
-    window.settle();
-    window.click("Artefacts");
+    window.pick("Mark", "Artefacts");
     assert_eq!(listed(&window), [names[2].clone()]);
 
     window.press(Key::S);
@@ -55,10 +52,9 @@ fn a_folder_of_observations_is_surveyed_as_the_command_does() {
     let desk = Desk::new();
     (0..2).for_each(|seed| desk.observe(&format!("archive/{seed}.npy"), seed, (0.3, 12.5)));
     desk.run("survey archive --out by-command");
-    let mut window = Window::open(&desk, &[desk.path("archive")], None);
+    let mut window = Window::on(&desk, "archive");
     window.click("Survey them all…");
-    window.fill("Path", desk.path("by-window").to_str().unwrap());
-    window.click("Survey");
+    window.answer(&desk.path("by-window"), "Survey");
     window.shows("of 2 observations");
     assert_eq!(desk.read("by-window/catalogue.csv"), desk.read("by-command/catalogue.csv"));
 }

@@ -12,15 +12,6 @@ use crate::explore::{FIRST_PIN, desk_with_run};
 use crate::support::{Desk, Row, pixel_of};
 
 impl Window {
-    fn on(desk: &Desk, name: &str) -> Self {
-        Self::open(desk, &[desk.path(name)], None)
-    }
-
-    fn save_in(&mut self, desk: &Desk, name: &str) {
-        self.fill("Path", desk.path(name).to_str().unwrap());
-        self.click("Save");
-    }
-
     fn close(&mut self) {
         self.0.key_press_modifiers(Modifiers::COMMAND, Key::W);
         self.0.run_steps(3);
@@ -60,11 +51,10 @@ fn a_run_without_its_input_shows_its_events_and_takes_marks() {
     for tab in ["Scatter", "Families", "Similar", "Export figure…"] {
         window.click(tab);
     }
-    window.fill("Path", desk.path("overview.svg").to_str().unwrap());
-    window.click("Export");
+    window.answer(&desk.path("overview.svg"), "Export");
     assert!(desk.read("overview.svg").contains("Quiet Sun"));
     window.click("Save the run…");
-    window.save_in(&desk, "copy");
+    window.answer(&desk.path("copy"), "Save");
     for run in ["run", "copy"] {
         desk.run(&format!("export {run} --out {run}.npz"));
     }
@@ -177,7 +167,7 @@ fn a_scan_that_was_stopped_goes_on() {
     window.shows("was stopped");
     window.click("Find rare events");
     window.click("Save the run…");
-    window.save_in(&desk, "resumed");
+    window.answer(&desk.path("resumed"), "Save");
     let [then, now] = [&stopped["run"], &desk.json("resumed/run.json")]
         .map(|run| run["seconds"]["train"].as_f64().unwrap());
     assert!((then - now).abs() < 1e-12, "it was trained again");
@@ -257,7 +247,7 @@ fn an_earlier_run_is_replaced_only_when_asked_and_its_marks_join_the_new_ones() 
     window.press(Key::X);
     window.close();
     window.settle();
-    window.save_in(&desk, "run");
+    window.answer(&desk.path("run"), "Save");
     window.shows("holds an earlier run");
     assert!(desk.bytes("run/logp.fits") == earlier);
     window.click("Replace");
@@ -295,7 +285,7 @@ fn a_folder_that_is_renamed_is_asked_for_and_not_made_again() {
     window.press(Key::I);
     window.shows("Where is the run now?");
     assert!(!desk.path("run").exists() && !window.text().contains("--"));
-    window.save_in(&desk, "renamed");
+    window.answer(&desk.path("renamed"), "Save");
     window.press(Key::N);
     window.press(Key::X);
     assert_eq!(marks(&desk, "renamed"), ["interesting", "artefact"]);

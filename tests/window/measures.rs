@@ -19,7 +19,7 @@ fn the_list_sorts_and_filters_and_follows_the_rest_wavelength() {
     let mut events = desk.rows("run/events.csv");
     events.retain(|row| !row["velocity_km_s"].is_empty());
     events.sort_by(|a, b| velocity(b).total_cmp(&velocity(a)));
-    let mut window = Window::open(&desk, &[desk.path("run")], None);
+    let mut window = Window::on(&desk, "run");
     let whole = window.rect("log p map");
     window.choose("Measure", "Velocity");
     window.click("Largest");
@@ -59,7 +59,7 @@ fn a_stare_and_a_narrow_raster_fill_their_panels() {
         let desk = Desk::new();
         desk.write_npy("cube.npy", cube.view().into_dyn());
         desk.run(&format!("scan cube.npy --axes {axes} --method gaussian --out run"));
-        let mut window = Window::open(&desk, &[desk.path("run")], None);
+        let mut window = Window::on(&desk, "run");
         let map = window.rect("Intensity map");
         assert!(map.width() > 250.0 && map.height() > 250.0, "{map}");
         window.click_at(map.lerp_inside([0.2, 0.498]));
@@ -94,7 +94,6 @@ fn an_iris_folder_offers_its_slit_jaws_and_a_film() {
     window.press(Key::Escape);
 
     window.choose("Map", "Context image…");
-    window.fill("Path", data.join("data/solar/xrt").to_str().unwrap());
-    window.click("Show it");
+    window.answer(&data.join("data/solar/xrt"), "Show it");
     window.shows("another part of the Sun");
 }

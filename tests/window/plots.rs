@@ -42,8 +42,7 @@ impl Window {
         self.0.get_all_by_label(&format!("{kind:?}")).last().unwrap().click();
         self.settle();
         std::fs::remove_file(desk.path("shown.svg")).ok();
-        self.fill("Path", desk.path("shown.svg").to_str().unwrap());
-        self.click("Export");
+        self.answer(&desk.path("shown.svg"), "Export");
         self.click("Dismiss");
         FigureSettings::kept(&desk.path(folder), kind).unwrap().unwrap()
     }
@@ -172,7 +171,7 @@ fn desk_with_spectral_series(options: &str) -> Desk {
 #[test]
 fn the_plots_of_pixels_are_those_of_the_figure() {
     let desk = desk_with_spectral_series("--normalise shape ");
-    let mut window = Window::open(&desk, &[desk.path("run")], None);
+    let mut window = Window::on(&desk, "run");
     window.click("Families");
     let cards = window.figure_of_run(&desk, Kind::Families);
     window.paints_layers(window.rect("Mean of family 4"), last_panel(&cards));
@@ -202,7 +201,7 @@ fn the_plots_of_pixels_are_those_of_the_figure() {
 #[test]
 fn the_plots_of_the_whole_map_are_those_of_the_figure() {
     let desk = desk_with_spectral_series("");
-    let mut window = Window::open(&desk, &[desk.path("run")], None);
+    let mut window = Window::on(&desk, "run");
     for (tab, name, kind) in [
         ("Events", "Loss plot", Kind::Loss),
         ("Pixels by log p", "Histogram of log p", Kind::Histogram),
@@ -286,7 +285,7 @@ fn a_cell_s_distribution_is_that_of_the_figure() {
     let desk = Desk::new();
     desk.run("demo frames --count 24 --size 256 --out frames");
     desk.run("screen frames --out screened");
-    let mut window = Window::open(&desk, &[desk.path("screened")], None);
+    let mut window = Window::on(&desk, "screened");
     window.press(Key::End);
     window.click_at(window.rect("Large view").lerp_inside([0.45, 0.55]));
     let settings = window.export_figure(&desk, "screened", Kind::Ranges);

@@ -27,7 +27,7 @@ impl Desk {
     }
 
     pub fn review(&self) -> Window {
-        Window::open(self, &[self.path("out")], None)
+        Window::on(self, "out")
     }
 
     /// As another process would find it.
@@ -47,37 +47,8 @@ impl Desk {
 }
 
 impl Window {
-    pub fn pick(&mut self, list: &str, entry: &str) {
-        self.0.get_by_role_and_label(eframe::egui::Role::ComboBox, list).click();
-        self.settle();
-        self.click(entry);
-    }
-
-    pub fn choose_from_menu(&mut self, menu: &str, entry: &str) {
-        self.0.get_by_role_and_label(eframe::egui::Role::Button, menu).click();
-        self.settle();
-        self.0.get_by_label_contains(entry).click();
-        self.settle();
-    }
-
-    pub fn answer(&mut self, path: &std::path::Path, verb: &str) {
-        self.fill("Path", path.to_str().unwrap());
-        self.click(verb);
-    }
-
     fn point_in_frame(&self, px: [f32; 2]) -> Pos2 {
         self.rect("Large view").lerp_inside(Vec2::from(px) / SIDE_PX as f32)
-    }
-
-    pub fn key_down(&self, key: Key) {
-        let modifiers = Modifiers::NONE;
-        self.0.event(Event::Key {
-            key,
-            physical_key: None,
-            pressed: true,
-            repeat: false,
-            modifiers,
-        });
     }
 }
 
@@ -290,6 +261,7 @@ fn what_a_command_does_meanwhile_is_not_overwritten() {
 fn the_cells_are_those_of_a_model_that_a_command_has_fitted_meanwhile() {
     let desk = Desk::screened("");
     let mut window = desk.review();
+    desk.run("demo frames --count 44 --size 256 --out images");
     desk.run("screen images --out out --method anomalyzer --labels images/labels.csv --grid 8");
     window.run_until(|window| window.text().contains("Anomalyzer, fitted"));
     window.settle();
@@ -451,12 +423,12 @@ fn a_merge_lists_disagreements_and_an_export_asks_before_it_replaces() {
 #[test]
 fn a_folder_of_images_is_screened_and_picks_up_new_files() {
     let desk = Desk::with_images();
-    let mut window = Window::open(&desk, &[desk.path("images")], None);
+    let mut window = Window::on(&desk, "images");
     window.answer(&desk.path("images"), "Screen");
     window.shows("holds other work");
     window.click("Cancel");
 
-    let mut window = Window::open(&desk, &[desk.path("images")], None);
+    let mut window = Window::on(&desk, "images");
     window.press(Key::Enter);
     window.shows("40 frames");
     desk.write("images/new.jpg", "not a picture");
@@ -493,5 +465,5 @@ fn real_files_go_to_the_view_that_suits_them() {
 fn pictures_beside_a_cube_raise_a_question() {
     let desk = Desk::with_images();
     desk.write("images/cube.npy", "");
-    Window::open(&desk, &[desk.path("images")], None).shows("Open them as a cube");
+    Window::on(&desk, "images").shows("Open them as a cube");
 }

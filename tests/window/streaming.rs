@@ -10,7 +10,7 @@ fn a_map_fills_in_and_a_cancelled_scan_goes_on_to_the_same_run() {
     let desk = Desk::new();
     desk.run("demo series --size 24MB --out series.fits");
     desk.run("scan series.fits --out by-command");
-    let mut window = Window::open(&desk, &[desk.path("series.fits")], None);
+    let mut window = Window::on(&desk, "series.fits");
     window.click("Expert settings");
     window.fill("Memory", "0.1");
     window.press(eframe::egui::Key::Enter);
@@ -23,8 +23,7 @@ fn a_map_fills_in_and_a_cancelled_scan_goes_on_to_the_same_run() {
     window.click("Find rare events");
     window.shows("lower is rarer");
     window.click("Save the run…");
-    window.fill("Path", desk.path("by-window").to_str().unwrap());
-    window.click("Save");
+    window.answer(&desk.path("by-window"), "Save");
     assert_eq!(desk.json("by-window/run.json")["settings"]["memory"], 100_000_000);
     for name in ["logp.fits", "events.csv"] {
         let [ours, theirs] = ["by-window", "by-command"]
@@ -37,7 +36,7 @@ fn a_map_fills_in_and_a_cancelled_scan_goes_on_to_the_same_run() {
 fn a_first_look_is_on_show_while_the_flows_train() {
     let desk = Desk::new();
     desk.observe("cube.npy", 0, (0.3, 12.5));
-    let mut window = Window::open(&desk, &[desk.path("cube.npy")], None);
+    let mut window = Window::on(&desk, "cube.npy");
     window.click("Expert settings");
     // So that the training outlasts the test.
     window.fill("Epochs", "10000");

@@ -20,7 +20,7 @@ fn open_two_lines(desk: &Desk, wavelengths: Option<&str>) -> Window {
     });
     desk.write_npy("lines.npy", cube.view().into_dyn());
     desk.write("lines.txt", (0..60).map(|index| format!("{}\n", at(index))).collect::<String>());
-    let mut window = Window::open(desk, &[desk.path("lines.npy")], None);
+    let mut window = Window::on(desk, "lines.npy");
     for label in ["Axis 1, of 60", "Wavelength", "Axis 2, of 50", "y", "Axis 3, of 70", "x"] {
         window.click(label);
     }
@@ -51,12 +51,10 @@ fn a_line_is_picked_an_artefact_thrown_out_and_the_work_saved_on_leaving() {
 
     window.press(Key::X);
     window.click("Export pixels…");
-    window.fill("Path", desk.path("by-window.csv").to_str().unwrap());
-    window.click("Export");
+    window.answer(&desk.path("by-window.csv"), "Export");
     window.0.key_press_modifiers(Modifiers::COMMAND, Key::W);
     window.settle();
-    window.fill("Path", desk.path("run").to_str().unwrap());
-    window.click("Save");
+    window.answer(&desk.path("run"), "Save");
     window.shows("Try a simulated sunspot");
 
     let (all, listed) = (desk.rows("run/rare.csv"), desk.rows("by-window.csv"));
