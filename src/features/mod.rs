@@ -131,14 +131,14 @@ impl Features {
         Extent { frames: if self.power.is_some() { 1 } else { extent.frames }, ..extent }
     }
 
-    /// How many pixels of the map are too near an edge for a whole patch or window.
-    pub fn border_pixels(&self, cube: &Cube) -> usize {
-        let extent = self.extent(cube);
-        let inner = |length: usize, reach: usize| (length + 1).saturating_sub(reach);
-        extent.pixels()
-            - inner(extent.frames, self.window)
-                * inner(extent.height, self.patch)
-                * inner(extent.width, self.patch)
+    /// The pixels of the map that are far enough from its edges for a whole patch or window.
+    pub fn inside_border(&self, cube: &Cube) -> Tile {
+        let (whole, sizes) =
+            (Tile::whole(self.extent(cube)), [self.window, self.patch, self.patch]);
+        Tile {
+            first: sizes.map(|size| size / 2),
+            shape: [0, 1, 2].map(|axis| (whole.shape[axis] + 1).saturating_sub(sizes[axis])),
+        }
     }
 
     /// A column in words, such as `6301.491 Å` or `1600 Å, frame +2`.

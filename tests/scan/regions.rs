@@ -15,11 +15,19 @@ fn ranges_arrays_and_ds9_regions_choose_the_same_pixels() {
         "mask.reg",
         "# Region file format: DS9\r\nIMAGE\r\nBox(26,16,31,21,0) # text={a}\r\n",
     );
+    let cards = "SIMPLE  = T,BITPIX  = 8,NAXIS   = 2,NAXIS1  = 43,NAXIS2  = 31,\
+                 TELESCOP= 'SDO/AIA',EXPTIME = 4.0,END";
+    let mut fits = vec![b' '; 2880];
+    for (line, card) in fits.chunks_mut(80).zip(cards.split(',')) {
+        line[..card.len()].copy_from_slice(card.as_bytes());
+    }
+    fits.extend((0..2880).map(|at| u8::from(inside((at / 43, at % 43)))));
+    desk.write("mask.fits", fits);
     let scan = "scan cube.npy --epochs 2 --members 1";
     assert_has(&desk.run(&format!("{scan} --x 10..40 --y 5..25 --out run")), "Only x 10..40");
     assert!(desk.map().indexed_iter().all(|(at, it)| it.is_nan() != inside((at[0], at[1]))));
     assert_eq!(pixel_of(&desk.events()[0]), ODD);
-    for mask in ["mask.npy", "mask.reg"] {
+    for mask in ["mask.npy", "mask.reg", "mask.fits"] {
         desk.run(&format!("{scan} --mask {mask} --out masked"));
         assert_eq!(desk.read("masked/events.csv"), desk.read("run/events.csv"));
         std::fs::remove_file(desk.path(mask)).unwrap();
@@ -35,6 +43,7 @@ fn ranges_arrays_and_ds9_regions_choose_the_same_pixels() {
     desk.write("sky.reg", "fk5\ncircle(10:00:00,+20:00:00,5\")");
     for (options, cause) in [
         ("--x 50..60", "holds no pixel"),
+        ("--x 0..1 --features patch:5", "lies on the border"),
         ("--mask small.npy", "y 30 × x 43"),
         ("--mask sky.reg", "image coordinates"),
         ("--train-on 3", "neither a file nor"),

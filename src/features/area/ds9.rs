@@ -26,20 +26,14 @@ pub fn is_region_file(path: &Path) -> bool {
         || files::start_of(path).starts_with("# Region")
 }
 
-/// In (y, x) order. A region with a minus is taken out of the others, or out of the whole field.
+/// In (y, x) order. A region that is excluded is taken out of the others, or out of the whole field.
 pub fn read(path: &Path, [height, width]: [usize; 2]) -> Result<Vec<bool>> {
     if path.metadata().at(path)?.len() > MAX_BYTES {
         return Err(Error::file(path, "a file of regions may have up to 64 MiB."));
     }
     let bytes = std::fs::read(path).at(path)?;
     let text = encoding_rs::UTF_8.decode(&bytes).0.to_lowercase().replace("\r\n", "\n");
-    let mut shapes = Vec::new();
-    for (line, number) in text.split(['\n', '\r']).zip(1..) {
-        for part in line.split('#').next().unwrap_or_default().split(';') {
-            let named = |cause| Error::file(path, format!("line {number}: {cause}"));
-            shapes.extend(parse(part.trim()).map_err(named)?);
-        }
-    }
+    let mut shapes = shapes(&text).at(path)?;
     shapes.sort_by_key(|&(is_included, _)| !is_included);
     let mut mask = vec![shapes.first().is_some_and(|first| !first.0); height * width];
     for (is_included, shape) in shapes {
@@ -53,8 +47,40 @@ pub fn read(path: &Path, [height, width]: [usize; 2]) -> Result<Vec<bool>> {
     Ok(mask)
 }
 
-/// A region, and whether it is included. `None` for what only sets a style or the coordinates.
-fn parse(text: &str) -> Result<Option<(bool, Shape)>, String> {
+/// Each with whether it is included. DS9 excludes one by a minus, and astropy by a property.
+fn shapes(text: &str) -> Result<Vec<(bool, Shape)>, String> {
+    let (mut shapes, mut by_default) = (Vec::new(), true);
+    for (line, number) in text.split(['\n', '\r']).zip(1..) {
+        let line = without_texts(line);
+        for part in line.split(';').map(str::trim).take_while(|part| !part.starts_with('#')) {
+            let stated = part.split([' ', '\t', '#']).find_map(|it| it.strip_prefix("include="));
+            let is_included = stated.map_or(by_default, |it| !["0", "false"].contains(&it));
+            if part.starts_with("global") {
+                by_default = is_included;
+            }
+            let shape = parse(part.split('#').next().unwrap_or_default())
+                .map_err(|cause| format!("line {number}: {cause}"))?;
+            shapes.extend(shape.map(|shape| (is_included && !part.starts_with('-'), shape)));
+        }
+    }
+    Ok(shapes)
+}
+
+/// A property's value in quotes may hold anything. Elsewhere, a quote is a unit.
+fn without_texts(line: &str) -> String {
+    let (mut kept, mut characters) = (String::new(), line.chars());
+    while let Some(character) = characters.next() {
+        if "{\"'".contains(character) && kept.trim_end().ends_with('=') {
+            let end = if character == '{' { '}' } else { character };
+            characters.by_ref().take_while(|&it| it != end).for_each(drop);
+        }
+        kept.push(character);
+    }
+    kept
+}
+
+/// `None` for what only sets a style or the coordinates.
+fn parse(text: &str) -> Result<Option<Shape>, String> {
     let mut words = text
         .trim_start_matches(['+', '-'])
         .split(['(', ')', ',', ' ', '\t'])
@@ -88,7 +114,7 @@ fn parse(text: &str) -> Result<Option<(bool, Shape)>, String> {
         }
         _ => return Err("this is no box, circle, ellipse, polygon or point in pixels.".to_owned()),
     };
-    Ok(Some((!text.starts_with('-'), shape)))
+    Ok(Some(shape))
 }
 
 impl Shape {
@@ -123,5 +149,27 @@ impl Shape {
                 sides.filter(crosses).count() % 2 == 1
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_region_is_read_and_excluded_in_each_way_of_saying_so() {
+        let cases: [(&str, &[bool]); 6] = [
+            ("global color=#00ff00 include=1\nbox(1,2,3,4)\n-point(1,2)", &[true, false]),
+            ("point(1,2) # include=false\npoint(1,2) #include=0", &[false, false]),
+            ("global include=0\npoint(1,2)\npoint(1,2) # include=1", &[false, true]),
+            ("image; point(1,2) # color=red; point(3,4)", &[true, true]),
+            ("point(1,2) # text={a; b include=0} font=\"c;d\"; point(3,4)", &[true, true]),
+            ("# a comment; point(1,2)", &[]),
+        ];
+        for (text, included) in cases {
+            let read = Vec::from_iter(shapes(text).unwrap().into_iter().map(|it| it.0));
+            assert_eq!(read, included, "{text}");
+        }
+        assert!(shapes("circle(1,2,3\")").is_err());
     }
 }

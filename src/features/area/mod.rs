@@ -2,13 +2,19 @@
 
 mod ds9;
 
+use std::cmp::Reverse;
 use std::path::Path;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::Tile;
-use crate::data::{self, Cube, Extent, OpenOptions, Pixel};
+use crate::data::formats::{self, Variable};
+use crate::data::{Cube, Description, Extent, Held, OpenOptions, Pixel, shape_text};
 use crate::{Error, Result, files};
+
+/// With more, a run's record would be too large to open.
+const MAX_EDGES: usize = 1 << 25;
 
 /// Each range is the first and the last index. What is left out takes in everything.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -46,9 +52,17 @@ impl Area {
 
     /// The least box of a map that holds it.
     pub fn bounds(&self, extent: Extent) -> Tile {
+        self.bounds_in(Tile::whole(extent))
+    }
+
+    pub fn has_pixel_in(&self, tile: Tile) -> bool {
+        self.bounds_in(tile).pixels().any(|pixel| self.contains(pixel))
+    }
+
+    fn bounds_in(&self, tile: Tile) -> Tile {
         let of_mask = self.mask.as_ref().map_or([None; 3], Mask::ranges);
         let ranges = [self.frames, self.y, self.x].into_iter().chain(of_mask).zip((0..3).cycle());
-        ranges.fold(Tile::whole(extent), |tile, (range, axis)| {
+        ranges.fold(tile, |tile, (range, axis)| {
             let ([first, last], now) = (range.unwrap_or([0, usize::MAX]), &tile.ranges()[axis]);
             let end = now.end.min(last.saturating_add(1));
             tile.with_range(axis, now.start.max(first).min(end)..end)
@@ -69,7 +83,7 @@ impl Area {
             |mask: &Mask| [[1, height, width], [frames, height, width]].contains(&mask.shape);
         let cause = if !self.mask.as_ref().is_none_or(fits) {
             "is a mask of another size than"
-        } else if !self.bounds(extent).pixels().any(|pixel| self.contains(pixel)) {
+        } else if !self.has_pixel_in(Tile::whole(extent)) {
             "holds no pixel of"
         } else {
             return Ok(());
@@ -99,14 +113,9 @@ impl Mask {
         let (Extent { height, width, .. }, name) = (cube.extent(), files::name(path));
         let mask = if ds9::is_region_file(path) {
             let mut mask = Self { name, shape: [1, height, width], edges: Vec::new() };
-            mask.extend(0, ds9::read(path, [height, width])?);
-            mask.finished()
+            mask.extend(0, ds9::read(path, [height, width])?).and_then(|()| mask.finished())
         } else {
-            let open = |axes: &str| {
-                let options = OpenOptions { axes: axes.parse().ok(), ..OpenOptions::default() };
-                data::open(&[path.to_owned()], &options)
-            };
-            Self::of(name, &open("t,y,x").or_else(|_| open("y,x"))?, cube)
+            as_stored(path).and_then(|array| Self::of(name, &array, cube))
         };
         mask.map_err(|error| error.in_file(path))
     }
@@ -122,7 +131,7 @@ impl Mask {
         }
         let mut mask = Self { name, shape, edges: Vec::new() };
         for t in 0..t {
-            mask.extend(t, array.plane(t, 0, 0)?.into_iter().map(|value| value >= 0.5));
+            mask.extend(t, array.plane(t, 0, 0)?.into_iter().map(|value| value >= 0.5))?;
         }
         mask.finished()
     }
@@ -131,15 +140,23 @@ impl Mask {
         self.edges
             .extend((self.edges.len() % 2 == 1).then(|| self.shape.iter().product::<usize>()));
         if self.edges.is_empty() {
-            return Err(Error::invalid("this mask takes in no pixel. It must be 1 where to look."));
+            return Err(Error::invalid(
+                "this mask takes in no pixel of the map. An array must be 1 where to look.",
+            ));
         }
         Ok(self)
     }
 
-    fn extend(&mut self, t: usize, frame: impl IntoIterator<Item = bool>) {
+    fn extend(&mut self, t: usize, frame: impl IntoIterator<Item = bool>) -> Result<()> {
         for (is_on, number) in frame.into_iter().zip(t * self.shape[1] * self.shape[2]..) {
             self.edges.extend((is_on != (self.edges.len() % 2 == 1)).then_some(number));
         }
+        if self.edges.len() > MAX_EDGES {
+            return Err(Error::invalid(
+                "this mask is too finely speckled to be stored. Give one frame of it, or a smoother one.",
+            ));
+        }
+        Ok(())
     }
 
     fn contains(&self, Pixel { t, y, x }: Pixel) -> bool {
@@ -176,13 +193,34 @@ impl Mask {
     }
 }
 
+/// The array named `mask`, or else the largest. Its header is passed over: a mask often has a copy of
+/// the observation's, by which it would be divided by the exposure.
+fn as_stored(path: &Path) -> Result<Cube> {
+    let rank = |variable: &Variable| {
+        let values = variable.array.shape().iter().copied().fold(1, usize::saturating_mul);
+        (!variable.short_name().eq_ignore_ascii_case("mask"), Reverse(values))
+    };
+    let chosen = formats::open(path)?.1.into_iter().min_by_key(rank);
+    let array = chosen.ok_or_else(|| Error::invalid("it holds no array."))?.array;
+    let open = |axes: &str| {
+        let options = OpenOptions { axes: axes.parse().ok(), ..OpenOptions::default() };
+        let held = Held { array: Arc::clone(&array), cards: String::new() };
+        Cube::from_held(held, Description::default(), &options)
+    };
+    open("t,y,x").or_else(|_| open("y,x")).map_err(|_| {
+        let shape = shape_text(array.shape());
+        Error::invalid(format!("this mask is {shape}, and must be y × x or t × y × x."))
+    })
+}
+
 /// A list would take a line of the record for each number.
 mod in_one_line {
     use serde::de::Error;
     use serde::{Deserialize, Deserializer, Serializer};
 
     pub fn serialize<S: Serializer>(numbers: &[usize], to: S) -> Result<S::Ok, S::Error> {
-        to.serialize_str(&Vec::from_iter(numbers.iter().map(usize::to_string)).join(" "))
+        let text = String::from_iter(numbers.iter().map(|number| number.to_string() + " "));
+        to.serialize_str(text.trim_end())
     }
 
     pub fn deserialize<'a, D: Deserializer<'a>>(from: D) -> Result<Vec<usize>, D::Error> {

@@ -174,7 +174,7 @@ impl Scan<Arc<MapFile>> {
             self.notes.push(format!("Only {} was scanned.", self.settings.area.text()));
             return Ok(self.with_map(map));
         }
-        let border = self.model.features.border_pixels(cube);
+        let border = map.extent.pixels() - self.model.features.inside_border(cube).count();
         self.notes.extend((border > 0).then(|| {
             format!("{border} pixels on the border have no whole sample and were not scored.")
         }));

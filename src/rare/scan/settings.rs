@@ -59,6 +59,11 @@ impl ScanSettings {
                 ));
             }
             area.check(features.extent(cube), purpose)?;
+            if !area.has_pixel_in(features.inside_border(cube)) {
+                return Err(Error::invalid(format!(
+                    "the part to {purpose} lies on the border, where no patch or window is whole."
+                )));
+            }
         }
         Ok(())
     }

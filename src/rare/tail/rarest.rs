@@ -48,7 +48,7 @@ impl Cut {
         let image = format!("an image of {pixels} pixels");
         memory.check(pixels * BYTES_PER_IMAGE_PIXEL, &image, "cut out a part of the field")?;
         let Self::Percent(percent) = self else { return Ok(()) };
-        let inner = features.extent(cube).pixels() - features.border_pixels(cube);
+        let inner = features.inside_border(cube).count();
         let of_view = percentage(inner.min(scan.reader(cube).pixels()), percent);
         check_room_for((of_view * scan.settings.views.len()).min(inner), cube, features, memory)
     }
