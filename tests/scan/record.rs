@@ -28,6 +28,22 @@ fn what_had_no_part_in_a_scan_is_not_on_record() {
 }
 
 #[test]
+fn paths_from_windows_are_kept_and_shown_without_their_folders() {
+    let desk = Desk::with_cube();
+    desk.run("scan cube.npy --method gaussian --out first");
+    desk.run("scan cube.npy --model first/model.safetensors --out run");
+    let (mut record, model) = (desk.json("run/run.json"), r"C:\Users\private\model.safetensors");
+    record["settings"]["model"] = json!(model);
+    record["settings"]["open"]["wavelengths"] = json!(r"\\host\private\waves.txt");
+    desk.write("run/run.json", record.to_string());
+    desk.run("mark run 1 interesting");
+    assert_eq!(desk.json("run/run.json")["settings"]["model"], model);
+    desk.run("export run --out rare.reg");
+    let shown = desk.read("rare.reg") + &desk.run("methods run");
+    assert!(shown.contains("\"waves.txt\"") && !shown.contains("private"), "{shown}");
+}
+
+#[test]
 fn the_default_s_square_root_and_reweighting_are_on_record() {
     let desk = Desk::new();
     // Photon counts, whose noise grows with their brightness.

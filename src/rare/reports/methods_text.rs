@@ -2,9 +2,8 @@
 
 use crate::density::{Departures, Method, Preset};
 use crate::features::{Features, Normalisation};
-use crate::files;
 use crate::look::{self, counted};
-use crate::rare::run::Run;
+use crate::rare::run::{Run, paths};
 use crate::rare::scan::{BEYOND_CHANCE, ModelSource, ScanSettings, SearchView};
 use crate::rare::tail::{Cut, Verdict};
 
@@ -123,7 +122,7 @@ fn model_sentences(Run { scan, .. }: &Run) -> String {
     let model =
         model.split_once("; ").map_or(model.clone(), |(kind, rest)| format!("{kind} ({rest})"));
     let mut trained = match &scan.settings.model {
-        ModelSource::Load { path, .. } => format!("trained earlier ({})", files::name(path)),
+        ModelSource::Load { path, .. } => format!("trained earlier ({})", paths::name(path)),
         ModelSource::Train(fit) => match (method, fit.preset) {
             (Method::Gaussian, _) => "fitted to the samples".to_owned(),
             (Method::Forest, _) => format!("grown with seed {}", fit.seed),

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::folder::RECORD;
-use super::record::absolute;
+use super::paths::absolute;
 use super::workspace::State;
 use super::{Replace, Run, ScanRequest, Scanned};
 use crate::data::Cube;

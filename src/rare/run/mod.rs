@@ -9,8 +9,10 @@ mod first_look;
 mod folder;
 mod input;
 mod merge;
+pub(super) mod paths;
 mod reading;
 mod record;
+pub(super) mod settings;
 mod store;
 pub mod tables;
 mod workspace;
@@ -28,7 +30,6 @@ pub use self::folder::{FIGURES_FILE, RECORD, TABLES, VIEW_FILE, is_run_folder, r
 pub use self::input::Input;
 pub use self::merge::Merge;
 use self::record::Record;
-pub(super) use self::record::absolute;
 use self::store::Home;
 pub use self::workspace::{Scored, Workspace};
 use crate::data::{Cube, OpenOptions, Pixel};

@@ -8,17 +8,18 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::folder::{RECORD, WORKSPACE};
+use super::paths::{self, absolute};
 use super::reading::Reading;
+use super::settings::StoredSettings;
 use crate::data::{Cube, OpenOptions};
 use crate::density::Scorer;
 use crate::error::AtPath;
 use crate::files::Versioned;
 use crate::job::LossPoint;
 use crate::rare::scan::checksum::{Stamp, fingerprint};
-use crate::rare::scan::settings::StoredSettings;
 use crate::rare::scan::{Model, Scan, ScanSettings, Seconds};
 use crate::rare::tail::TailSettings;
-use crate::{Error, Remedy, Result, files};
+use crate::{Error, Remedy, Result};
 
 /// 2 has null for the settings that had no part in the scan, and goes with an excerpt. 3 has
 /// the sky's projection, and how the pointing changes.
@@ -187,13 +188,13 @@ impl Record {
 
     /// The part of the record that a repeated scan repeats, with no folder's name in it.
     pub fn provenance(&self) -> Value {
-        let name = |path: &str| files::name(Path::new(path));
+        let name = |path: &str| paths::name(Path::new(path));
         let file = |file: &InputFile| json!({"path": name(&file.path), "bytes": file.bytes});
         let mut settings = json!(self.settings);
         for key in ["/model", "/open/wavelengths"] {
             // Wavelengths may be an array's name instead.
             if let Some(Value::String(path)) = settings.pointer_mut(key)
-                && Path::new(path).has_root()
+                && paths::is_whole(Path::new(path))
             {
                 *path = name(path);
             }
@@ -212,15 +213,4 @@ impl Record {
             "model": self.model,
         })
     }
-}
-
-/// Links in the folders are resolved, but the file keeps the name that readers may go by.
-pub fn absolute(path: &Path) -> Result<String> {
-    let whole = match path.file_name() {
-        Some(name) => dunce::canonicalize(files::parent(path)).map(|folder| folder.join(name)),
-        None => dunce::canonicalize(path),
-    };
-    // With `/`, a path from Windows has its parts on any system.
-    let whole = whole.at(path)?.to_string_lossy().into_owned();
-    Ok(if cfg!(windows) && !whole.starts_with(r"\\?\") { whole.replace('\\', "/") } else { whole })
 }

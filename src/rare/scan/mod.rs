@@ -10,7 +10,7 @@ pub(super) mod pass;
 pub(super) mod probes;
 pub(super) mod ranking;
 pub(super) mod scoring;
-pub(super) mod settings;
+mod settings;
 pub(super) mod shortlists;
 mod suiting;
 mod views;

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{BufReader, Read, Write};
+use std::io::{BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
@@ -11,9 +11,9 @@ use parking_lot::Mutex;
 use super::SearchView;
 use super::chance::Scale;
 use super::ranking::{Ranked, by_rank};
-use crate::Result;
 use crate::error::AtPath;
 use crate::features::quantile;
+use crate::{Result, files};
 
 /// A scan keeps up to this many of each list. A looser tail has the other views scored again.
 pub const DEPTH: usize = 1 << 17;
@@ -116,8 +116,11 @@ impl Collector {
 
     /// Goes on with a journal, whose last record a kill may have cut short.
     pub fn with_journal(self, path: &Path) -> Result<Self> {
-        let file = File::options().append(true).open(path).at(path)?;
-        file.set_len(self.replay(path)?).at(path)?;
+        // Windows can't shorten a file that is open to append.
+        let (mut file, whole) =
+            (File::options().write(true).open(path).at(path)?, self.replay(path)?);
+        file.set_len(whole).at(path)?;
+        file.seek(SeekFrom::Start(whole)).at(path)?;
         Ok(Self { journal: Some((path.to_owned(), Mutex::new(file))), ..self })
     }
 
@@ -153,7 +156,7 @@ impl Collector {
 
     pub fn finish(self) -> Result<Shortlists> {
         if let Some((path, file)) = &self.journal {
-            file.lock().sync_data().at(path)?;
+            files::sync(&file.lock()).at(path)?;
         }
         let finish = |growing: Mutex<Growing>| {
             let mut growing = growing.into_inner();

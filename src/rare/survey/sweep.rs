@@ -19,8 +19,9 @@ use crate::data::{self, Cube, OpenOptions};
 use crate::error::AtPath;
 use crate::features::Selection;
 use crate::job::{Progress, Shard, caught};
+use crate::rare::run::paths::absolute;
+use crate::rare::run::settings::StoredSettings;
 use crate::rare::run::{Replace, Run, ScanRequest, is_run_folder};
-use crate::rare::scan::settings::StoredSettings;
 use crate::rare::scan::{Filling, Model, ModelSource, ScanSettings};
 use crate::{Error, Result, files};
 
@@ -104,7 +105,7 @@ fn hash(text: &str) -> String {
 pub fn run(request: &Request, progress: &Progress) -> Result<Outcome> {
     let whole = |path: &PathBuf| {
         path.metadata().at(path)?;
-        crate::rare::run::absolute(path).map(|text| files::as_on_disk(Path::new(&text)))
+        absolute(path).map(|text| files::as_on_disk(Path::new(&text)))
     };
     let roots = request.paths.iter().map(whole).collect::<Result<Vec<_>>>()?;
     request.settings.model.path().map(Model::check_file).transpose()?;
