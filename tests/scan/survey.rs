@@ -86,7 +86,7 @@ fn a_second_run_does_only_what_is_new_and_keeps_marks_and_edits() {
     assert_eq!(counts("survey --out archive/out"), [0, 8, 1, 6]);
     assert_eq!(counts(&format!("{SURVEY} archive/out --seed 1")), [1, 5, 0, 7]);
     fs::remove_file(desk.path("archive/out/survey.sqlite")).unwrap();
-    assert_eq!(counts(&format!("{SURVEY} archive/out --overwrite")), [6, 0, 0, 4]);
+    assert_eq!(counts(&format!("{SURVEY} archive/out")), [6, 0, 0, 4]);
     assert!(is_marked());
 }
 
@@ -121,12 +121,40 @@ fn shards_and_a_killed_survey_give_the_same_tables() {
     }
     desk.refuses("merge merged0-1 merged9-2 merged0-3 --out mixed", "model or settings");
     desk.refuses(&format!("{SURVEY} merged0-1"), "holds shard 1/3");
+    desk.refuses(&format!("{SURVEY} merged0 --shard 1/3"), "holds a whole survey");
     desk.run("mark merged0/runs/red_0 1 artefact");
     assert_has(&desk.run("merge merged9-1 merged9-2 merged9-3 --out merged0"), "8 new");
     assert_has(&desk.read("merged0/catalogue.csv"), "artefact");
 
     desk.run(&format!("{SURVEY} given --model whole9/model.safetensors"));
     assert_eq!(desk.read("given/catalogue.csv"), desk.read("whole9/catalogue.csv"));
+}
+
+#[test]
+fn a_merge_keeps_apart_two_observations_that_their_shards_named_alike() {
+    let desk = Desk::new();
+    for (seed, name) in (0..).zip(["x_y", "x+y", "z"]) {
+        desk.observe(&format!("archive/{name}.npy"), seed, (0.0, 0.0));
+        for nth in 1..=2 {
+            desk.run(&format!("{SURVEY} part-{nth} --shard {nth}/2 --method gaussian"));
+        }
+        assert_has(&desk.run("merge part-1 part-2 --out out"), "1 new");
+    }
+    let rows = desk.rows("out/observations.csv");
+    assert_eq!(column(&rows, "observation"), ["x_y", "x_y-2", "z"]);
+    assert_eq!(column(&rows, "input"), ["x_y.npy", "x+y.npy", "z.npy"]);
+}
+
+#[test]
+fn a_corrected_list_of_wavelengths_has_the_observations_scanned_again() {
+    let desk = Desk::new();
+    desk.observe("archive/one.npy", 0, (0.0, 0.0));
+    for (first, count) in [(6300, "1 new"), (6300, "0 new"), (6560, "1 new")] {
+        let lines = Vec::from_iter((first..first + 16).map(|it| it.to_string()));
+        desk.write("list.txt", lines.join("\n"));
+        let words = format!("{SURVEY} out --method gaussian --wavelengths list.txt");
+        assert_has(&desk.run(&words), count);
+    }
 }
 
 #[test]

@@ -3,16 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use xxhash_rust::xxh3::xxh3_64;
-
 use super::folder::TABLES;
 use super::record::Record;
 use crate::Result;
 use crate::error::AtPath;
-
-pub fn checksum(table: &[u8]) -> String {
-    format!("{:016x}", xxh3_64(table))
-}
+use crate::rare::scan::checksum;
 
 /// Copies each table of `folder` that was edited and is about to be replaced by one in `new`.
 /// Returns the copies.
@@ -25,7 +20,7 @@ pub fn keep(folder: &Path, new: &Path) -> Result<Vec<PathBuf>> {
         };
         // Early releases kept no checksums, so only another column shows there.
         let is_edited = match written.get(name) {
-            Some(written) => *written != checksum(&old),
+            Some(written) => *written != checksum::of_bytes(&old),
             None => {
                 name != TABLES[2] && !columns(&old).all(|old| columns(&new).any(|new| new == old))
             }

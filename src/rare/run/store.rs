@@ -13,7 +13,7 @@ use crate::error::AtPath;
 use crate::features::Tile;
 use crate::job::Progress;
 use crate::rare::scan::map_file::MapFile;
-use crate::rare::scan::{LogPMap, Model, Scan};
+use crate::rare::scan::{LogPMap, Model, Scan, checksum};
 use crate::rare::tail::{Marks, Tail};
 use crate::{Error, Result};
 
@@ -238,7 +238,7 @@ fn write_tables<'a>(
         tables::write(fs::File::create(&path).at(&path)?, table).at(&path)?;
         record
             .table_checksums
-            .insert(name.to_owned(), edits::checksum(&fs::read(&path).at(&path)?));
+            .insert(name.to_owned(), checksum::of_bytes(fs::read(&path).at(&path)?));
     }
     record.write(folder)
 }

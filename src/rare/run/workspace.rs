@@ -7,7 +7,6 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::destination::{self, Earlier};
 use super::folder::{self, JOURNAL, Locked, MAP, MODEL, WORKSPACE};
@@ -19,7 +18,7 @@ use crate::error::AtPath;
 use crate::features::{Features, Tile};
 use crate::files::{Lock, Versioned};
 use crate::job::{Progress, Shard};
-use crate::rare::scan::checksum::{Stamp, fingerprint, of_values};
+use crate::rare::scan::checksum::{self, Stamp, fingerprint};
 use crate::rare::scan::map_file::MapFile;
 use crate::rare::scan::{Filling, Model, ModelSource, Scan, ScanSettings, scoring};
 use crate::rare::tail::TailSettings;
@@ -346,26 +345,26 @@ pub(super) fn area_of(shard: Shard, cube: &Cube, features: &Features) -> Tile {
 
 fn recipe(cube: &Cube, settings: &ScanSettings, progress: &Progress) -> Result<String> {
     let path = settings.model.path().filter(|path| path.is_file());
-    let stamp =
-        path.map(|path| Stamp::take(&[path.to_owned()], &Progress::default())).transpose()?;
+    let of_model = path.map(checksum::of_file).transpose()?;
     let model = match settings.model {
         ModelSource::Train(fit) => serde_json::json!(fit),
-        ModelSource::Load { seed, .. } => {
-            serde_json::json!((stamp.map(|stamp| stamp.checksum), seed))
-        }
+        ModelSource::Load { seed, .. } => serde_json::json!((of_model, seed)),
     };
     let reading =
         (cube.path.file_name().map(|name| name.to_string_lossy()), cube.resolved_options());
     // Files have their stamp.
-    let values =
-        cube.files.is_empty().then(|| of_values(&*cube.variable.array, progress)).transpose()?;
+    let values = cube
+        .files
+        .is_empty()
+        .then(|| checksum::of_values(&*cube.variable.array, progress))
+        .transpose()?;
     let settings = settings.clone().with_usual_kind(cube);
     let search = (&settings.selection, &settings.views, &settings.area, &settings.train_on);
     let parts = (crate::VERSION, values, reading, &cube.wavelengths.values, search, model);
     let text = serde_json::to_vec(&parts).map_err(|cause| Error::Bug(cause.to_string()))?;
-    Ok(format!("{:016x}", xxh3_64(&text)))
+    Ok(checksum::of_bytes(text))
 }
 
 fn hash_of(path: &Path) -> Result<String> {
-    Ok(format!("{:016x}", xxh3_64(&fs::read(path).at(path)?)))
+    fs::read(path).map(checksum::of_bytes).at(path)
 }

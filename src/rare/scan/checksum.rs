@@ -2,11 +2,11 @@
 
 use std::fs::File;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use positioned_io::ReadAt;
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::Xxh3;
+use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use crate::Result;
 use crate::data::{Cube, StoredArray, pieces};
@@ -61,6 +61,15 @@ impl Stamp {
     pub fn vouches_for(&self, other: &Self) -> bool {
         self.checksum == other.checksum && (self.is_complete || self.times == other.times)
     }
+}
+
+pub fn of_bytes(bytes: impl AsRef<[u8]>) -> String {
+    format!("{:016x}", xxh3_64(bytes.as_ref()))
+}
+
+/// That of a [`Stamp`] of this one file, whatever its size.
+pub fn of_file(path: &Path) -> Result<String> {
+    Ok(Stamp::take(&[path.to_owned()], &Progress::default())?.checksum)
 }
 
 /// Hashes all of an array in memory.

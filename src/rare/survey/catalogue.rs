@@ -57,7 +57,12 @@ impl Survey {
         }
         survey.count_families();
         if is_due(&survey, TABLES_DUE)? || tables::are_missing(folder) {
-            tables::write(&survey.index, &survey.observations, &survey.events)?;
+            tables::write(
+                &survey.index,
+                &survey.observations,
+                &survey.events,
+                survey.event_counts(),
+            )?;
             survey.index.set_state(TABLES_DUE, &false)?;
         }
         Ok(survey)

@@ -31,8 +31,8 @@ pub fn claim(out: &Path, shard: Shard, overwrite: bool) -> Result<(Index, Lock)>
     // What is left of a survey without its index is still one.
     let own = [INDEX, MODEL, "runs", "catalogue.csv", "observations.csv"];
     let is_other = |entry: fs::DirEntry| {
-        !own.iter().any(|&name| entry.file_name() == name)
-            && !entry.file_name().as_encoded_bytes().starts_with(b".")
+        let name = entry.file_name().to_string_lossy().into_owned();
+        !own.contains(&name.as_str()) && !name.starts_with('.') && !name.contains("-edited-")
     };
     let is_used = |mut entries: fs::ReadDir| {
         if out.join(LOCK).exists() {
@@ -52,7 +52,9 @@ pub fn claim(out: &Path, shard: Shard, overwrite: bool) -> Result<(Index, Lock)>
         )
     };
     let (lock, index) = (lock.ok_or_else(busy)?, Index::create(out)?);
-    match index.state::<Share>(SHARE)?.map(|share| share.shard) {
+    // A survey that was merged has no share.
+    let merged = (!index.observations()?.is_empty()).then_some(Shard::WHOLE);
+    match index.state::<Share>(SHARE)?.map(|share| share.shard).or(merged) {
         Some(Shard::WHOLE) if shard != Shard::WHOLE => {
             Err(Error::file(out, "it holds a whole survey. Give each shard a folder of its own."))
         }

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use super::catalogue::{Survey, digest_again};
 use super::folder::{self, MODEL, SHARE, Share};
 use super::index::Index;
+use super::naming;
+use super::records::Observation;
 use super::sweep::Outcome;
 use crate::error::AtPath;
 use crate::job::{Part, Progress, Shard};
@@ -23,35 +25,37 @@ pub fn merge(
     let mut parts = parts.iter().map(|path| part(path)).collect::<Result<Vec<_>>>()?;
     Shard::put_in_order(&mut parts)?;
     let (index, _lock) = folder::claim(out, Shard::WHOLE, overwrite)?;
-    let known = HashMap::<_, _>::from_iter(
-        index.observations()?.into_iter().map(|it| (it.name.clone(), it)),
+    let (known, mut all) = (index.observations()?, Vec::new());
+    for Part { path, .. } in &parts {
+        all.push(Index::open(path)?.observations()?);
+    }
+    let names = naming::set_apart(&Vec::from_iter(all.iter().flatten()), &known);
+    let maps = HashMap::<_, _>::from_iter(
+        known.iter().filter_map(|it| Some((&it.name, &it.scanned.as_ref()?.map))),
     );
     let (mut scanned, mut unchanged, mut marks_set_aside) = (0, 0, Vec::new());
     progress.begin("Merging", parts.len())?;
-    for Part { path, .. } in &parts {
+    let mut names = names.into_iter();
+    for (Part { path, .. }, observations) in parts.iter().zip(all) {
         let (part, aside) = (Index::open(path)?, progress.unwatched());
-        for observation in part.observations()? {
-            let (name, map) = (&observation.name, observation.scanned.as_ref().map(|it| &it.map));
-            if map.is_none() {
+        for (theirs, name) in observations.into_iter().zip(names.by_ref()) {
+            let (from, to) = (part.run_folder(&theirs.name), index.run_folder(&name));
+            let observation = Observation { name, ..theirs.clone() };
+            if observation.scanned.is_none() {
                 index.put(&observation, None)?;
                 continue;
             }
-            let mut run = Run::open_events(&part.run_folder(name), &aside)?;
-            let here = known.get(name).and_then(|it| it.scanned.as_ref()).map(|it| &it.map);
-            if here == Some(&run.scan.map.checksum) && index.run_folder(name).exists() {
-                unchanged += 1;
-                continue;
+            let mut run = Run::open_events(&from, &aside)?;
+            if to.exists() {
+                if maps.get(&observation.name) == Some(&&run.scan.map.checksum) {
+                    unchanged += 1;
+                    continue;
+                }
+                // With its input, a run can tell that the marks which are there are of the same data.
+                run = Run::open(&from, &aside)?;
             }
-            // With its input, a run can tell that the marks which are there are of the same data.
-            if index.run_folder(name).exists() {
-                run = Run::open(&part.run_folder(name), &aside)?;
-            }
-            marks_set_aside.extend(run.save_as(
-                &index.run_folder(name),
-                Replace::Anything,
-                &aside,
-            )?);
-            let digest = digest_again(&index, &observation, part.cards(name)?, &aside)?;
+            marks_set_aside.extend(run.save_as(&to, Replace::Anything, &aside)?);
+            let digest = digest_again(&index, &observation, part.cards(&theirs.name)?, &aside)?;
             index.put(&observation, Some(digest))?;
             scanned += 1;
         }

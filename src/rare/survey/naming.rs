@@ -77,6 +77,32 @@ pub fn tasks(
     (tasks, outdated)
 }
 
+/// A name for each of the shards' observations. Two shards may have given one name as the archive grew:
+/// the observation that is `known` by it keeps it.
+pub fn set_apart(all: &[&Observation], known: &[Observation]) -> Vec<String> {
+    let by_name = HashMap::<_, _>::from_iter(known.iter().map(|it| (it.name.to_lowercase(), it)));
+    let is_known_as = |own: &Observation, name: &str| {
+        let known = by_name.get(&name.to_lowercase())?;
+        Some(known.first == own.first && known.window == own.window)
+    };
+    let mut owners = HashMap::new();
+    for (at, &own) in all.iter().enumerate() {
+        let owner = owners.entry(own.name.to_lowercase()).or_insert(at);
+        if is_known_as(own, &own.name) == Some(true) {
+            *owner = at;
+        }
+    }
+    let mut names = Vec::new();
+    for (at, &own) in all.iter().enumerate() {
+        let numbered = (2..usize::MAX).map(|nth| format!("{}-{nth}", own.name));
+        let numbered = numbered.filter(|name| is_known_as(own, name.as_str()) != Some(false));
+        let mut tried = [own.name.clone()].into_iter().chain(numbered);
+        names.extend(tried.find(|name| *owners.entry(name.to_lowercase()).or_insert(at) == at));
+    }
+    names
+}
+
+/// A hash of a file's start.
 pub fn print(path: &Path) -> u64 {
     xxhash_rust::xxh3::xxh3_64(files::start_of(path).as_bytes())
 }

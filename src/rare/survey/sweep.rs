@@ -1,6 +1,6 @@
 //! Scans the observations that are new or have changed, one after the other.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
@@ -22,7 +22,7 @@ use crate::job::{Progress, Shard, caught};
 use crate::rare::run::paths::absolute;
 use crate::rare::run::settings::StoredSettings;
 use crate::rare::run::{Replace, Run, ScanRequest, is_run_folder};
-use crate::rare::scan::{Filling, Model, ModelSource, ScanSettings};
+use crate::rare::scan::{Filling, Model, ModelSource, ScanSettings, checksum};
 use crate::{Error, Result, files};
 
 /// A key of the state.
@@ -80,7 +80,9 @@ impl Request {
 
     /// A hash of all that a run depends on, but for its input.
     fn recipe(&self, settings: &ScanSettings) -> Result<String> {
-        let model = settings.model.path().map(|path| std::fs::read(path).at(path)).transpose()?;
+        let model = settings.model.path().map(checksum::of_file).transpose()?;
+        let list = self.open.wavelengths.as_ref().map(Path::new).filter(|path| path.is_file());
+        let wavelengths = list.map(checksum::of_file).transpose()?;
         let fit = if let ModelSource::Train(fit) = settings.model { Some(fit) } else { None };
         let (chosen, ranges) =
             (StoredSettings::of(settings, Default::default()), &self.settings.selection.ranges);
@@ -89,15 +91,13 @@ impl Request {
             ranges,
             settings.selection,
             chosen.searched(),
+            settings.train_on,
             fit,
-            model.as_deref().map(xxh3_64)
+            model,
+            wavelengths
         ]);
-        Ok(hash(&all.to_string()))
+        Ok(checksum::of_bytes(all.to_string()))
     }
-}
-
-fn hash(text: &str) -> String {
-    format!("{:016x}", xxh3_64(text.as_bytes()))
 }
 
 /// An observation that can't be scanned gets its reason, and the survey goes on. One that is stopped,
@@ -124,24 +124,22 @@ pub fn run(request: &Request, progress: &Progress) -> Result<Outcome> {
     let (index, _lock) = folder::claim(&request.out, request.shard, request.overwrite)?;
     index.set_state(LISTINGS, &memo)?;
     let splits = request.open.variable.is_none() && request.settings.selection.ranges.is_empty();
-    let (mut tasks, outdated) = naming::tasks(&found, &roots, splits, &index.observations()?);
+    let known = index.observations()?;
+    let (tasks, outdated) = naming::tasks(&found, &roots, splits, &known);
     outdated.iter().try_for_each(|name| index.remove(name))?;
 
     let settings = settings(request, &index, &tasks, progress)?;
     let recipe = request.recipe(&settings)?;
     let inputs =
         Vec::from_iter(tasks.iter().map(|it| (&it.observation.input, &it.observation.window)));
-    let made_with = [crate::VERSION.to_owned(), recipe.clone(), hash(&format!("{inputs:?}"))];
+    let made_with =
+        [crate::VERSION.to_owned(), recipe.clone(), checksum::of_bytes(format!("{inputs:?}"))];
     let mut share = Share { shard: request.shard, is_finished: false, made_with };
     index.set_state(SHARE, &share)?;
-    // By name, so that no observation changes its shard when others come.
-    let shard_of = |task: &Task| {
-        1 + (xxh3_64(task.observation.input.as_bytes()) % request.shard.count() as u64) as usize
-    };
-    tasks.retain(|task| shard_of(task) == request.shard.number());
+    let mut tasks = share_of(request.shard, tasks, &known, &index)?;
     let all = tasks.len();
     tasks.retain_mut(|Task { observation, paths, .. }| {
-        let now = hash(&format!("{recipe} {paths:?} {:?}", files::times(paths)));
+        let now = checksum::of_bytes(format!("{recipe} {paths:?} {:?}", files::times(paths)));
         let is_same = std::mem::replace(&mut observation.made_from, now) == observation.made_from;
         !(is_same
             && observation.scanned.is_some()
@@ -171,6 +169,25 @@ pub fn run(request: &Request, progress: &Progress) -> Result<Outcome> {
     index.set_state(SHARE, &share)?;
     let survey = Survey::open(&request.out, progress)?;
     Ok(Outcome { survey, scanned, unchanged: all - tasks.len(), marks_set_aside })
+}
+
+/// The tasks of one shard. They go by their first files, so that none changes its shard when others come.
+/// A series that gains an earlier file may, and then this shard forgets it.
+fn share_of(
+    shard: Shard,
+    tasks: Vec<Task>,
+    known: &[Observation],
+    index: &Index,
+) -> Result<Vec<Task>> {
+    let (own, others): (Vec<_>, Vec<_>) = tasks.into_iter().partition(|task| {
+        let hash = xxh3_64(task.observation.input.as_bytes());
+        1 + (hash % shard.count() as u64) as usize == shard.number()
+    });
+    let others = HashSet::<_>::from_iter(others.into_iter().map(|task| task.observation.name));
+    for Observation { name, .. } in known.iter().filter(|it| others.contains(&it.name)) {
+        index.remove(name)?;
+    }
+    Ok(own)
 }
 
 /// Those of each scan. A shared model is trained once, and serves the observations that come later too.

@@ -19,7 +19,13 @@ pub fn are_missing(folder: &Path) -> bool {
     NAMES.iter().any(|name| !folder.join(name).with_extension("csv").exists())
 }
 
-pub fn write(index: &Index, observations: &[Observation], events: &[Entry]) -> Result<()> {
+/// `counts` are those of each observation's events.
+pub fn write(
+    index: &Index,
+    observations: &[Observation],
+    events: &[Entry],
+    counts: Vec<usize>,
+) -> Result<()> {
     let scanned = || observations.iter().filter_map(|it| it.scanned.as_ref());
     let is_used = |name: &&str| scanned().any(|it| it.columns.iter().any(|own| own == name));
     let places = ["x_arcsec", "y_arcsec", "lon_deg", "lat_deg", "utc"].into_iter().filter(is_used);
@@ -45,8 +51,6 @@ pub fn write(index: &Index, observations: &[Observation], events: &[Entry]) -> R
     let header = [vec!["observation".to_owned()], columns.clone()].concat();
     replace(index, NAMES[0], [Ok(header)].into_iter().chain(events.iter().map(row)))?;
 
-    let mut counts = vec![0; observations.len()];
-    events.iter().for_each(|entry| counts[entry.observation] += 1);
     let row = |(it, events): (&Observation, usize)| {
         let scanned = it.scanned.as_ref().map(|it| {
             [
@@ -93,7 +97,8 @@ fn replace(
         table.flush().at(&path)?;
         let (old, written) =
             (hash(&path), index.state::<[Option<u64>; 2]>(name)?.unwrap_or_default());
-        if old.is_some() && !written.contains(&old) {
+        let now = hash(new);
+        if old.is_some() && old != now && !written.contains(&old) {
             let mut copies =
                 (1..usize::MAX).map(|nth| index.folder.join(format!("{name}-edited-{nth}.csv")));
             copies
@@ -103,6 +108,6 @@ fn replace(
                 .at(&path)?;
         }
         // A kill may leave either.
-        index.set_state(name, &[old, hash(new)])
+        index.set_state(name, &[old, now])
     })
 }
