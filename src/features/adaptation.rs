@@ -41,6 +41,15 @@ impl Adaptation {
         self.taps.iter().flat_map(|taps| taps.0).map(|tap| tap.0.unsigned_abs()).max().unwrap_or(0)
     }
 
+    /// What it does to the values, for a paper.
+    pub fn steps(&self) -> &'static str {
+        match (self.gain != 1.0, self.reach() > 0) {
+            (true, true) => "scaled and resampled in wavelength",
+            (true, false) => "scaled",
+            (false, _) => "resampled in wavelength",
+        }
+    }
+
     /// Whether it stays within `count` wavelengths.
     pub fn fits(&self, features: &Features, count: usize) -> bool {
         let stays = |(plane, taps): (&super::Plane, &Taps)| {

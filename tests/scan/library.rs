@@ -1,7 +1,9 @@
 //! What comes from Python: arrays in memory, and PyTorch models.
 
 use ndarray::{Array3, ShapeBuilder};
-use sunsift::{Cube, Error, FitSettings, Method, ModelSource, Progress, Run, ScanRequest};
+use sunsift::{
+    Cube, Cut, Error, FitSettings, Method, ModelSource, Progress, Run, ScanRequest, TailSettings,
+};
 
 use crate::support::{Desk, assert_has, fixture};
 use crate::{ODD, small_cube};
@@ -52,6 +54,20 @@ fn an_array_that_does_not_fit_its_description_is_refused() {
     assert_has(&refusal(&[3, 0, 5], "wav,y,x", None), "empty");
     assert_has(&refusal(&[3, 4, 5], "y,x", None), "3 × 4 × 5");
     assert_has(&refusal(&[3, 4, 5], "wav,y,x", Some(vec![6301.0, 6302.0])), "there are 2");
+}
+
+#[test]
+fn a_tail_that_could_not_be_cut_or_stored_is_refused() {
+    let (desk, usual) = (Desk::new(), TailSettings::default());
+    let run = scan(&desk, small_cube()).unwrap();
+    for settings in [
+        TailSettings { cut: Cut::Below(f32::NAN), ..usual },
+        TailSettings { cut: Cut::Percent(f64::INFINITY), ..usual },
+        TailSettings { families: Some(65), ..usual },
+    ] {
+        let refusal = run.cut(settings, &Progress::default()).err().unwrap();
+        assert_has(&refusal.to_string(), "a tail needs");
+    }
 }
 
 #[test]

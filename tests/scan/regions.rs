@@ -118,5 +118,6 @@ fn a_model_is_interpolated_to_another_grid_of_wavelengths() {
     desk.run("scan cube.npy --wavelengths coarse.txt --members 1 --out first");
     let scan = "scan finer.npy --wavelengths fine.txt --model first/model.safetensors --out run";
     assert_has(&desk.run(scan), "interpolated to its wavelengths");
+    assert_has(&desk.run("methods run").replace('\n', " "), "resampled in wavelength");
     assert_eq!(pixel_of(&desk.events()[0]), ODD);
 }

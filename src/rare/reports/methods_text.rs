@@ -72,7 +72,7 @@ fn cleaning_sentences(Run { scan, .. }: &Run) -> Vec<String> {
         scan.model
             .adaptation
             .as_ref()
-            .map(|_| "The values were scaled and interpolated to suit the model.".to_owned()),
+            .map(|it| format!("The values were {} to suit the model.", it.steps())),
     ];
     sentences.into_iter().flatten().collect()
 }

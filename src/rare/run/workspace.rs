@@ -154,6 +154,7 @@ impl Workspace {
         filling: &Filling,
         progress: &Progress,
     ) -> Result<Scored> {
+        tail.check()?;
         cube.wavelengths
             .check_rest(tail.rest_angstrom, &settings.selection.ranges)
             .map_err(|it| it.in_file(&cube.path))?;

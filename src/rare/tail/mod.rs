@@ -104,6 +104,23 @@ impl Default for TailSettings {
     }
 }
 
+impl TailSettings {
+    /// Fails for those that could not be cut, or not be read back.
+    pub(super) fn check(self) -> Result<()> {
+        let is_finite = match self.cut {
+            Cut::Chance => true,
+            Cut::Percent(percent) => percent.is_finite(),
+            Cut::Below(log_p) => log_p.is_finite(),
+        };
+        if is_finite && self.families <= Some(MAX_FAMILIES) {
+            return Ok(());
+        }
+        Err(Error::invalid(format!(
+            "a tail needs a finite threshold, and at most {MAX_FAMILIES} families."
+        )))
+    }
+}
+
 impl RarePixel {
     /// In no family and no event.
     pub(super) fn at(cube: &Cube, scan: &Scan, pixel: Pixel, log_p: f32) -> Self {
@@ -165,6 +182,7 @@ impl Tail {
         known: Option<&Self>,
         progress: &Progress,
     ) -> Result<Self> {
+        settings.check()?;
         let known = known.and_then(|known| known.rarest.clone());
         let mut rarest = known.unwrap_or_else(|| Arc::new(Rarest::of(scan)));
         let picks = Rarest::pick(&mut rarest, settings.cut, cube, scan, progress)?;

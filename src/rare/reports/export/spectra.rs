@@ -139,8 +139,10 @@ fn controls(
     }
     let quiet = QuietSun::find(cube, t, &settings.quiet_area, &Features::all(cube), progress)?;
     let (threshold, frame) = (tail.threshold, map.frame(t.min(map.extent.frames - 1))?);
-    let usable: Vec<_> =
-        (0..frame.len()).filter(|&at| quiet.mask[at] && frame[at] >= threshold).collect();
+    let pixel_at = |at: usize| Pixel { t, ..map.extent.pixel(at) };
+    // What another view found lies above the threshold.
+    let is_common = |at: usize| frame[at] >= threshold && tail.find(map, pixel_at(at)).is_none();
+    let usable: Vec<_> = (0..frame.len()).filter(|&at| quiet.mask[at] && is_common(at)).collect();
     if wanted > usable.len() {
         let found = usable.len();
         return Err(Error::invalid(format!(
@@ -150,9 +152,6 @@ fn controls(
     let mut generator = Xoshiro256PlusPlus::seed_from_u64(scan.settings.model.seed());
     let mut drawn = rand::seq::index::sample(&mut generator, usable.len(), wanted).into_vec();
     drawn.sort_unstable();
-    let control = |at: usize| {
-        let pixel = Pixel { t, ..map.extent.pixel(usable[at]) };
-        RarePixel::at(cube, scan, pixel, frame[usable[at]])
-    };
+    let control = |at: usize| RarePixel::at(cube, scan, pixel_at(usable[at]), frame[usable[at]]);
     Ok(drawn.into_iter().map(control).collect())
 }
