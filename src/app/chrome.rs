@@ -30,9 +30,9 @@ pub fn menu_bar(ui: &mut Ui, app: &App, commands: &mut Commands) {
                 if app.leaving.is_some() {
                     ui.weak("Saving…");
                 } else if let Some(job) = &app.opening {
-                    ui.weak("Opening…");
-                    // It redraws the window all the time, which would slow a long job.
+                    // A long job has its sheet, and would be slowed by the spinner's redrawing.
                     if job.progress().stage().is_none() {
+                        ui.weak("Opening…");
                         ui.spinner();
                     }
                 } else if app.page.explore().is_some_and(|it| it.document.has_unsaved_work()) {
@@ -100,9 +100,14 @@ pub fn notice_bar(ui: &mut Ui, notice: &Notice, floats: bool, commands: &mut Com
     });
 }
 
-pub fn opening_sheet(context: &egui::Context, progress: &Progress, commands: &mut Commands) {
+pub fn opening_sheet(
+    context: &egui::Context,
+    title: &str,
+    progress: &Progress,
+    commands: &mut Commands,
+) {
     let Some(stage) = progress.stage() else { return };
-    widgets::sheet(context, ("Opening", 420.0), |ui| {
+    widgets::sheet(context, (title, 420.0), |ui| {
         widgets::progress_bar(ui, progress);
         widgets::button_row(ui, |ui| {
             let cancel = widgets::button(ui, "Cancel", "Stop, and stay with what is open");

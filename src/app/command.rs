@@ -39,8 +39,8 @@ wraps!(Command: Open(Opening), Explore(explore::Action), Gallery(gallery::Action
 /// Each with its tooltip.
 pub const MENUS: [(&str, &str); 7] = [
     ("File", "Open, save and export"),
-    ("Scan", "Find events, and work through them"),
-    ("Event", "Open, mark and match the event in hand"),
+    ("Scan", "Find rare events"),
+    ("Event", "Work through the events"),
     ("Label", "Label the selected frames"),
     ("Model", "Choose and fit what judges the frames"),
     ("View", "What is shown, and how"),
@@ -71,9 +71,6 @@ pub fn table(page: &Page) -> Vec<Entry<Command>> {
         listed("File", "Open a folder…", None, Command::PickFolder, "An observation, full-disk images, or your saved work"),
         listed("File", "Open a typed path…", ctrl(Key::L), Command::AskForPath, "For a display that shows no file dialog"),
         listed("File", "Survey an archive…", None, Command::AskForSurvey(Vec::new()), "Scan every observation under a folder, and list their events together"),
-        listed("File", "Open the simulated sunspot", None, Opening::Demo, "Spectra with planted events"),
-        listed("File", "Open the simulated series", None, Opening::DemoSeries, "Two channels with planted brightenings"),
-        listed("File", "Open the simulated frames", None, Opening::DemoFrames, "Full-disk images with planted faults"),
     ];
     let last = [
         listed("File", "Close", ctrl(Key::W), Command::Close, "Go to the start page, or back to the survey. It asks first if work is not saved."),

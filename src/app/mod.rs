@@ -39,6 +39,7 @@ pub struct App {
     /// A fault or a piece of news, shown until it is dismissed.
     notice: Option<Notice>,
     opening: Option<Job<Opened>>,
+    opening_title: &'static str,
     /// A command that leaves the view, held back until the view has written all that it has.
     leaving: Option<Command>,
     /// The system's file dialog, which blocks the thread that it runs on.
@@ -106,6 +107,7 @@ impl App {
             dialog: None,
             notice: None,
             opening: None,
+            opening_title: "",
             leaving: None,
             picking: None,
             recent: recent.unwrap_or_default(),
@@ -167,7 +169,7 @@ impl App {
             }
             Command::Open(opening) => {
                 let own_folder = self.own_folder.clone();
-                (self.dialog, self.notice) = (None, None);
+                (self.dialog, self.notice, self.opening_title) = (None, None, opening.title());
                 self.opening =
                     Some(Job::spawn(move |progress| opening.open(&own_folder, progress)));
             }
@@ -476,7 +478,7 @@ impl eframe::App for App {
             dialog.show(&context, &self.page, &mut commands);
         }
         if let Some(job) = &self.opening {
-            chrome::opening_sheet(&context, job.progress(), &mut commands);
+            chrome::opening_sheet(&context, self.opening_title, job.progress(), &mut commands);
         }
 
         if !commands.is_empty() {

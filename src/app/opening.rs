@@ -62,6 +62,15 @@ pub enum Opened {
 }
 
 impl Opening {
+    /// Of the sheet that shows its progress.
+    pub fn title(&self) -> &'static str {
+        match self {
+            Self::Screen { .. } | Self::DemoFrames => "Screening the images",
+            Self::Survey { .. } => "Surveying the archive",
+            _ => "Opening",
+        }
+    }
+
     pub fn open(self, own_folder: &Path, progress: &Progress) -> Result<Opened> {
         let drafts = &own_folder.join(DRAFTS);
         let open_cube =

@@ -7,6 +7,8 @@ use eframe::egui::{Align, Button, CentralPanel, Frame, Layout, RichText, ScrollA
 use super::command::{Command, Commands};
 use super::kit::{Emit, theme, widgets};
 use super::opening::Opening;
+use crate::files;
+use crate::rare::Draft;
 
 const WIDTH: f32 = 620.0;
 
@@ -95,10 +97,16 @@ fn recent_paths(ui: &mut Ui, recent: &[PathBuf], commands: &mut Commands) {
         widgets::section(ui, "Recent");
     }
     for path in recent {
-        let name = crate::files::name(path);
-        let folder = RichText::new(crate::files::parent(path).display().to_string()).weak();
+        let (name, place) = match Draft::input_name(path) {
+            Some(name) => (name, "a scan that is not saved".to_owned()),
+            None => (files::name(path), files::parent(path).display().to_string()),
+        };
         if ui
-            .add(Button::new((name, folder)).frame_when_inactive(false).truncate())
+            .add(
+                Button::new((name, RichText::new(place).weak()))
+                    .frame_when_inactive(false)
+                    .truncate(),
+            )
             .on_hover_text("Open it again. A saved run comes back as you left it.")
             .clicked()
         {

@@ -134,6 +134,13 @@ impl Cube {
         header.text("INSTRUME").or(header.text("TELESCOP"))
     }
 
+    /// With its telescope, since IRIS calls its spectrograph just SPEC.
+    pub fn instrument_title(&self) -> Option<String> {
+        let instrument = self.instrument()?;
+        let telescope = self.header().text("TELESCOP").filter(|&name| name != instrument);
+        Some(Vec::from_iter(telescope.into_iter().chain([instrument])).join(" "))
+    }
+
     /// All of one frame.
     pub fn frame(&self, t: usize) -> Region {
         let Extent { channels, wavelengths, height, width, .. } = self.extent();

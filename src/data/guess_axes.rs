@@ -48,7 +48,7 @@ pub fn guess(variable: &Variable, lists: &Lengths) -> Result<(Names, Vec<Doubt>)
         [Axis::Y, Axis::X].into_iter().filter(|&axis| !has(names, axis)).collect()
     };
     let spare = |names: &Names| open(names).len().saturating_sub(unplaced(names).len());
-    let (mut reason, mut guessed) = (open(&names).is_empty().then_some("the header"), Vec::new());
+    let (mut reason, mut guessed) = (None, Vec::new());
 
     let fours: Vec<_> = open(&names).into_iter().filter(|&axis| shape[axis] == 4).collect();
     if let [four] = fours[..]

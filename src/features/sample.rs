@@ -187,8 +187,15 @@ impl Reader<'_> {
         };
         let clump_values = self.most_read / 2 / clumps;
         let tiles = self.with_tile_values(clump_values).tiles(bounds);
-        let chosen = one_of_each_stretch(tiles.count(), clumps.min(count));
-        let chosen: Vec<_> = chosen.into_iter().map(|number| tiles.get(number)).collect();
+        // A mask may leave most of its bounds empty.
+        let in_mask = self.area.filter(|area| area.mask.is_some()).map(|area| {
+            Vec::from_iter((0..tiles.count()).filter(|&at| area.has_pixel_in(tiles.get(at))))
+        });
+        let candidates = in_mask.as_ref().map_or(tiles.count(), Vec::len);
+        let tile = |nth: usize| tiles.get(in_mask.as_ref().map_or(nth, |numbers| numbers[nth]));
+        let chosen = Vec::from_iter(
+            one_of_each_stretch(candidates, clumps.min(count)).into_iter().map(tile),
+        );
         // Tiles at an edge are smaller, and give fewer pixels.
         let available: usize = chosen.iter().map(|tile| tile.count()).sum();
         let mut pixels = Vec::with_capacity(count);

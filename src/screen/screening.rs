@@ -23,7 +23,8 @@ pub struct Screening {
     pub(super) store: Store,
     pub(super) catalogue: Catalogue,
     model: Model,
-    has_earlier_model: bool,
+    /// The file of the one that it replaced.
+    earlier_model: Option<PathBuf>,
     user: String,
     /// As the store had it when the frames were read.
     runs: Option<String>,
@@ -50,7 +51,7 @@ impl Screening {
             catalogue: store.catalogue()?,
             store,
             model: Model::default(),
-            has_earlier_model: models::last(folder).is_some(),
+            earlier_model: models::last(folder),
             user: user.unwrap_or_else(|| "unknown".to_owned()),
         })
     }
@@ -79,7 +80,7 @@ impl Screening {
         // Labelling may have gone on during the run.
         self.reload_labels()?;
         write(&self.folder, &self.model)?;
-        self.has_earlier_model = models::last(&self.folder).is_some();
+        self.earlier_model = models::last(&self.folder);
         lists::write_all(&self.catalogue, &self.model, &self.folder)
     }
 
@@ -101,9 +102,10 @@ impl Screening {
         lists::are_current(&self.folder)
     }
 
-    /// Whether another process has brought in frames since, and finished with them.
+    /// Whether another process has brought in frames or a model since, and has finished.
     pub fn is_outdated(&self) -> Result<bool> {
-        Ok(self.store.runs()? != self.runs && self.is_saved())
+        let has_other_model = models::last(&self.folder) != self.earlier_model;
+        Ok((has_other_model || self.store.runs()? != self.runs) && self.is_saved())
     }
 
     pub fn folder(&self) -> &Path {
@@ -196,7 +198,7 @@ impl Screening {
 
     /// Whether a refit, or another change of model, can be undone.
     pub fn has_earlier_model(&self) -> bool {
-        self.has_earlier_model
+        self.earlier_model.is_some()
     }
 
     pub fn thresholds(&self) -> Thresholds {

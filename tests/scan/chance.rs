@@ -114,6 +114,7 @@ fn sensitivity_rises_with_strength_and_is_labelled_as_simulated() {
     assert!(share("pixel", "1") == 0.0 && share("pixel", "50") == 1.0);
     assert!(share("patch", "2") > share("pixel", "2"));
     desk.run("sensitivity run --out shares.svg");
+    assert_has(&desk.read("shares.svg"), "half are found at");
     assert_has(&desk.read("shares.svg"), "Simulated");
     desk.refuses("sensitivity run --out run/events.csv", "events.csv");
     desk.refuses("sensitivity run --out shares.txt", "must end in .csv");

@@ -1,7 +1,8 @@
 //! Scanning or learning from a part, and a model that meets other data.
 
 use ndarray::{Array2, s};
-use sunsift::data::Pixel;
+use sunsift::data::{Cube, Pixel};
+use sunsift::features::{Area, Features, Mask, Reader};
 
 use crate::support::{Desk, assert_has, npy, pixel_of};
 use crate::{ODD, line_field, line_field_at, quiet_series, with_odd_pixel};
@@ -120,4 +121,15 @@ fn a_model_is_interpolated_to_another_grid_of_wavelengths() {
     assert_has(&desk.run(scan), "interpolated to its wavelengths");
     assert_has(&desk.run("methods run").replace('\n', " "), "resampled in wavelength");
     assert_eq!(pixel_of(&desk.events()[0]), ODD);
+}
+
+#[test]
+fn a_sample_in_clumps_finds_small_regions_that_lie_far_apart() {
+    let in_corner = |(y, x): (usize, usize)| f32::from(y.max(x) < 20 || y.min(x) >= 380);
+    let values = Array2::from_shape_fn((400, 400), in_corner).into_dyn();
+    let cube = Cube::from_array(values, "y,x".parse().unwrap(), None).unwrap();
+    let mask = Some(Mask::of("corners".to_owned(), &cube, &cube).unwrap());
+    let (area, features) = (Area { mask, ..Area::default() }, Features::all(&cube));
+    let reader = Reader::new(&cube, &features, Default::default()).within(&area);
+    assert_eq!(reader.reading_at_most(1 << 17).spread(800, 0).1.len(), 800);
 }

@@ -221,4 +221,7 @@ fn real_channels_in_neighbouring_folders_are_one_series_and_each_window_an_obser
         "{rows:?}"
     );
     assert!(rows.len() > 2);
+    let survey = sunsift::Survey::open(&desk.path("out"), &Default::default()).unwrap();
+    let flare = survey.events.iter().find(|event| event.observation == 0).unwrap();
+    assert!(survey.card(flare).unwrap().curve.len() > 20, "an imager's card has a light curve");
 }

@@ -133,12 +133,11 @@ fn in_the_start_page_explore_and_compare() {
     }
     walk.peek(&mut window, &["Map", "Plot", "Measure", "Upwards", "Across"]);
     walk.click(&mut window, &["Over time", "Pixels by log p"]);
-    walk.peek(
-        &mut window,
-        &["Display", "Options", "Sample", "Method", "Check against…", "Correct…"],
-    );
-    walk.click(&mut window, &["Expert settings", "Check against…", "Another seed"]);
-    for menu in ["File", "Scan", "View", "Help"] {
+    walk.peek(&mut window, &["Display", "Options", "Sample", "Check against…", "Correct…"]);
+    walk.click(&mut window, &["Expert settings"]);
+    walk.peek(&mut window, &["Method"]);
+    walk.click(&mut window, &["Check against…", "Another seed"]);
+    for menu in ["File", "Scan", "Event", "View", "Help"] {
         walk.dialogs(&mut window, menu);
     }
     walk.click(&mut window, &["Explore", "Export figure…"]);

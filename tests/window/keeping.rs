@@ -181,7 +181,7 @@ fn a_scan_and_its_marks_outlast_a_crash_until_they_are_discarded() {
     window.click("Find rare events");
     window.fill("Note on the event", "before the crash");
     drop(window);
-    Window::open(&desk, &[], None).shows("spot-unsaved-");
+    Window::open(&desk, &[], None).shows("a scan that is not saved");
 
     let mut window = Window::on(&desk, "spot.fits");
     [" rare pixels in", "before the crash", "Not saved"].iter().for_each(|part| window.shows(part));
@@ -222,7 +222,7 @@ fn a_run_among_the_drafts_is_scanned_in_a_second_window_and_forgotten_once_disca
 
     first.close();
     first.click("Discard it");
-    assert!(!first.text().contains("spot-unsaved-"), "{}", first.text());
+    assert!(!first.text().contains("a scan that is not saved"), "{}", first.text());
 }
 
 #[test]
@@ -290,4 +290,14 @@ fn a_folder_that_is_renamed_is_asked_for_and_not_made_again() {
     window.press(Key::X);
     assert_eq!(marks(&desk, "renamed"), ["interesting", "artefact"]);
     assert!(!desk.path("run").exists());
+}
+
+#[test]
+fn enter_saves_a_run_under_the_name_that_is_offered() {
+    let desk = desk_with_run();
+    let mut window = Window::on(&desk, "spot.fits");
+    window.click("Find rare events");
+    window.click("Save the run…");
+    window.press(Key::Enter);
+    assert!(desk.path("spot-run/run.json").exists());
 }

@@ -96,4 +96,13 @@ fn an_iris_folder_offers_its_slit_jaws_and_a_film() {
     window.choose("Map", "Context image…");
     window.answer(&data.join("data/solar/xrt"), "Show it");
     window.shows("another part of the Sun");
+
+    // A colleague has the run alone.
+    window.choose("Map", "Slit-jaw 1400");
+    window.run_until(|_| desk.read("run/view.json").contains("SJI_1400"));
+    drop(window);
+    std::fs::remove_dir_all(desk.path("iris")).unwrap();
+    let mut window = Window::on(&desk, "run");
+    window.press(Key::N);
+    assert!(["Intensity map", "Spectrum plot"].iter().all(|name| window.rect(name).is_positive()));
 }

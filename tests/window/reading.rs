@@ -8,7 +8,7 @@ fn iris_windows_are_asked_for_and_joined() {
     let Some(data) = test_data() else { return };
     let desk = Desk::new();
     let mut window = Window::open(&desk, &[data.join("data/solar/iris/20140329_repeats")], None);
-    window.shows("It has 9 spectral windows.");
+    window.shows("Tick one, or several to join them.");
     window.click("Open");
     window.shows("Tick one window or more.");
     window.click("C II 1336   1332.73 to 1336.88 Å");

@@ -11,6 +11,7 @@ fn a_drawn_region_and_a_saved_model_give_what_the_command_gives() {
     desk.run("demo sunspot --out spot.fits");
     desk.run("scan spot.fits --epochs 1 --members 1 --out first");
     let mut window = Window::on(&desk, "spot.fits");
+    window.click("Expert settings");
     window.click("Method");
     window.click("A saved model…");
     window.answer(&desk.path("first/model.safetensors"), "Use it");
@@ -39,9 +40,9 @@ fn the_list_says_what_is_beyond_chance_and_what_would_have_been_missed() {
     let mut window = Window::on(&desk, "run");
     window.shows("Nothing beyond chance");
     window.press(Key::N);
-    window.shows("Candidate: ");
+    window.shows("Candidate (");
     window.click("Check against…");
-    window.click("Simulated events…");
+    window.click("Simulated events, for the sensitivity…");
     window.answer(&desk.path("by-window.svg"), "Export");
     desk.run("figure run --kind sensitivity --out again.svg");
     assert!(desk.read("again.svg") == desk.read("by-window.svg"));

@@ -267,6 +267,8 @@ fn the_cells_are_those_of_a_model_that_a_command_has_fitted_meanwhile() {
     window.settle();
     window.click_at(window.point_in_frame([32.0 * 4.5, 32.0 * 2.5]));
     window.shows("Cell in row 3, column 5");
+    desk.run("screen --out out --undo-refit");
+    window.run_until(|window| window.text().contains("Auto, with default limits"));
 }
 
 #[test]

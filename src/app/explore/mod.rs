@@ -64,10 +64,9 @@ impl Explore {
             Action::Scan(ScanAction::Start) => {
                 !is_scanning && open.is_none_or(|open| open.results.run.input == Input::Same)
             }
-            Action::Scan(ScanAction::Cancel) => {
+            Action::Scan(ScanAction::Escape) => {
                 is_scanning
-                    || scanner.form.drawing.is_some()
-                    || view.drawing.is_some()
+                    || self.document.is_drawing()
                     || open.is_some_and(|open| open.checks.progress().is_some())
             }
             Action::Check(CheckAction::SwitchView) => {

@@ -94,13 +94,10 @@ impl OpenForm {
             [first, _, ..] => format!("{} and {} more", first.display(), self.paths.len() - 1),
             paths => paths.iter().map(|path| path.display().to_string()).collect(),
         });
-        if let Some(problem) = &self.problem {
-            let colour = if self.is_question {
-                ui.visuals().text_color()
-            } else {
-                ui.visuals().warn_fg_color
-            };
-            ui.colored_label(colour, problem);
+        if self.is_question {
+            ui.label("Tick one, or several to join them.");
+        } else if let Some(problem) = &self.problem {
+            ui.colored_label(ui.visuals().warn_fg_color, problem);
         }
         ui.add_space(4.0);
         let grid = |name| Grid::new(name).spacing([14.0, 8.0]);

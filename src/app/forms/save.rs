@@ -72,7 +72,7 @@ impl SaveForm {
             }
             _ => drop(ui.label("The folder gets the map as FITS, the lists as CSV, and the model.")),
         }
-        let entered = self.field.show(ui);
+        let entered = widgets::is_entered(ui) | self.field.show(ui);
         // Keys may have come in the same frame as Enter.
         let typed = self.folder();
         let replace = if typed == shown { replace } else { Replace::Nothing };

@@ -144,7 +144,7 @@ fn curves(ui: &Ui, rect: Rect, card: &Card, colour: Color32) {
 }
 
 fn measure(entry: &Entry, quantity: Quantity) -> Option<String> {
-    let value = widgets::number(entry.get(quantity)?.into());
+    let value = widgets::measured(quantity, entry.get(quantity)?);
     Some(
         format!("{} {value} {}", quantity.title(), quantity.fixed_unit().unwrap_or_default())
             .trim()

@@ -26,14 +26,14 @@ pub fn show(ui: &mut Ui, document: &Document) -> Option<Action> {
         order(ui, &mut query, document);
         filters(ui, &mut query, document);
     });
-    ui.horizontal(|ui| {
-        ui.weak(widgets::counted(document.listed().len(), "event"));
-        if query != Query::default()
-            && widgets::button(ui, "Show all", "Clear the order and the filters (Escape)")
-        {
-            query = Query::default();
-        }
-    });
+    if query != Query::default() {
+        ui.horizontal(|ui| {
+            ui.weak(widgets::counted(document.listed().len(), "event"));
+            if widgets::button(ui, "Show all", "Clear the order and the filters (Escape)") {
+                query = Query::default();
+            }
+        });
+    }
     let failed = Vec::from_iter(
         survey.observations.iter().filter_map(|it| Some((&it.name, it.reason.as_ref()?))),
     );

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use eframe::egui::{Key, Ui};
+use eframe::egui::Ui;
 
 use super::widgets;
 use crate::job::Job;
@@ -90,9 +90,7 @@ impl PathField {
         if let Some(text) = question.as_ref().or(self.objection.as_ref()) {
             ui.colored_label(ui.visuals().error_fg_color, text);
         }
-        let is_entered = question.is_none()
-            && ui.memory(|memory| memory.focused().is_none())
-            && ui.input(|input| input.key_pressed(Key::Enter));
+        let is_entered = question.is_none() && widgets::is_entered(ui);
         self.confirm(ui, verb).or_else(|| self.path().filter(|_| is_entered))
     }
 

@@ -13,6 +13,7 @@ use eframe::egui::{
 use super::theme;
 use crate::job::Progress;
 pub use crate::look::{counted, log_p, minus, number, sentence};
+use crate::rare::Quantity;
 
 /// Of a control in a side panel's grid.
 pub const FIELD_WIDTH: f32 = 150.0;
@@ -76,6 +77,22 @@ pub fn progress_bar(ui: &mut Ui, progress: &Progress) {
         stage.map_or("Starting", |stage| stage.name),
         left.unwrap_or_default()
     ));
+}
+
+/// To about three digits, with a sign where that says which way.
+pub fn measured(quantity: Quantity, value: f32) -> String {
+    let is_signed = matches!(
+        quantity,
+        Quantity::VelocityKmS | Quantity::SecondKmS | Quantity::Asymmetry | Quantity::Contrast
+    );
+    let sign = if is_signed && value > 0.0 { "+" } else { "" };
+    minus(match value.abs() {
+        size if size < 0.005 && quantity != Quantity::Peak => "0".to_owned(),
+        size if size >= 1e6 || quantity == Quantity::Peak && size < 0.1 => format!("{value:.1e}"),
+        size if size >= 100.0 || quantity == Quantity::Pixels => format!("{sign}{value:.0}"),
+        size if size >= 1.0 => format!("{sign}{value:.1}"),
+        _ => format!("{sign}{value:.2}"),
+    })
 }
 
 /// A dialog's buttons, from the right.
@@ -211,6 +228,12 @@ pub fn path_field(ui: &mut Ui, text: &mut String, [name, hint]: [&str; 2], width
         .accessible_name(name)
         .on_hover_text("Type or paste a path, and press Enter. ~ is your home folder.")
         .lost_focus()
+        && ui.input(|input| input.key_pressed(Key::Enter))
+}
+
+/// Whether Enter was pressed with no control in focus, which takes what a dialog offers.
+pub fn is_entered(ui: &Ui) -> bool {
+    ui.memory(|memory| memory.focused().is_none())
         && ui.input(|input| input.key_pressed(Key::Enter))
 }
 

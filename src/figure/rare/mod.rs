@@ -76,8 +76,10 @@ impl Figure {
     pub fn of_sensitivity(sensitivity: &Sensitivity, run: &Run, settings: &FigureSettings) -> Self {
         let aspect = if settings.width.is_wide() { 0.42 } else { 0.7 };
         let panels = charts::sensitivity(sensitivity).into_iter().map(|panel| panel.shaped(aspect));
-        let block =
-            Block { caption: sensitivity.description(), ..Block::grid(panels.collect(), 2) };
+        let block = Block {
+            caption: format!("{} {}", sensitivity.finding(), sensitivity.description()),
+            ..Block::grid(panels.collect(), 2)
+        };
         Self::new(vec![block], settings, run.provenance(), run.inputs())
     }
 }

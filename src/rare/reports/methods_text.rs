@@ -192,6 +192,6 @@ fn sample_sentence(Run { cube, scan, .. }: &Run) -> String {
     if *normalisation == Normalisation::Shape {
         what += ", normalised to keep only its shape";
     }
-    let source = cube.instrument().map(|instrument| format!(" of the {instrument} data"));
+    let source = cube.instrument_title().map(|title| format!(" of the data ({title})"));
     format!("Each sample{} was {what}.", source.unwrap_or_default())
 }

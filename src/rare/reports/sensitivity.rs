@@ -116,6 +116,22 @@ impl Sensitivity {
         Ok(Self { curves: curves.into_iter().map(|(_, curve)| curve).collect() })
     }
 
+    /// The answer in a sentence, for the middle background.
+    pub fn finding(&self) -> String {
+        let least = |curve: &Curve| {
+            curve.half_found_at().map_or("never".to_owned(), |it| format!("{it} %"))
+        };
+        let middle = Vec::from_iter(self.curves.iter().filter(|curve| curve.background == 1));
+        let kinds =
+            middle.as_chunks().0.iter().map(|[pixel, patch]| {
+                format!("{} {} / {}", pixel.kind, least(pixel), least(patch))
+            });
+        format!(
+            "At the usual brightness, half are found at these strengths, as a pixel / a patch: {}.",
+            Vec::from_iter(kinds).join(", ")
+        )
+    }
+
     /// What was done, for a caption.
     pub fn description(&self) -> String {
         format!(

@@ -21,6 +21,8 @@ use crate::rare::scan::{Filling, ScanSettings};
 use crate::rare::tail::TailSettings;
 use crate::{Error, Result, files};
 
+/// In the name of each draft's folder.
+const MARK: &str = "-unsaved-";
 /// A scan that was stopped is forgotten after this long. A finished one never is.
 const KEPT_UNFINISHED: Duration = Duration::from_secs(30 * 24 * 3600);
 /// For one input: other windows may have it open too, and what was scanned may have been replaced.
@@ -62,6 +64,11 @@ impl Draft {
     pub fn leave(drafts: &Path, run: &Run, progress: &Progress) -> Result<PathBuf> {
         let folder = drafts.join(name(&run.cube, &run.scan.map.checksum));
         run.clone().save_as(&folder, Replace::SameData, progress).map(|_| folder)
+    }
+
+    /// What the draft in this folder is of, if it is one.
+    pub fn input_name(folder: &Path) -> Option<String> {
+        files::name(folder).rsplit_once(MARK).map(|(stem, _)| stem.to_owned())
     }
 
     /// The one in this folder, unless another window has it.
@@ -138,12 +145,12 @@ impl Drop for Draft {
 
 fn name(cube: &Cube, key: &str) -> String {
     let stem = cube.path.file_prefix().unwrap_or_default().to_string_lossy();
-    format!("{stem:.40}-unsaved-{:08x}", xxh3_64(key.as_bytes()) as u32)
+    format!("{stem:.40}{MARK}{:08x}", xxh3_64(key.as_bytes()) as u32)
 }
 
 fn folders_in(drafts: &Path) -> impl Iterator<Item = PathBuf> {
     let entries = drafts.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    entries.filter(|path| path.is_dir() && files::name(path).contains("-unsaved-"))
+    entries.filter(|path| path.is_dir() && Draft::input_name(path).is_some())
 }
 
 fn forget_unfinished(drafts: &Path) {

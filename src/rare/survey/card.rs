@@ -6,6 +6,7 @@ use super::records::Layout;
 use crate::Result;
 use crate::data::{Cube, Pixel, saturation};
 use crate::features::{Features, Plane, keep_shape, known_mean, quantile};
+use crate::job::Progress;
 use crate::rare::analysis::Typical;
 use crate::rare::run::Run;
 use crate::rare::tail::Event;
@@ -42,10 +43,21 @@ impl Card {
             .input
             .is_at_hand()
             .then(|| close_up(&run.cube, pixel, features.planes[plane], step));
+        let (mut curve, mut usual) =
+            (part(&sample), typical.map(|it| part(&it.raw.row(1).to_vec())).unwrap_or_default());
+        // An imager's few channels make no curve, but its frames do.
+        let is_of_channels = features.per_plane() == 1 && features.wavelengths().len() == 1;
+        if is_of_channels && run.excerpt.has_history([pixel.x, pixel.y]) {
+            let Plane { channel, wavelength } = features.planes[plane];
+            let all = run.excerpt.history(&run.cube, [pixel.x, pixel.y], &Progress::default())?;
+            curve =
+                binned(&all.slice(s![.., channel, wavelength]).mapv(saturation::at_least).to_vec());
+            usual = typical.map(|it| vec![it.raw[(1, plane)]; curve.len()]).unwrap_or_default();
+        }
         Ok(Self {
             sample: binned(&sample),
-            curve: part(&sample),
-            usual: typical.map(|it| part(&it.raw.row(1).to_vec())).unwrap_or_default(),
+            curve,
+            usual,
             close_up: close_up.transpose()?.unwrap_or_default(),
         })
     }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::view::{CONTEXT, View};
 use crate::app::kit::Derived;
 use crate::data::{Pixel, SlitJaw};
+use crate::error::AtPath;
 use crate::look::{self, MapLook};
 use crate::plot::maps::{Levels, Ranges, Sheet};
 use crate::plot::{Context, Pick, Scatter, Source};
@@ -27,7 +28,14 @@ impl ContextFeed {
     /// `visible` is the part of the maps that is on the screen, unless all is.
     pub fn update(&mut self, source: &Source, view: &View, visible: Option<&Ranges>) -> Result<()> {
         let cube = Arc::clone(&source.cube);
-        self.slit_jaws.follow((), move |(), _| Ok(Context::slit_jaws(&cube, None)))?;
+        self.slit_jaws.follow((), move |(), _| {
+            let mut found = Context::slit_jaws(&cube, None);
+            // A saved view names them, and may be opened from any folder.
+            for SlitJaw { path, .. } in &mut found {
+                *path = dunce::canonicalize(&*path).at(&*path)?;
+            }
+            Ok(found)
+        })?;
         // A job that is no longer wanted must still be collected.
         let wanted = view.shown_context().or(self.opened.asked().filter(|_| self.is_busy()));
         let (Some(path), cube) = (wanted.cloned(), Arc::clone(&source.cube)) else { return Ok(()) };

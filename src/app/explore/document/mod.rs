@@ -78,7 +78,9 @@ impl Document {
             document.scanner.repeat(&run);
         }
         let (is_new, is_draft) = (kept.is_none(), document.scanner.is_draft(&run));
-        document.view = kept.unwrap_or(document.view);
+        if let Some(kept) = kept {
+            document.view = kept.with_what_is_at_hand(&document.view, &run);
+        }
         document.open = Some(OpenRun::new(run, is_draft, &mut document.view, is_new));
         Ok(document)
     }
@@ -163,9 +165,11 @@ impl Document {
                 let tail = self.open.as_ref().map(|open| open.results.work.tail);
                 self.scanner.start(&cube, tail, &self.view);
             }
-            ScanAction::Cancel => {
+            ScanAction::Escape if self.is_drawing() => {
+                (self.scanner.form.drawing, self.view.drawing) = (None, None)
+            }
+            ScanAction::Escape | ScanAction::Cancel => {
                 self.scanner.cancel();
-                (self.scanner.form.drawing, self.view.drawing) = (None, None);
                 self.open.iter_mut().for_each(|open| open.checks.cancel());
             }
             ScanAction::SetForm(form) => self.scanner.form = *form,
@@ -195,6 +199,11 @@ impl Document {
             self.scanner.discard_draft();
         }
         open.save(action);
+    }
+
+    /// Whether the next drag on a map marks something.
+    pub fn is_drawing(&self) -> bool {
+        self.scanner.form.drawing.is_some() || self.view.drawing.is_some()
     }
 
     pub fn is_busy(&self) -> bool {

@@ -30,6 +30,8 @@ pub enum ScanAction {
     Start,
     /// The scan, or a check.
     Cancel,
+    /// Ends a drawing or, with none, cancels.
+    Escape,
     SetForm(Box<ScanForm>),
     UseModel(PathBuf),
     UseMask(Purpose, PathBuf),

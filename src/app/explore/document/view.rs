@@ -199,6 +199,19 @@ impl View {
         Ok(fits.then_some(view))
     }
 
+    /// A run may have come without the files that it was looking at. `usual` stands in for those.
+    pub fn with_what_is_at_hand(mut self, usual: &Self, run: &Run) -> Self {
+        if self.shown_context().is_some_and(|path| !path.exists()) {
+            self.layer = None;
+        }
+        self.context.take_if(|path| !path.exists());
+        let reads_cube = matches!(self.pixel_plot, Plot::Spectrogram | Plot::Cut);
+        if reads_cube && !run.input.is_at_hand() {
+            self.pixel_plot = usual.pixel_plot;
+        }
+        self
+    }
+
     pub fn write(&self, folder: &Path) -> Result<()> {
         let (mut at_rest, passing) = (self.clone(), [Toggle::Playing, Toggle::Blink]);
         at_rest.context.take_if(|path| path.to_str().is_none());

@@ -114,27 +114,25 @@ fn check_menu(
     let button = Button::new((Atom::grow(), "Check against…", Atom::grow())).gap(0.0);
     let button = button.min_size(vec2(ui.available_width(), 24.0));
     let (menu, _) = MenuButton::from_button(button).ui(ui, |ui| {
+        if scene.source.run.as_ref().is_some_and(|run| run.input.has_scanned_values()) {
+            let about = "Plant simulated events in this cube, and plot the share that is found";
+            let asks = widgets::button(ui, "Simulated events, for the sensitivity…", about);
+            out.when(asks, Ask::Sensitivity);
+            ui.separator();
+        }
         for (name, about, settings) in offers::offers(scene, checks) {
             let check = CheckAction::Start(Against::Scan(Box::new(settings)));
             out.when(widgets::button(ui, &name, &about), check);
         }
-        ui.separator();
         out.when(widgets::button(ui, "A saved run…", "Any run on the same grid"), Ask::OtherRun);
-        if scene.source.run.as_ref().is_some_and(|run| run.input.has_scanned_values()) {
-            let about = "Plant simulated events in this cube, and plot the share that is found";
-            out.when(widgets::button(ui, "Simulated events…", about), Ask::Sensitivity);
-        }
     });
-    menu.on_hover_text("See what another method finds, or what this scan would have missed");
+    menu.on_hover_text("See what this scan would have missed, or what another finds");
 }
 
 fn file_facts(ui: &mut Ui, cube: &Cube, input: &Input, out: &mut impl Emit<Ask>) {
     ui.add_space(2.0);
     widgets::file_title(ui, &cube.path);
-    if let Some(instrument) = cube.instrument() {
-        // IRIS calls its spectrograph just SPEC.
-        let telescope = cube.header().text("TELESCOP").filter(|&name| name != instrument);
-        let names = Vec::from_iter(telescope.into_iter().chain([instrument])).join(" ");
+    if let Some(names) = cube.instrument_title() {
         ui.add(Label::new(RichText::new(names).weak()).truncate());
     }
     let (low, high) = cube.wavelengths.span();
@@ -217,14 +215,13 @@ fn loss_plot(ui: &mut Ui, losses: &[LossPoint]) {
 
 fn scan_facts(ui: &mut Ui, scan: &Scan) {
     let Seconds { read, train, score } = scan.seconds;
-    let summary = format!(
-        "Scored {} pixels in {:.1} s with {}.",
-        scan.map.scored(),
-        read + train + score,
-        scan.model.density.describe()
-    );
-    notes(ui, &[summary]);
-    notes(ui, &scan.notes);
+    let title = format!("Scanned in {:.1} s", read + train + score);
+    let model = format!("{} pixels, with {}.", scan.map.scored(), scan.model.density.describe());
+    CollapsingHeader::new(RichText::new(title).weak())
+        .id_salt("scan facts")
+        .show_unindented(ui, |ui| notes(ui, &[&[model], &scan.notes[..]].concat()))
+        .header_response
+        .on_hover_text("The model, and what was mended or left out");
 }
 
 fn notes(ui: &mut Ui, notes: &[String]) {

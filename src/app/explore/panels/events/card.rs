@@ -14,6 +14,8 @@ use crate::rare::{Event, Marked, Quantity, Run, SearchView, Target, Verdict};
 const LISTED_HEIGHT: f32 = 84.0;
 const ABOUT_CHANCE: &str = "How many events this rare an observation of this size would hold with \
                             nothing in it. Under 0.05 is beyond chance.";
+const ABOUT_NO_VELOCITY: &str = "That takes wavelengths in Å, and a line that stands out of the \
+                                 noise and is more than one value wide.";
 
 pub fn show(
     ui: &mut Ui,
@@ -74,12 +76,10 @@ fn facts(
     ui.label(facts.join(" · "));
     measures(ui, run, event);
     if let Some(chance) = event.chance {
-        let text = format!("{}: {}", widgets::sentence(event.standing()), chance_label(chance));
-        ui.label(text).on_hover_text(ABOUT_CHANCE);
-        ui.weak(format!("Found by {}", SearchView::list(&event.views, ", "))).on_hover_text(
-            "pixel: the log p map. bulk: the distance from the pixels of like brightness. \
-             smoothed: the same, averaged over neighbours",
-        );
+        let (standing, chance) = (widgets::sentence(event.standing()), chance_label(chance));
+        let views = SearchView::list(&event.views, ", ");
+        ui.label(format!("{standing} ({chance} expected)"))
+            .on_hover_text(format!("{ABOUT_CHANCE} The views that found it: {views}."));
     }
     if event.flags != Flags::default() {
         let names = Vec::from_iter(event.flags.names()).join(", ").replace('_', " ");
@@ -95,6 +95,10 @@ fn measures(ui: &mut Ui, run: &Run, event: &Event) {
     ui.horizontal_wrapped(|ui| {
         ui.spacing_mut().interact_size.y = 14.0;
         ui.spacing_mut().item_spacing = [9.0, 0.0].into();
+        if run.cube.extent().wavelengths > 1 && Quantity::VelocityKmS.of(event).is_none() {
+            ui.add(Label::new(RichText::new("No\u{a0}velocity").small().weak()).extend())
+                .on_hover_text(ABOUT_NO_VELOCITY);
+        }
         for quantity in Quantity::MEASURED {
             let Some(value) = listing::cell(quantity, event) else { continue };
             let name = match quantity {

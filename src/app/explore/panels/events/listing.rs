@@ -26,21 +26,8 @@ fn heading(quantity: Quantity) -> &'static str {
     }
 }
 
-/// To about three digits, with a sign where that says which way.
 pub fn cell(quantity: Quantity, event: &Event) -> Option<String> {
-    let value = quantity.of(event)?;
-    let is_signed = matches!(
-        quantity,
-        Quantity::VelocityKmS | Quantity::SecondKmS | Quantity::Asymmetry | Quantity::Contrast
-    );
-    let sign = if is_signed && value > 0.0 { "+" } else { "" };
-    Some(widgets::minus(match value.abs() {
-        size if size < 0.005 && quantity != Quantity::Peak => "0".to_owned(),
-        size if size >= 1e6 || quantity == Quantity::Peak && size < 0.1 => format!("{value:.1e}"),
-        size if size >= 100.0 || quantity == Quantity::Pixels => format!("{sign}{value:.0}"),
-        size if size >= 1.0 => format!("{sign}{value:.1}"),
-        _ => format!("{sign}{value:.2}"),
-    }))
+    quantity.of(event).map(|value| widgets::measured(quantity, value))
 }
 
 pub fn menu(ui: &mut Ui, run: &Run, view: &View) -> Option<ViewAction> {

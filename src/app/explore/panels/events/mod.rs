@@ -148,9 +148,9 @@ pub fn similar_pixels(
 ) {
     let search = ui.add_enabled(
         triage.allows(&TriageAction::FindSimilar, results, view),
-        Button::new("Find pixels like the last pin"),
+        Button::new("Find similar"),
     );
-    let search = search.on_hover_text("Search the whole cube for its shape (S)");
+    let search = search.on_hover_text("Search the whole cube for the last pin's shape (S)");
     out.when(search.clicked(), TriageAction::FindSimilar);
     let current =
         triage.similar.get().filter(|_| triage.similar.key() == triage.similar_to.as_ref());

@@ -24,7 +24,7 @@ use crate::rare::MAX_FAMILIES;
 use crate::render::{Contour, MapPicture, Raster};
 
 /// Room for the title, the axes and the colour bar.
-const MARGIN: Margin = Margin { right: plot::COLOUR_BAR_WIDTH - 8, top: 28, ..plot::MARGIN };
+const MARGIN: Margin = Margin { right: plot::COLOUR_BAR_WIDTH, top: 28, ..plot::MARGIN };
 const BRIGHT_CONTOUR: Color32 = Color32::from_rgb(0x6c, 0xe0, 0x4a);
 const ABOUT_LOG_P: &str = "The logarithm of how likely each pixel's sample is, by a model of this observation. Only the order matters: the lowest are the rarest. A forest's score is minus its anomaly score instead.";
 /// A pixel of this size can be told from its neighbours.

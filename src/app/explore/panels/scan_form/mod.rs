@@ -21,7 +21,7 @@ pub fn edit(ui: &mut Ui, form: &mut ScanForm, cube: &Cube) -> Option<Ask> {
         if form.chooses_samples() {
             selection_rows(ui, form, cube);
         }
-        asked = part::row(ui, form, Purpose::Scan, cube).or(method_row(ui, form));
+        asked = part::row(ui, form, Purpose::Scan, cube);
     });
     if form.drawing.is_some() {
         widgets::note(ui, "Drag a rectangle on a map.");
@@ -29,7 +29,9 @@ pub fn edit(ui: &mut Ui, form: &mut ScanForm, cube: &Cube) -> Option<Ask> {
     CollapsingHeader::new("Expert settings")
         .show_unindented(ui, |ui| asked = expert_settings(ui, form, cube).or(asked))
         .header_response
-        .on_hover_text("How it is trained and where it runs. The defaults suit most data.");
+        .on_hover_text(
+            "The method, how it is trained and where it runs. The defaults suit most data.",
+        );
     asked
 }
 
@@ -247,8 +249,10 @@ fn channel_row(ui: &mut Ui, cube: &Cube, selection: &mut Selection) {
 
 fn expert_settings(ui: &mut Ui, form: &mut ScanForm, cube: &Cube) -> Option<Ask> {
     let grid = Grid::new("expert").show(ui, |ui| {
-        let asked =
-            form.model.is_none().then(|| part::row(ui, form, Purpose::Learn, cube)).flatten();
+        let mut asked = method_row(ui, form);
+        if form.model.is_none() {
+            asked = part::row(ui, form, Purpose::Learn, cube).or(asked);
+        }
         let ScanForm { fit, memory, device, views, model, .. } = form;
         ui.weak("Search");
         let mut has_all = views.is_empty();
