@@ -41,11 +41,13 @@ fn ranges_arrays_and_ds9_regions_choose_the_same_pixels() {
     assert_eq!(scored.count(), desk.rows("run/rare.csv").len());
 
     desk.write_npy("small.npy", Array2::ones((30, 43)).view().into_dyn());
+    desk.write("cut.reg", "image\ncircle(20,15,1");
     desk.write("sky.reg", "fk5\ncircle(10:00:00,+20:00:00,5\")");
     for (options, cause) in [
         ("--x 50..60", "holds no pixel"),
         ("--x 0..1 --features patch:5", "lies on the border"),
         ("--mask small.npy", "y 30 × x 43"),
+        ("--mask cut.reg", "line 2: its bracket is not closed"),
         ("--mask sky.reg", "image coordinates"),
         ("--train-on 3", "neither a file nor"),
     ] {

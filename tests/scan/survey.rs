@@ -78,6 +78,8 @@ fn a_second_run_does_only_what_is_new_and_keeps_marks_and_edits() {
             [&row["observation"], &row["mark"], &row["note"]] == ["red_2", "interesting", "'=wow"]
         })
     };
+    desk.write("archive/out/catalogue.csv", "observation,ev");
+    assert_eq!(counts(&format!("{SURVEY} archive/out"))[0], 0);
     assert!(is_marked());
     assert_eq!(counts(&format!("{SURVEY} archive/out --seed 1"))[..2], [6, 0]);
     assert!(is_marked());

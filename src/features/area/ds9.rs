@@ -94,6 +94,9 @@ fn parse(text: &str) -> Result<Option<Shape>, String> {
         }
         Some(name) => name,
     };
+    if text.contains('(') && !text.contains(')') {
+        return Err("its bracket is not closed. The file may be cut off.".to_owned());
+    }
     let number = |word: &str| word.parse().ok().filter(|number: &f64| number.is_finite());
     let numbers: Option<Vec<f64>> = words.map(number).collect();
     let turned = |x: f64, y: f64, half: [f64; 2], degrees: &[f64], is_round| {

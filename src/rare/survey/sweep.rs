@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::catalogue::Survey;
 use super::digest::{Digest, record_hash};
 use super::folder::{self, MODEL, SHARE, SHARED_RECIPE, Share};
-use super::index::Index;
+use super::index::{Index, TABLES_DUE};
 use super::naming::{self, Task};
 use super::records::Observation;
 use super::sharing;
@@ -167,6 +167,8 @@ pub fn run(request: &Request, progress: &Progress) -> Result<Outcome> {
     }
     share.is_finished = true;
     index.set_state(SHARE, &share)?;
+    // A table may have been edited or cut since.
+    index.set_state(TABLES_DUE, &true)?;
     let survey = Survey::open(&request.out, progress)?;
     Ok(Outcome { survey, scanned, unchanged: all - tasks.len(), marks_set_aside })
 }
