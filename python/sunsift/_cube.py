@@ -86,7 +86,9 @@ class Cube:
             raise IndexError(f"the cube has the axes {self.axes}")
         box, within = dict.fromkeys(self._names, (0, 1)), []
         for (name, length), part in zip(self._lengths.items(), parts, strict=True):
-            taken = range(length)[part if isinstance(part, slice) else operator.index(part)]
+            if not isinstance(part, slice) and not -length <= operator.index(part) < length:
+                raise IndexError(f"the axis {name} has a length of {length}, and no index {part}")
+            taken = range(length)[part]
             ends = [taken] if isinstance(taken, int) else [*taken[:1], *taken[-1:]]
             box[name] = (min(ends), max(ends) + 1) if ends else (0, 0)
             within.append(0 if isinstance(taken, int) else slice(None, None, taken.step))
@@ -188,6 +190,8 @@ def in_plain_units(arguments: dict[str, Any]) -> dict[str, Any]:
 
 
 def _plain(name: str, value: Any, unit: Any, equivalencies: Any = ()) -> Any:
+    if isinstance(value, list | tuple) and any(isinstance(it, list | tuple) for it in value):
+        return [_plain(name, it, unit, equivalencies) for it in value]
     try:
         quantity = u.Quantity(value, dtype=float)
         if quantity.unit == u.one:
@@ -203,7 +207,7 @@ def _member(collection: Mapping[Any, Any], variable: str | int | None) -> Any:
     numbered = dict(enumerate(collection))
     if variable is None and len(members) == 1:
         variable = 0
-    names: Mapping[Any, Any] = numbered if isinstance(variable, int) else members
+    names: Mapping[Any, Any] = numbered if isinstance(variable, int | np.integer) else members
     if variable not in names:
         raise ValueError(f"variable: give one of {', '.join(map(repr, members))}")
     return collection[names[variable]]

@@ -170,4 +170,10 @@ def _exposure(cube: Any) -> NDArray[np.float64] | None:
 def _observer(cube: Any) -> Any:
     meta = {str(key).upper(): value for key, value in (cube.meta or {}).items()}
     cards = [(key, meta.get(key)) for key in _OBSERVER]
-    return fits.Header([(key, it) for key, it in cards if isinstance(it, str | int | float)])
+    return fits.Header([(key, it) for key, it in cards if _suits_fits(it)])
+
+
+def _suits_fits(value: object) -> bool:
+    if isinstance(value, str):
+        return value.isascii() and value.isprintable()
+    return isinstance(value, int | float) and bool(np.isfinite(value))

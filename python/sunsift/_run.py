@@ -203,7 +203,7 @@ def scan(
         given[name] = _first_and_last(name, given[name], cube.lengths()[axis])
     for name in ("channels", "views"):
         names = given[name].split(",") if isinstance(given[name], str) else np.ravel(given[name])
-        given[name] = [str(it).strip() for it in names]
+        given[name] = [str(it).strip() for it in names if it is not None]
     with reporting(progress) as report:
         for name in ("mask", "train_on"):
             if not isinstance(given[name], str | os.PathLike | None):

@@ -31,7 +31,9 @@ def rolled_wcs():
 
 
 def test_a_sliced_ndcube_keeps_its_places_wavelengths_and_times(cube, wavelengths):
-    whole = NDCube(cube, rolled_wcs(), unit=u.ct)
+    whole = NDCube(
+        cube, rolled_wcs(), unit=u.ct, meta={"telescop": "Télescope", "dsun_obs": np.nan}
+    )
     assert sunsift.read(whole).times[0] == START
     whole.extra_coords.add("time", 2, START + 5 * np.arange(50) * u.s)
     part = whole[1:, 2:, 4:]

@@ -98,6 +98,14 @@ def test_slices_and_masks_choose_the_pixels(cube):
     np.testing.assert_array_equal(np.isfinite(run.logp), mask)
 
 
+def test_ranges_may_be_pairs_of_quantities_and_none_is_the_default(cube, wavelengths):
+    given = {**QUICK, "wavelengths": wavelengths}
+    ours = sunsift.scan(cube, **given, range=[(630.14 * u.nm, 630.16 * u.nm)], views=None)
+    np.testing.assert_array_equal(
+        ours.logp, sunsift.scan(cube, **given, range=(6301.4, 6301.6)).logp
+    )
+
+
 def test_only_a_guess_is_warned_of(cube, wavelengths, recwarn):
     assert "axes were told" in sunsift.read(cube, wavelengths=wavelengths).notes[0] and not recwarn
     with pytest.warns(UserWarning, match="cadence="):
@@ -110,7 +118,7 @@ def test_a_cube_is_sliced_as_its_array_is(cube):
     for index in np.s_[3, ..., -1, 2:11:3, ::-2, 5:5], np.s_[(..., 7), (1, 2, 3), (0, ..., 4)]:
         for part in index:
             np.testing.assert_array_equal(read[part], cube[part], strict=True)
-    with pytest.raises(IndexError):
+    with pytest.raises(IndexError, match="wav has a length of 16"):
         read[16]
 
 

@@ -8,7 +8,7 @@ impl Desk {
         self.run("mark run 2 interesting --note mine");
         let write = |folder: &str| {
             for (words, ending) in commands {
-                let (verb, options) = words.split_once(' ').unwrap_or((words, "--fresh"));
+                let (verb, options) = words.split_once(' ').unwrap();
                 self.run(&format!("{verb} {folder} {options} --out {folder}.{ending} --overwrite"));
                 self.rename(
                     &format!("{folder}.{ending}"),

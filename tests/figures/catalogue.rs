@@ -2,9 +2,9 @@
 
 use ndarray::Array3;
 
-use crate::support::{Desk, Row, pixel_of, test_data};
+use crate::support::{Desk, Row, assert_near, pixel_of, test_data};
 use crate::writers::Fits;
-use crate::{FWHM, assert_within, bell, noise, number};
+use crate::{FWHM, bell, noise, number};
 
 /// 0.6″ pixels from (576″, 0″), under a Sun of 960″.
 const PLACED: &str = "CTYPE1='HPLN-TAN'; CTYPE2='HPLT-TAN'; CUNIT1='arcsec'; CUNIT2='arcsec'; CDELT1=0.6; \
@@ -35,8 +35,8 @@ fn a_flash_has_its_duration_size_and_place_whatever_the_window() {
         desk.run(&format!("scan cube.fits --axes t,y,x --cadence 12 --features {features} --method gaussian --out run"));
         for (place, _, sigma, _) in flashes {
             let event = event_near(&desk, place, 2);
-            assert_within(number(&event, "duration_s") / (12.0 * FWHM * sigma), 1.0, 0.15);
-            assert_within(
+            assert_near(number(&event, "duration_s") / (12.0 * FWHM * sigma), 1.0, 0.15);
+            assert_near(
                 number(&event, "area_mm2") / number(&event, "area_px"),
                 (PIXEL_KM / 1e3).powi(2),
                 1e-3,
@@ -47,9 +47,9 @@ fn a_flash_has_its_duration_size_and_place_whatever_the_window() {
             );
         }
         let event = event_near(&desk, [10, 10], 2);
-        assert_within(number(&event, "mu"), 0.8, 0.002);
-        assert_within(number(&event, "peak"), 160.0, 4.0);
-        assert_within(number(&event, "contrast"), 0.6, 0.04);
+        assert_near(number(&event, "mu"), 0.8, 0.002);
+        assert_near(number(&event, "peak"), 160.0, 4.0);
+        assert_near(number(&event, "contrast"), 0.6, 0.04);
     }
 }
 
@@ -66,7 +66,7 @@ fn a_moving_blob_has_its_speed_and_a_step_has_no_duration() {
     desk.write("cube.fits", Fits::default().floats(cube.view(), PLACED).0);
     for features in ["spectrum", "window:11"] {
         desk.run(&format!("scan cube.fits --axes t,y,x --cadence 10 --features {features} --method gaussian --out run"));
-        assert_within(
+        assert_near(
             number(&event_near(&desk, [14, 14], 10), "speed_km_s") / (PIXEL_KM / 10.0),
             1.0,
             0.1,
@@ -95,10 +95,10 @@ fn only_a_line_of_two_components_has_a_second_and_a_run_keeps_it_alone() {
         "scan cube.npy --axes wav,y,x --wavelengths wavelengths.txt --method gaussian --out run",
     );
     let [double, shifted, winged] = [5, 15, 25].map(|x| event_near(&desk, [x, 5], 0));
-    assert_within(number(&double, "second_km_s"), -60.0, 2.0);
+    assert_near(number(&double, "second_km_s"), -60.0, 2.0);
     assert!(number(&double, "asymmetry") < -0.15);
-    assert_within(number(&shifted, "velocity_km_s"), 30.0, 0.5);
-    assert_within(number(&winged, "contrast"), 0.49, 0.04);
+    assert_near(number(&shifted, "velocity_km_s"), 30.0, 0.5);
+    assert_near(number(&winged, "contrast"), 0.49, 0.04);
     for column in ["second_km_s", "area_mm2", "duration_s", "mu"] {
         assert_eq!([&shifted[column], &winged[column]], [""; 2]);
     }
@@ -129,6 +129,6 @@ fn the_hinode_downflows_have_their_second_components() {
     let model = "--model $DATA/reference/inspectorch_hinode.pth";
     desk.run(&format!("scan $DATA/data/hinode/hinode_data.npz {model} --rest 6301.5127 --out run"));
     for (place, km_s) in [([79, 139], 7.86), ([89, 103], 7.2)] {
-        assert_within(number(&event_near(&desk, place, 0), "second_km_s"), km_s, 0.3);
+        assert_near(number(&event_near(&desk, place, 0), "second_km_s"), km_s, 0.3);
     }
 }

@@ -3,9 +3,9 @@
 use ndarray::{Array2, Array3, Axis};
 use sunsift::data::{self, OpenOptions, Pixel};
 
-use crate::support::{Desk, assert_has, test_data};
+use crate::support::{Desk, assert_has, assert_near, test_data};
 use crate::writers::Fits;
-use crate::{assert_within, bell, noise, number};
+use crate::{bell, noise, number};
 
 fn sky(cards: &str) -> String {
     format!("CTYPE1='HPLN-TAN'; CTYPE2='HPLT-TAN'; CUNIT1='arcsec'; CUNIT2='arcsec'; {cards}")
@@ -40,8 +40,8 @@ fn the_nearest_frame_is_taken_and_an_event_is_carried_there_by_the_rotation() {
     }
     let events = desk.plotted("run --kind map --context secret/frames", "Events");
     // At the equator in June, the Sun turns by 9.4″ an hour there.
-    assert_within(number(&events[0], "x"), 109.4, 0.2);
-    assert_within(number(&events[0], "y"), 0.0, 0.1);
+    assert_near(number(&events[0], "x"), 109.4, 0.2);
+    assert_near(number(&events[0], "y"), 0.0, 0.1);
     let page = desk.read("plot.svg");
     assert_has(&page, "13:00:00");
     assert!(!page.contains("secret"));
@@ -80,6 +80,6 @@ fn an_iris_folder_brings_its_slit_jaws_and_the_slit_lies_on_their_dark_column() 
         let slit = desk.plotted(&format!("run --kind map --context --frame {frame}"), "Slit");
         assert_has(&desk.read("plot.svg"), "2796");
         let [wanted, _] = jaws.sky.as_ref().unwrap().place(Pixel { t, y: 20, x: dark });
-        assert_within(number(&slit[slit.len() / 2], "x"), wanted, 1.6635);
+        assert_near(number(&slit[slit.len() / 2], "x"), wanted, 1.6635);
     }
 }

@@ -6,20 +6,9 @@ use sunsift::data::{self, Cube, Pixel, formats};
 use crate::AWKWARD;
 use crate::support::{Desk, assert_has, pixel_of, test_data};
 
-fn named(desk: &Desk, file: &str, name: &str) -> ArrayD<f32> {
-    let (_, arrays) = formats::open(&desk.path(file)).unwrap();
-    arrays
-        .iter()
-        .find(|array| array.name.eq_ignore_ascii_case(name))
-        .unwrap()
-        .array
-        .read_all()
-        .unwrap()
-}
-
 fn pixels(desk: &Desk, file: &str) -> Vec<Pixel> {
     let [t, y, x] =
-        ["t", "y", "x"].map(|axis| named(desk, file, axis).mapv(|index| index as usize));
+        ["t", "y", "x"].map(|axis| desk.named_array(file, axis).mapv(|index| index as usize));
     (0..t.len()).map(|row| Pixel { t: t[row], y: y[row], x: x[row] }).collect()
 }
 
@@ -42,16 +31,16 @@ fn spectra_equal_the_inputs_and_controls_follow_the_tail() {
     let tail: Vec<_> = rare.iter().map(pixel_of).collect();
     for file in ["a.fits", "a.npz"] {
         desk.run(&format!("export run --control 7 --out {file}"));
-        let (pixels, spectra) = (pixels(&desk, file), named(&desk, file, "spectra"));
+        let (pixels, spectra) = (pixels(&desk, file), desk.named_array(file, "spectra"));
         assert_eq!(pixels[..tail.len()], tail);
         assert_eq!(pixels.iter().filter(|pixel| !tail.contains(pixel)).count(), 7);
         for (&pixel, spectra) in pixels.iter().zip(spectra.outer_iter()) {
             assert_eq!(spectra, cube.spectra(pixel).unwrap().into_dyn());
         }
-        assert_eq!(named(&desk, file, "logp")[0].to_string(), rare[0]["logp"]);
-        assert_eq!(named(&desk, file, "wavelengths")[3], cube.wavelengths.values[3] as f32);
+        assert_eq!(desk.named_array(file, "logp")[0].to_string(), rare[0]["logp"]);
+        assert_eq!(desk.named_array(file, "wavelengths")[3], cube.wavelengths.values[3] as f32);
     }
-    assert_eq!(named(&desk, "a.fits", "control").sum(), 7.0);
+    assert_eq!(desk.named_array("a.fits", "control").sum(), 7.0);
     assert_eq!(pixels(&desk, "a.fits"), pixels(&desk, "a.npz"));
 }
 
@@ -68,7 +57,7 @@ fn a_series_brings_light_curves_and_a_mask_on_its_grid() {
     assert!(pixels.iter().all(|pixel| mask[[pixel.t, pixel.y, pixel.x]] == 1.0));
     let expected = open(&desk, "cube.fits").spectra(Pixel { t: 3, ..pixels[0] }).unwrap();
     assert_eq!(
-        named(&desk, "a.npz", "series").index_axis(Axis(0), 0).index_axis(Axis(0), 3),
+        desk.named_array("a.npz", "series").index_axis(Axis(0), 0).index_axis(Axis(0), 3),
         expected.into_dyn()
     );
 }

@@ -3,9 +3,9 @@
 use ndarray::{Array2, Array3, Array4, ArrayD};
 use sunsift::data::formats;
 
-use crate::support::{Desk, assert_has};
+use crate::support::{Desk, assert_has, assert_near};
 use crate::writers::Fits;
-use crate::{FWHM, LIGHT_KM_S, assert_within, bell, noise};
+use crate::{FWHM, LIGHT_KM_S, bell, noise};
 
 const REST: f64 = 6301.5;
 const CALL: &str = "measure cube.npy --axes wav,y,x --wavelengths wavelengths.txt --out maps.fits";
@@ -63,9 +63,9 @@ fn velocity_and_width_are_right_on_even_uneven_and_falling_wavelengths() {
             ["velocity", "width", "asymmetry"].map(|it| desk.measured(it));
         for (y, x) in ndarray::indices((12, 15)) {
             let [shift, sigma] = truth([y, x]);
-            assert_within(velocity[[y, x]], shift, 0.1 * sigma);
-            assert_within(width[[y, x]] / (FWHM * sigma), 1.0, 0.05);
-            assert_within(asymmetry[[y, x]], 0.0, 0.08);
+            assert_near(velocity[[y, x]], shift, 0.1 * sigma);
+            assert_near(width[[y, x]] / (FWHM * sigma), 1.0, 0.05);
+            assert_near(asymmetry[[y, x]], 0.0, 0.08);
         }
     }
 }
@@ -87,8 +87,8 @@ fn the_range_and_the_rest_wavelength_choose_among_lines_on_a_sloping_continuum()
     ] {
         desk.run(&format!("{CALL} {choice} --quiet-area 0..14,0..11"));
         let velocity = desk.measured("velocity");
-        (0..15).for_each(|x| assert_within(velocity[[4, x]], sign * truth([4, x])[0], 0.2));
-        assert_within(desk.measured("continuum")[[4, 7]], continuum, 0.6);
+        (0..15).for_each(|x| assert_near(velocity[[4, x]], sign * truth([4, x])[0], 0.2));
+        assert_near(desk.measured("continuum")[[4, 7]], continuum, 0.6);
     }
     desk.refuses(&format!("{CALL} --rest 630.15"), "far from the range");
     desk.refuses(
@@ -115,12 +115,12 @@ fn a_red_wing_a_hit_a_gap_and_no_line_each_give_what_they_should() {
     desk.run(&format!("{CALL} --rest {REST}"));
     let [velocity, asymmetry, intensity] =
         ["velocity", "asymmetry", "intensity"].map(|it| desk.measured(it));
-    assert_within(velocity[[0, 0]], 25.0 * 40.0 / 140.0, 0.6);
+    assert_near(velocity[[0, 0]], 25.0 * 40.0 / 140.0, 0.6);
     assert!(asymmetry[[0, 0]] > 0.1, "{}", asymmetry[[0, 0]]);
-    [1, 2].into_iter().for_each(|x| assert_within(velocity[[0, x]], 0.0, 0.4));
+    [1, 2].into_iter().for_each(|x| assert_near(velocity[[0, x]], 0.0, 0.4));
     assert!(velocity[[0, 3]].is_nan() && velocity[[0, 4]].is_nan() && intensity[[0, 4]].is_nan());
     let area_km_s = 5.0 * 180.0 + 1200.0 * std::f64::consts::TAU.sqrt();
-    assert_within(intensity[[5, 5]] / (area_km_s * REST / LIGHT_KM_S), 1.0, 0.02);
+    assert_near(intensity[[5, 5]] / (area_km_s * REST / LIGHT_KM_S), 1.0, 0.02);
 }
 
 #[test]
@@ -131,7 +131,7 @@ fn the_integral_bridges_a_long_run_of_missing_values() {
     });
     desk.run(CALL);
     let intensity = desk.measured("intensity");
-    assert_within(intensity[[0, 0]] / intensity[[5, 5]], 1.0, 1e-3);
+    assert_near(intensity[[0, 0]] / intensity[[5, 5]], 1.0, 1e-3);
 }
 
 #[test]
@@ -153,14 +153,14 @@ fn a_series_with_stokes_has_its_polarisation_its_units_and_its_place() {
     let [linear, circular, continuum] =
         ["linear", "circular", "continuum"].map(|it| desk.measured(it));
     assert_eq!(linear.shape(), [2, 9, 11]);
-    assert_within(continuum[[1, 3, 3]], 200.0, 0.01);
-    assert_within(linear[[1, 3, 3]], 0.05, 1e-4);
-    [0, 9].into_iter().for_each(|x| assert_within(circular[[0, 0, x]], 0.01 * field[(0, x)], 1e-3));
+    assert_near(continuum[[1, 3, 3]], 200.0, 0.01);
+    assert_near(linear[[1, 3, 3]], 0.05, 1e-4);
+    [0, 9].into_iter().for_each(|x| assert_near(circular[[0, 0, x]], 0.01 * field[(0, x)], 1e-3));
     let (_, images) = formats::open(&desk.path("maps.fits")).unwrap();
     let header = &images[2].header;
     assert_eq!((&*images[2].name, header.text("BUNIT")), ("VELOCITY", Some("km/s")));
     assert_eq!(header.number("CDELT1"), Some(0.5));
-    assert_within(header.number("LINEREST").unwrap(), REST, 1e-3);
+    assert_near(header.number("LINEREST").unwrap(), REST, 1e-3);
 
     desk.run(&format!("{call} maps.fits"));
     desk.refuses(&format!("{call} cube.fits --overwrite"), "an input");
@@ -176,10 +176,10 @@ fn a_run_gives_the_maps_that_its_events_and_figures_have() {
     assert_has(&desk.run("measure run --out maps.fits"), "from 6301.52 Å");
     let (velocity, event) = (desk.measured("velocity"), &desk.rows("run/events.csv")[0]);
     let sunsift::Pixel { x, y, .. } = crate::support::pixel_of(event);
-    assert_within(crate::number(event, "velocity_km_s"), velocity[[y, x]], 1e-3);
+    assert_near(crate::number(event, "velocity_km_s"), velocity[[y, x]], 1e-3);
     let drawn = desk
         .plotted(&format!("run --kind map --layer velocity --x {x}..{x} --y {y}..{y}"), "Velocity");
-    assert_within(crate::number(&drawn[0], "value"), velocity[[y, x]], 1e-6);
+    assert_near(crate::number(&drawn[0], "value"), velocity[[y, x]], 1e-6);
 
     desk.refuses("measure run --axes y,x,wav --out maps.fits", "as it was scanned");
     desk.run("demo series --out series.fits");

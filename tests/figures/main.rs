@@ -41,11 +41,6 @@ fn number(row: &Row, column: &str) -> f64 {
     row[column].parse().unwrap_or(f64::NAN)
 }
 
-#[track_caller]
-fn assert_within(value: f64, wanted: f64, slack: f64) {
-    assert!((value - wanted).abs() <= slack, "{value} is not within {slack} of {wanted}");
-}
-
 impl Desk {
     /// The wavelengths of these velocities from a line, in `wavelengths.txt`.
     fn write_wavelengths(&self, rest: f64, km_s: &[f64]) {

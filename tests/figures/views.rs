@@ -2,8 +2,8 @@
 
 use ndarray::{Array3, Array5, s};
 
-use crate::support::{Desk, Row, assert_has, test_data};
-use crate::{assert_within, bell, noise, number};
+use crate::support::{Desk, Row, assert_has, assert_near, test_data};
+use crate::{bell, noise, number};
 
 const AXES: &str = "--wavelengths wavelengths.txt --method gaussian --out run";
 
@@ -51,7 +51,7 @@ fn each_view_has_the_values_that_it_is_of() {
     assert_eq!(column(&shape, "y").into_iter().fold(0.0, f32::max), 1.0);
 
     let mean = desk.plotted("run --kind spectra --frame 3 --region 0..3,5..9", "Mean of 20 px");
-    assert_within(
+    assert_near(
         number(&mean[7], "y"),
         cube.slice(s![3, 0, 7, 5..10, 0..4]).mean().unwrap().into(),
         0.01,
@@ -66,7 +66,7 @@ fn each_view_has_the_values_that_it_is_of() {
     column(&cut, "value")
         .into_iter()
         .zip(wanted)
-        .for_each(|(a, b)| assert_within(a.into(), b.into(), 1e-2));
+        .for_each(|(a, b)| assert_near(a.into(), b.into(), 1e-2));
     assert_eq!(cut.len(), 9 * 8);
     desk.refuses("figure run --path 0,6 50,6 --out a.svg", "no column 50");
     desk.refuses("figure run --path 2,6 2,6 --out a.svg", "two different points");
@@ -76,7 +76,7 @@ fn each_view_has_the_values_that_it_is_of() {
     let by_time = desk.plotted("run --scatter logp,time", "Rare");
     assert_eq!(number(&by_time[0], "x"), 15.0);
     let by_map = desk.plotted("run --scatter logp,width", "Common");
-    assert_within(number(&by_map[0], "x"), 35.3, 2.5);
+    assert_near(number(&by_map[0], "x"), 35.3, 2.5);
 }
 
 #[test]

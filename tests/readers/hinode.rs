@@ -1,8 +1,8 @@
 use ndarray::{Array3, s};
 
-use crate::support::Desk;
+use crate::support::{Desk, assert_near};
 use crate::writers::{DataSet, Fits, hdf5};
-use crate::{assert_near, assert_notes, assert_place, frame, open, open_variable, utc};
+use crate::{assert_notes, assert_place, frame, open, open_variable, utc};
 
 /// Stokes I needs all 16 bits, and the others are negative.
 fn stored(position: usize, stokes: usize, y: usize, w: usize) -> f32 {
@@ -68,13 +68,7 @@ fn a_map_opens_with_fewer_file_handles_than_slits() {
     (0..200).for_each(|position| {
         desk.write(&format!("map/{position}.fits"), slit(position, position, ""))
     });
-    let mut shell = std::process::Command::new("sh");
-    shell.args([
-        "-c",
-        "ulimit -n 40 && RAYON_NUM_THREADS=4 exec \"$0\" info \"$1\"",
-        env!("CARGO_BIN_EXE_sunsift"),
-    ]);
-    let output = shell.arg(desk.path("map")).output().unwrap();
+    let output = desk.limited("ulimit -n 40; RAYON_NUM_THREADS=4", "info map");
     crate::support::assert_has(&String::from_utf8_lossy(&output.stdout), "0 of 1200 pixels lack");
 }
 

@@ -5,9 +5,9 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use sunsift::data::{Cube, Pixel, saturation};
 
-use crate::support::Desk;
+use crate::support::{Desk, assert_near};
 use crate::writers::Fits;
-use crate::{assert_near, assert_notes, assert_place, frame, open, open_variable, utc};
+use crate::{assert_notes, assert_place, frame, open, open_variable, utc};
 
 const SHAPE: (usize, usize) = (72, 80);
 /// The synodic rotation at the centre of the disk.

@@ -1,9 +1,9 @@
 use ndarray::{Array2, Array3, s};
 use sunsift::data::OpenOptions;
 
-use crate::support::{Desk, assert_has};
+use crate::support::{Desk, assert_has, assert_near};
 use crate::writers::{Fits, gzip};
-use crate::{assert_near, assert_notes, assert_place, frame, open, open_variable, open_with, utc};
+use crate::{assert_notes, assert_place, frame, open, open_variable, open_with, utc};
 
 const SCALED: &str = "BSCALE=0.25; BZERO=7992";
 

@@ -79,15 +79,6 @@ fn assert_notes(cube: &Cube, part: &str) {
     support::assert_has(&sunsift::cli::advice::reading_notes(cube).join(" "), part);
 }
 
-#[track_caller]
-fn assert_near(value: impl Into<f64>, expected: f64, tolerance: f64) {
-    let value = value.into();
-    assert!(
-        (value - expected).abs() <= tolerance,
-        "{value} is not within {tolerance} of {expected}"
-    );
-}
-
 /// That of the pixel (t, y, x), to within a thousandth of the unit.
 #[track_caller]
 fn assert_place(cube: &Cube, [t, y, x]: [usize; 3], expected: [f64; 2]) {

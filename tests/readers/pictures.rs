@@ -103,7 +103,7 @@ fn a_fits_file_of_three_colours_is_one_grey_picture() {
 }
 
 #[test]
-fn an_infinite_value_of_a_tiff_is_missing() {
+fn an_infinite_value_of_a_tiff_is_black() {
     let (desk, mut image) = (Desk::new(), image::Rgb32FImage::new(64, 64));
     image.put_pixel(5, 0, image::Rgb([f32::INFINITY; 3]));
     image.save(desk.path("a.tif")).unwrap();

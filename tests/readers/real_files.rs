@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use ndarray::s;
 use sunsift::data::{self, Cube, OpenOptions, Pixel, saturation};
 
-use crate::support::{Desk, test_data};
-use crate::{assert_near, assert_notes, frame, open, open_variable, utc};
+use crate::support::{Desk, assert_near, test_data};
+use crate::{assert_notes, frame, open, open_variable, utc};
 
 fn solar(name: &str) -> Option<PathBuf> {
     Some(test_data()?.join("data/solar").join(name))

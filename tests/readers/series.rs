@@ -205,9 +205,6 @@ fn the_corona_is_not_turned_with_the_disk() {
 fn a_series_of_any_format_opens_with_fewer_file_handles_than_frames() {
     let desk = Desk::new();
     (0..200u8).for_each(|t| desk.write_npy(&format!("{t}.npy"), image(t.into()).view().into_dyn()));
-    let mut shell = std::process::Command::new("sh");
-    let script = "ulimit -n 40 && RAYON_NUM_THREADS=4 exec \"$0\" info \"$1\"";
-    shell.args(["-c", script, env!("CARGO_BIN_EXE_sunsift")]);
-    let output = shell.arg(desk.path("")).output().unwrap();
+    let output = desk.limited("ulimit -n 40; RAYON_NUM_THREADS=4", "info .");
     assert_has(&String::from_utf8_lossy(&output.stdout), "0 to 234");
 }

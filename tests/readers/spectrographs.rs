@@ -2,9 +2,9 @@
 
 use ndarray::{Array2, Array3, Array4, s};
 
-use crate::support::Desk;
+use crate::support::{Desk, assert_near};
 use crate::writers::Fits;
-use crate::{assert_near, assert_notes, assert_place, frame, open, open_variable, utc};
+use crate::{assert_notes, assert_place, frame, open, open_variable, utc};
 
 fn value((a, b, c, d): (usize, usize, usize, usize)) -> f32 {
     (1000 * a + 100 * b + 10 * c + d) as f32

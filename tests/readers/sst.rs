@@ -1,9 +1,9 @@
 use ndarray::{Array5, s};
 use sunsift::data::Cube;
 
-use crate::support::{Desk, assert_has};
+use crate::support::{Desk, assert_has, assert_near};
 use crate::writers::{Fits, la_palma};
-use crate::{assert_near, frame, open, utc};
+use crate::{frame, open, utc};
 
 const TUNINGS_NM: [f64; 3] = [854.1, 854.2, 854.25];
 

@@ -3,9 +3,9 @@
 use ndarray::{Array3, Axis};
 use sunsift::data::{Cube, OpenOptions, Pixel, System, formats};
 
-use crate::support::{Desk, fixture};
+use crate::support::{Desk, assert_near, fixture};
 use crate::writers::{Fits, npy_with};
-use crate::{assert_near, assert_place, open, open_with, utc};
+use crate::{assert_place, open, open_with, utc};
 
 fn values_of(bytes: Vec<u8>) -> String {
     let desk = Desk::new();

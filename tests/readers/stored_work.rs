@@ -7,10 +7,6 @@ use crate::support::{Desk, Row, assert_has, pixel_of};
 const RUNS: [(&str, &str); 2] =
     [("run-default", "simulated-sunspot.fits"), ("run-paper", "simulated-series.fits")];
 
-fn open_run(desk: &Desk, name: &str) -> Run {
-    Run::open(&desk.path(name), &Default::default()).unwrap()
-}
-
 /// Each stored column has the same text, or the same number within rounding. More may be added.
 #[track_caller]
 fn assert_same_table(now: &[Row], stored: &[Row]) {
@@ -28,7 +24,7 @@ fn assert_same_table(now: &[Row], stored: &[Row]) {
 fn a_run_gives_back_its_map_and_its_lists() {
     let desk = Desk::with_stored_work(1);
     for (name, _) in RUNS {
-        let Run { scan, .. } = open_run(&desk, name);
+        let Run { scan, .. } = desk.open_run(name);
         let stored = desk.rows(&format!("{name}/rare.csv"));
         for row in &stored {
             assert_eq!(Ok(scan.map.at(pixel_of(row)).unwrap()), row["logp"].parse());
@@ -46,7 +42,7 @@ fn a_run_gives_back_its_map_and_its_lists() {
 #[test]
 fn a_run_gives_back_its_marks_and_its_figures() {
     let desk = Desk::with_stored_work(1);
-    let marks = open_run(&desk, "run-default").marks.0;
+    let marks = desk.open_run("run-default").marks.0;
     let marks = marks.iter().map(|mark| (mark.pixel.x, mark.pixel.y, mark.verdict, &*mark.note));
     let stored = [
         (17, 12, Some(Verdict::Interesting), "model-labelled: the planted downflow, 6301.5 Å"),
@@ -100,7 +96,7 @@ fn a_run_that_stored_no_spectra_opens_whole_with_no_input() {
         let desk = without_inputs(format);
         let tables =
             || ["rare", "events", "families"].map(|t| desk.rows(&format!("{name}/{t}.csv")));
-        let (stored, mut run) = (tables(), open_run(&desk, name));
+        let (stored, mut run) = (tables(), desk.open_run(name));
         assert_eq!(run.input, Input::Missing, "{name}");
         for row in &stored[0] {
             assert_eq!(Ok(run.scan.map.at(pixel_of(row)).unwrap()), row["logp"].parse());
@@ -110,7 +106,7 @@ fn a_run_that_stored_no_spectra_opens_whole_with_no_input() {
         for (table, stored) in ["rare", "events", "families"].iter().zip(&stored) {
             assert_same_table(&desk.rows(&format!("copy/{table}.csv")), stored);
         }
-        assert_eq!(open_run(&desk, "copy").marks, run.marks);
+        assert_eq!(desk.open_run("copy").marks, run.marks);
 
         desk.run(&format!("mark {name} 0,0 --note new"));
         let [rare, mut events, families] = tables();
@@ -136,14 +132,19 @@ fn a_run_that_stored_no_spectra_opens_whole_with_no_input() {
 
 #[test]
 fn its_spectra_come_from_its_input_and_stay_with_it_once_it_is_written_to() {
-    for (name, input) in [("run-eis", "simulated-eis.data.h5"), ("run-aia", "simulated-aia")] {
-        let desk = Desk::with_stored_work(2);
-        let (events, run) = (desk.rows(&format!("{name}/events.csv")), open_run(&desk, name));
+    for (format, name, input, reads_alike) in [
+        (1, "run-default", "simulated-sunspot.fits", true),
+        (2, "run-eis", "simulated-eis.data.h5", false),
+        (2, "run-aia", "simulated-aia", false),
+    ] {
+        let desk = Desk::with_stored_work(format);
+        let (events, run) = (desk.rows(&format!("{name}/events.csv")), desk.open_run(name));
         desk.run(&format!("export {name} --marked --out with.npz"));
         desk.run(&format!("locate {name} {input}"));
         assert_same_table(&desk.rows(&format!("{name}/events.csv")), &events);
         // A corrected reader's values are shown, but never stored as the run's.
-        if run.input.has_scanned_values() {
+        assert_eq!(run.input.has_scanned_values(), reads_alike);
+        if reads_alike {
             desk.rename(input, "away/gone");
             desk.run(&format!("export {name} --marked --out without.npz"));
             assert_eq!(
@@ -166,7 +167,7 @@ fn a_run_of_an_input_whose_reader_was_corrected_keeps_its_map_events_and_marks()
         let desk = Desk::with_stored_work(format);
         let tables = || ["rare", "events"].map(|table| desk.rows(&format!("{name}/{table}.csv")));
         let (stored, map, run) =
-            (tables(), desk.bytes(&format!("{name}/logp.fits")), open_run(&desk, name));
+            (tables(), desk.bytes(&format!("{name}/logp.fits")), desk.open_run(name));
         assert_eq!(run.input, input, "{name}");
         assert!(!run.marks.0.is_empty());
         desk.run(&format!("mark {name} 0,0 --note new"));
@@ -212,13 +213,13 @@ fn stored_shards_merge() {
 }
 
 #[test]
-fn a_flow_that_was_stored_under_another_method_s_name_scores_as_a_flow() {
+fn a_flow_that_was_stored_under_another_method_s_name_opens() {
     let desk = Desk::with_stored_work(2);
     let mut model = desk.bytes("run-spline/model.safetensors");
     let name = model.windows(6).position(|word| word == b"spline").unwrap();
     model[name..][..6].copy_from_slice(b"forest");
     desk.write("run-spline/model.safetensors", model);
-    assert_eq!(open_run(&desk, "run-spline").input, Input::Same);
+    assert_eq!(desk.open_run("run-spline").input, Input::Same);
 }
 
 #[test]
@@ -228,7 +229,7 @@ fn each_density_repeats_its_scores() {
     for (format, runs) in [(1, &RUNS[..]), (2, &later), (3, &RUNS[..1])] {
         let desk = Desk::with_stored_work(format);
         for (name, input) in runs {
-            assert!(open_run(&desk, name).scan.map.scored() > 700);
+            assert!(desk.open_run(name).scan.map.scored() > 700);
             desk.run(&format!("scan {input} --model {name}/model.safetensors --out again-{name}"));
             let [now, stored] =
                 ["again-", ""].map(|run| desk.array(&format!("{run}{name}/logp.fits")));

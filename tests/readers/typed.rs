@@ -27,7 +27,7 @@ where
     if let Ok(value) = text.parse::<T>() {
         let stored = serde_json::to_string(&value).unwrap();
         let again = serde_json::from_str::<T>(&stored);
-        prop_assert!(again.is_ok(), "{value:?} was stored as {stored}");
+        prop_assert_eq!(again.ok(), Some(value), "It was stored as {}", stored);
     }
     Ok(())
 }

@@ -127,9 +127,7 @@ fn no_control_pixel_is_one_that_another_view_found() {
     let desk = Desk::with_cube();
     desk.run("scan cube.npy --epochs 2 --members 1 --tail 5% --out run");
     desk.run("export run --control 300 --out rare.npz");
-    let (_, arrays) = sunsift::data::formats::open(&desk.path("rare.npz")).unwrap();
-    let [x, y] = ["x", "y"]
-        .map(|name| arrays.iter().find(|it| it.name == name).unwrap().array.read_all().unwrap());
+    let [x, y] = ["x", "y"].map(|name| desk.named_array("rare.npz", name));
     let places = x.iter().zip(&y).map(|(&x, &y)| (x as usize, y as usize));
     assert_eq!(std::collections::HashSet::<_>::from_iter(places).len(), x.len());
 }

@@ -8,8 +8,7 @@ use crate::support::{Desk, assert_has, pixel_of};
 use crate::{ODD, small_cube};
 
 fn compare(desk: &Desk, runs: &str) -> Value {
-    let whole: Value = serde_json::from_str(&desk.run(&format!("compare {runs} --json"))).unwrap();
-    whole["against"].clone()
+    desk.summary(&format!("compare {runs}"))["against"].clone()
 }
 
 #[test]

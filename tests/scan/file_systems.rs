@@ -89,7 +89,8 @@ fn looking_for_a_graphics_card_prints_no_error_without_a_desktop() {
     let desk = Desk::new();
     desk.write_npy("cube.npy", small_cube().view().into_dyn());
     let mut command = desk.command("scan cube.npy --axes wav,y,x --device gpu --out run");
-    let said = command.env_remove("XDG_RUNTIME_DIR").output().unwrap().stderr;
-    let said = String::from_utf8_lossy(&said);
+    let output = command.env_remove("XDG_RUNTIME_DIR").output().unwrap();
+    let said = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success() || said.contains("graphics"), "{said}");
     assert!(!said.contains("XDG_RUNTIME_DIR"), "{said}");
 }

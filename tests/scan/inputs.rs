@@ -24,14 +24,10 @@ impl Desk {
         desk
     }
 
-    fn open(&self, run: &str) -> Run {
-        Run::open(&self.path(run), &Default::default()).unwrap()
-    }
-
     /// The run reads its input, and a new scan replaces it unasked and keeps its mark.
     #[track_caller]
     fn takes_for_the_same(&self, input: &str) {
-        assert_eq!(self.open("run").input, Input::Same);
+        assert_eq!(self.open_run("run").input, Input::Same);
         self.run("pixel run 3,4");
         self.run(&format!("scan {input} {SCAN} --seed 1"));
         assert_eq!(self.events()[0]["note"], "mine");
@@ -68,7 +64,7 @@ fn an_input_is_found_if_it_moved_with_its_run_and_else_can_be_named() {
     let desk = Desk::with_marked_run("data/cube.fits");
     desk.rename("data", "moved/data");
     desk.rename("run", "moved/results/run");
-    assert_eq!(desk.open("moved/results/run").input, Input::Same);
+    assert_eq!(desk.open_run("moved/results/run").input, Input::Same);
 
     desk.rename("moved/results/run", "run");
     desk.rename("moved/data/cube.fits", "données[2]/été(1).fits");
@@ -129,7 +125,7 @@ fn without_its_input_a_run_takes_a_tighter_threshold_and_its_own_again() {
     std::fs::remove_file(desk.path("cube.fits")).unwrap();
     let cut = |percent| {
         let settings = TailSettings { cut: Cut::Percent(percent), ..Default::default() };
-        desk.open("run").cut(settings, &progress).and_then(|mut run| run.save(&progress))
+        desk.open_run("run").cut(settings, &progress).and_then(|mut run| run.save(&progress))
     };
     cut(1.0).unwrap();
     for table in ["rare.csv", "families.csv"] {

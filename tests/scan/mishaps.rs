@@ -33,10 +33,7 @@ fn a_write_that_fails_leaves_the_earlier_run_whole() {
     let again = format!("{scan} --seed 1 --views pixel --tail 25% --families 1");
     // A limit on a file's size, in blocks of 512 bytes, stops the model, the map and rare.csv.
     for blocks in [0, 600, 800] {
-        let script = format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" {again}");
-        let mut shell = std::process::Command::new("sh");
-        shell.args(["-c", &script, env!("CARGO_BIN_EXE_sunsift")]).current_dir(desk.path(""));
-        let output = shell.output().unwrap();
+        let output = desk.limited(&format!("trap '' XFSZ; ulimit -f {blocks};"), &again);
         assert_eq!(output.status.code(), Some(1), "{blocks}");
         assert_has(&String::from_utf8_lossy(&output.stderr), "error: run: writing failed");
         assert!(files_in(&desk, "run") == before);
@@ -84,9 +81,9 @@ fn a_damaged_file_of_a_run_is_named() {
     {
         let path = format!("run/{name}");
         let whole = fs::read(desk.path(&path)).unwrap();
-        // The last third of so small a map is padding.
         let mut zeroed = whole.clone();
         zeroed[whole.len() / 2..][..8].fill(0);
+        // The last third of so small a map is padding.
         let cuts = [0, 1, 3, 5].map(|eighths| whole[..whole.len() * eighths / 8].to_vec());
         for damaged in cuts.into_iter().chain((name != "model.safetensors").then_some(zeroed)) {
             desk.write(&path, damaged);

@@ -138,8 +138,8 @@ fn pixels_of_one_score_are_all_rare_or_none() {
 fn the_summary_for_a_program_agrees_with_the_tables() {
     let desk = Desk::new();
     desk.write_npy("cube.npy", quiet_series(8).view().into_dyn());
-    let scan = "scan cube.npy --axes t,channel,y,x --features window:3 --method gaussian --json";
-    let summary: Value = serde_json::from_str(&desk.run(&format!("{scan} --out run"))).unwrap();
+    let scan = "scan cube.npy --axes t,channel,y,x --features window:3 --method gaussian";
+    let summary = desk.summary(&format!("{scan} --out run"));
     let events = desk.rows("run/events.csv");
     assert_eq!([&summary["events"], &summary["folder"]], [&json!(events.len()), &json!("run")]);
     assert_eq!(summary["rarest"]["x"].to_string(), events[0]["x"]);

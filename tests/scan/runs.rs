@@ -172,7 +172,7 @@ fn info_tells_the_axes_and_the_missing_values() {
     cube[(4, 2, 2)] = f32::INFINITY;
     desk.write_npy("cube.npy", cube.permuted_axes([1, 2, 0]).view().into_dyn());
     assert_has(&desk.run("info cube.npy"), "y 31 × x 43 × wav 14");
-    let info: serde_json::Value = serde_json::from_str(&desk.run("info cube.npy --json")).unwrap();
+    let info = desk.summary("info cube.npy");
     assert_eq!(info["missing"], serde_json::json!({"wavelengths": 1, "pixels": 1}));
 }
 
@@ -206,14 +206,13 @@ fn a_bad_call_exits_with_two() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn with_no_display_the_window_names_the_commands() {
     let desk = Desk::with_cube();
     let mut command = desk.command("cube.npy");
     let output =
         command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").env_remove("WAYLAND_SOCKET");
-    if cfg!(target_os = "linux") {
-        let output = output.output().unwrap();
-        assert_eq!(output.status.code(), Some(1));
-        assert_has(&String::from_utf8_lossy(&output.stderr), "sunsift --help");
-    }
+    let output = output.output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    assert_has(&String::from_utf8_lossy(&output.stderr), "sunsift --help");
 }

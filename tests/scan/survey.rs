@@ -66,8 +66,7 @@ fn a_second_run_does_only_what_is_new_and_keeps_marks_and_edits() {
     fs::remove_file(desk.path("archive/=page.fits")).unwrap();
     fs::remove_dir_all(desk.path("archive/blue")).unwrap();
     let counts = |words: &str| {
-        let json: serde_json::Value =
-            serde_json::from_str(&desk.run(&format!("{words} --json"))).unwrap();
+        let json = desk.summary(words);
         ["scanned", "unchanged", "failed", "events"].map(|key| json[key].as_u64().unwrap())
     };
     assert_eq!(counts(&format!("{SURVEY} archive/out")), [1, 5, 0, 7]);
@@ -102,15 +101,20 @@ fn shards_and_a_killed_survey_give_the_same_tables() {
         assert_lists_the_planted(&desk, &whole);
         let mut command = desk.command(&format!("{SURVEY} {killed}{options}"));
         let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-        while !desk.path(&format!("{killed}/runs/blue_2")).exists() {
-            assert!(child.try_wait().unwrap().is_none());
+        while child.try_wait().unwrap().is_none()
+            && !desk.path(&format!("{killed}/runs/blue_2")).exists()
+        {
+            std::thread::sleep(std::time::Duration::from_millis(2));
         }
         child.kill().and_then(|()| child.wait()).unwrap();
         assert!(!desk.run(&format!("{SURVEY} {killed}{options}")).contains("8 new"));
         (1..=3).for_each(|nth| {
             drop(desk.run(&format!("{SURVEY} {merged}-{nth} --shard {nth}/3{options}")))
         });
-        desk.refuses(&format!("merge {merged}-1 {merged}-3 --out {merged}"), "2");
+        desk.refuses(
+            &format!("merge {merged}-1 {merged}-3 --out {merged}"),
+            "shard 2 of 3 is missing",
+        );
         desk.run(&format!("merge {merged}-1 {merged}-2 {merged}-3 --out {merged}"));
         for (other, table) in
             [&killed, &merged].into_iter().flat_map(|it| [(it, "catalogue"), (it, "observations")])

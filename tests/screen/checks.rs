@@ -243,8 +243,7 @@ fn tiffs_are_read_and_other_files_are_counted() {
     let said = desk.run("screen images --out out");
     assert_has(&said, "4 normal, 0 anomalous, 1 unreadable");
     assert_has(&said, "Passed over, as no images: 3 files (2 .bmp, 1 with no extension)");
-    let json: serde_json::Value =
-        serde_json::from_str(&desk.run("screen images --out out --json")).unwrap();
+    let json = desk.summary("screen images --out out");
     assert_eq!(
         [&json["normal"], &json["files"]["unchanged"], &json["files"]["passed_over"]["bmp"]],
         [4, 5, 2]

@@ -199,7 +199,7 @@ fn files_that_vanish_during_a_run_are_gone_not_rejected() {
         let run = scope.spawn(|| sunsift::screen::run(&request, &progress).unwrap());
         while !run.is_finished() && progress.stage().is_none_or(|now| now.name != "Reading images")
         {
-            std::thread::yield_now();
+            std::thread::sleep(std::time::Duration::from_millis(1));
         }
         fs::rename(desk.path("images/2024-01"), desk.path("unplugged")).unwrap();
         run.join().unwrap()

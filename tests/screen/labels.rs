@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed, TestRunner};
+use proptest::test_runner::TestRunner;
 use sunsift::demo::frames::Frames;
 use sunsift::screen::{Class, Filter, FrameId, LabelFilter, Order, Screening, Thresholds, Verdict};
 
@@ -22,44 +22,41 @@ fn any_labelling_undoing_and_redoing_is_on_disk_at_once() {
     // A step with no frames is an undo or, if its class is unsure, a redo.
     let step =
         (proptest::sample::subsequence(ids, 0..2), proptest::sample::select(&Class::ALL[..]));
-    let config = Config {
-        cases: 8,
-        rng_seed: RngSeed::Fixed(0),
-        failure_persistence: None,
-        ..Config::default()
-    };
-    let outcome = TestRunner::new(config).run(&proptest::collection::vec(step, 24), |steps| {
-        let mut screening = Screening::open(&desk.path("out"))?;
-        let (mut history, mut undone) = (vec![BTreeMap::new()], Vec::new());
-        // Ends what an earlier case left to redo.
-        screening.label(&[first], Class::Unsure, "")?;
-        screening.unlabel(&[first])?;
-        for (frames, class) in steps {
-            if frames.is_empty() && class == Class::Unsure {
-                prop_assert_eq!(screening.redo()?.is_empty(), undone.is_empty());
-                history.extend(undone.pop());
-            } else if frames.is_empty() {
-                if history.len() > 1 {
-                    screening.undo()?;
-                    undone.extend(history.pop());
+    let outcome = TestRunner::new(crate::support::seeded(8)).run(
+        &proptest::collection::vec(step, 24),
+        |steps| {
+            let mut screening = Screening::open(&desk.path("out"))?;
+            let (mut history, mut undone) = (vec![BTreeMap::new()], Vec::new());
+            // Ends what an earlier case left to redo.
+            screening.label(&[first], Class::Unsure, "")?;
+            screening.unlabel(&[first])?;
+            for (frames, class) in steps {
+                if frames.is_empty() && class == Class::Unsure {
+                    prop_assert_eq!(screening.redo()?.is_empty(), undone.is_empty());
+                    history.extend(undone.pop());
+                } else if frames.is_empty() {
+                    if history.len() > 1 {
+                        screening.undo()?;
+                        undone.extend(history.pop());
+                    }
+                } else {
+                    undone.clear();
+                    screening.label(&frames, class, "'); DROP TABLE labels; --")?;
+                    let mut next = history.last().unwrap().clone();
+                    next.extend(frames.iter().map(|&id| (id, class)));
+                    history.push(next);
                 }
-            } else {
-                undone.clear();
-                screening.label(&frames, class, "'); DROP TABLE labels; --")?;
-                let mut next = history.last().unwrap().clone();
-                next.extend(frames.iter().map(|&id| (id, class)));
-                history.push(next);
+                prop_assert_eq!(&classes(&screening), history.last().unwrap());
+                prop_assert_eq!(
+                    &classes(&Screening::open(&desk.path("out"))?),
+                    history.last().unwrap()
+                );
             }
-            prop_assert_eq!(&classes(&screening), history.last().unwrap());
-            prop_assert_eq!(
-                &classes(&Screening::open(&desk.path("out"))?),
-                history.last().unwrap()
-            );
-        }
-        while !screening.undo()?.is_empty() {}
-        prop_assert!(classes(&screening).is_empty());
-        Ok(())
-    });
+            while !screening.undo()?.is_empty() {}
+            prop_assert!(classes(&screening).is_empty());
+            Ok(())
+        },
+    );
     outcome.unwrap();
     let database = rusqlite::Connection::open(desk.path("out/screening.sqlite")).unwrap();
     assert_has(&database.execute("DELETE FROM labels", []).unwrap_err().to_string(), "only grows");

@@ -146,6 +146,24 @@ impl Desk {
         formats::open(&self.path(name)).unwrap().1[0].array.read_all().unwrap()
     }
 
+    pub fn named_array(&self, file: &str, name: &str) -> ArrayD<f32> {
+        let (_, arrays) = formats::open(&self.path(file)).unwrap();
+        let named = arrays.iter().find(|array| array.name.eq_ignore_ascii_case(name));
+        named.unwrap().array.read_all().unwrap()
+    }
+
+    pub fn open_run(&self, name: &str) -> sunsift::Run {
+        sunsift::Run::open(&self.path(name), &Default::default()).unwrap()
+    }
+
+    /// What a command gives after these words to a shell, such as a `ulimit`.
+    pub fn limited(&self, before: &str, words: &str) -> std::process::Output {
+        let mut shell = std::process::Command::new("sh");
+        let script = format!("{before} exec \"$0\" {words}");
+        shell.args(["-c", &script, env!("CARGO_BIN_EXE_sunsift")]).current_dir(self.0.path());
+        shell.output().unwrap()
+    }
+
     /// `words` are separated by spaces. `$DATA` stands for the folder of real observations.
     pub fn command(&self, words: &str) -> std::process::Command {
         let word = |word: &str| match word.strip_prefix("$DATA/") {
@@ -165,7 +183,13 @@ impl Desk {
         String::from_utf8(output.stdout).unwrap()
     }
 
-    /// The same of standard error.
+    /// The same with `--json`.
+    #[track_caller]
+    pub fn summary(&self, words: &str) -> serde_json::Value {
+        serde_json::from_str(&self.run(&format!("{words} --json"))).unwrap()
+    }
+
+    /// Standard error of a command that must succeed.
     #[track_caller]
     pub fn notes(&self, words: &str) -> String {
         let output = self.command(words).output().unwrap();
@@ -197,6 +221,15 @@ pub fn npy<T: npyz::AutoSerialize + Copy>(values: ArrayViewD<T>) -> Vec<u8> {
 #[track_caller]
 pub fn assert_has(text: &str, part: &str) {
     assert!(text.contains(part), "\"{part}\" is not in: {text}");
+}
+
+#[track_caller]
+pub fn assert_near(value: impl Into<f64>, expected: f64, tolerance: f64) {
+    let value = value.into();
+    assert!(
+        (value - expected).abs() <= tolerance,
+        "{value} is not within {tolerance} of {expected}"
+    );
 }
 
 pub fn pixel_of(row: &Row) -> Pixel {

@@ -150,7 +150,7 @@ impl Handle {
     }
 
     fn close(&mut self) -> Result<(), Status> {
-        let file = std::mem::replace(&mut self.file, null_mut());
+        let file = std::mem::take(&mut self.file);
         let _alone = OPEN_AND_CLOSE.lock();
         // SAFETY: the pointer is open or null, which cfitsio refuses, and it is not used again.
         checked(|status| unsafe { sys::ffclos(file, status) })
