@@ -1,7 +1,7 @@
 //! Spectra, masks and regions, read back and compared with the input and the run's tables.
 
-use ndarray::{ArrayD, Axis};
-use sunsift::data::{self, Cube, Pixel, formats};
+use ndarray::Axis;
+use sunsift::data::{self, Cube, Pixel};
 
 use crate::AWKWARD;
 use crate::support::{Desk, assert_has, pixel_of, test_data};

@@ -63,10 +63,7 @@ fn each_view_has_the_values_that_it_is_of() {
     let cut = desk.plotted("run --kind spectra --path 0,6 5,6 5,9", "Stokes I");
     let along = (0..=5).map(|x| (6, x)).chain((7..=9).map(|y| (y, 5))).rev();
     let wanted = along.flat_map(|(y, x)| cube.slice(s![.., 0, 7, y, x]).to_vec());
-    column(&cut, "value")
-        .into_iter()
-        .zip(wanted)
-        .for_each(|(a, b)| assert_near(a.into(), b.into(), 1e-2));
+    column(&cut, "value").into_iter().zip(wanted).for_each(|(a, b)| assert_near(a, b.into(), 1e-2));
     assert_eq!(cut.len(), 9 * 8);
     desk.refuses("figure run --path 0,6 50,6 --out a.svg", "no column 50");
     desk.refuses("figure run --path 2,6 2,6 --out a.svg", "two different points");

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use sunsift::data::formats::fits::{self, Value};
-use sunsift::rare::{Cut, Input, Run, TailSettings};
+use sunsift::rare::{Cut, Input, TailSettings};
 
 use crate::support::{Desk, assert_has};
 use crate::{ODD, small_cube};
