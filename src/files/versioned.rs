@@ -82,7 +82,8 @@ impl Versioned {
     }
 }
 
-#[cfg(all(test, unix))]
+#[cfg(unix)]
+#[cfg(test)]
 mod tests {
     use super::Versioned;
 

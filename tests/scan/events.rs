@@ -154,3 +154,20 @@ fn every_method_finds_a_strong_event_and_its_model_scores_again() {
         assert!(desk.map() == map, "{method}");
     }
 }
+
+#[test]
+fn families_tell_the_kinds_of_event_apart_beside_a_large_one() {
+    let desk = Desk::new();
+    let planted = desk.run("demo sunspot --out spot.fits");
+    desk.run("scan spot.fits --out run");
+    let events = desk.rows("run/events.csv");
+    let mut families = std::collections::BTreeMap::new();
+    for (kind, place) in planted.lines().filter_map(|line| line.split_once(" at x=")) {
+        let (x, y) = place.split_once(" y=").unwrap();
+        let is_near = |at: usize, text: &str| at.abs_diff(text.parse().unwrap()) <= 2;
+        let is_it = |it: &&crate::Row| is_near(pixel_of(it).x, x) && is_near(pixel_of(it).y, y);
+        let family = &events.iter().find(is_it).unwrap()["family"];
+        assert_eq!(*families.entry(kind).or_insert(family), family, "{kind}");
+    }
+    assert_eq!(std::collections::BTreeSet::from_iter(families.values()).len(), 3, "{families:?}");
+}

@@ -67,7 +67,7 @@ fn one_wavelength_two_wavelengths_and_patches_scan() {
     for (options, model, unscored) in [
         ("--range 6301..6301.04", "1 feature", 0),
         ("--range 6301..6301.04 --range 6301.47..6301.51", "2 features", 0),
-        ("--features patch:5", "25 features", 342 * 254 - 338 * 250),
+        ("--features patch:5", "of 25 directions", 342 * 254 - 338 * 250),
     ] {
         crate::support::assert_has(
             &desk.run(&format!("scan {CUBE} --members 1 --out run {options}")),

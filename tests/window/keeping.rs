@@ -293,11 +293,14 @@ fn a_folder_that_is_renamed_is_asked_for_and_not_made_again() {
 }
 
 #[test]
-fn enter_saves_a_run_under_the_name_that_is_offered() {
+fn enter_saves_a_run_though_its_path_has_no_focus() {
     let desk = desk_with_run();
     let mut window = Window::on(&desk, "spot.fits");
     window.click("Find rare events");
     window.click("Save the run…");
+    window.fill("Path", desk.path("spot-run").to_str().unwrap());
+    window.click("The folder gets the map as FITS, the lists as CSV, and the model.");
+    assert!(!desk.path("spot-run").exists());
     window.press(Key::Enter);
     assert!(desk.path("spot-run/run.json").exists());
 }

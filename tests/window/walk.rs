@@ -77,6 +77,10 @@ fn a_range_is_read_as_people_type_it() {
     for (typed, features) in [("10-12", 3), ("10 – 13", 4), ("11 to 12, 20..20", 3)] {
         window.fill("Range", typed);
         window.click("Find rare events");
+        if typed == "10-12" {
+            window.0.get_by_label_contains("Scanned in").click();
+            window.settle();
+        }
         window.shows(&format!("on {features} features"));
     }
 }

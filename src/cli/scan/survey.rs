@@ -123,7 +123,7 @@ pub fn summary(Outcome { survey, scanned, unchanged, marks_set_aside }: &Outcome
         format!("         {}{more}: {reason}", names[0])
     }));
     lines.extend(marks_set_aside.iter().map(|path| {
-        format!("Marks    of data that have changed are set aside in {}", path.display())
+        format!("Marks    that may be of other data are set aside in {}", path.display())
     }));
     lines.push(format!(
         "Wrote catalogue.csv in {0}. To look through it: sunsift {0}",

@@ -15,7 +15,7 @@ use super::tables;
 use crate::job::Progress;
 use crate::rare::run::Run;
 use crate::rare::scan::BEYOND_CHANCE;
-use crate::rare::tail::families::{cluster, distance};
+use crate::rare::tail::families::{Rows, cluster, distance};
 use crate::rare::tail::{Change, Target, Verdict, chance_text};
 use crate::{Error, Result};
 
@@ -143,7 +143,8 @@ impl Survey {
         let mut families = Vec::new();
         for kin in Kin::all(&self.observations, &self.events) {
             let shapes = self.shapes(&kin, progress)?;
-            let sorted = cluster(&shapes, &shapes, &Vec::from_iter(0..shapes.nrows()), None)?;
+            let sorted =
+                cluster(&shapes, &shapes, &Rows::each(Vec::from_iter(0..shapes.nrows())), None)?;
             let mut members = vec![Vec::new(); sorted.families.len()];
             (kin.events.iter().zip(sorted.family_of))
                 .for_each(|(&event, it)| members[it.unwrap_or(0)].push(event));

@@ -17,6 +17,8 @@ const MAX_COMPARED_ROWS: usize = 250;
 const MOST_SUGGESTED: usize = 8;
 /// With fewer than this to a family, each pixel would be its own.
 const ROWS_PER_FAMILY: usize = 3;
+/// Of fewer events, the pixels are sorted.
+const LEAST_EVENTS: usize = 4;
 
 #[derive(Clone)]
 pub struct Family {
@@ -41,16 +43,46 @@ pub struct Sorted {
     pub suggested: usize,
 }
 
-/// Sorts only the rows numbered in `rows`.
+/// The rows of the samples that are sorted, and those that decide how.
+pub struct Rows {
+    sorted: Vec<usize>,
+    /// For each of those, the row whose family it takes.
+    leaders: Vec<usize>,
+    fitted: Vec<usize>,
+}
+
+impl Rows {
+    /// Each counts alike, and goes by its own shape.
+    pub fn each(rows: Vec<usize>) -> Self {
+        Self { leaders: rows.clone(), fitted: rows.clone(), sorted: rows }
+    }
+
+    /// `events` have their rows rarest first, and go whole by that one. The cores of the first `real`
+    /// make the families: by pixels, one large event and the faint skirts of the others would.
+    pub fn of_events(events: &[Vec<usize>], real: usize) -> Self {
+        if real < LEAST_EVENTS {
+            let mut all = events.concat();
+            all.sort_unstable();
+            return Self::each(all);
+        }
+        let cores = events[..real].iter().flat_map(|rows| rows.iter().take(ROWS_PER_FAMILY));
+        let mut led =
+            Vec::from_iter(events.iter().flat_map(|rows| rows.iter().map(|&row| (row, rows[0]))));
+        led.sort_unstable();
+        let (sorted, leaders) = led.into_iter().unzip();
+        Self { sorted, leaders, fitted: cores.copied().collect() }
+    }
+}
+
 pub fn cluster(
     samples: &Array2<f32>,
     shapes: &Array2<f32>,
-    rows: &[usize],
+    Rows { sorted: rows, leaders, fitted }: &Rows,
     wanted: Option<usize>,
 ) -> Result<Sorted> {
-    let suggested = suggest(shapes, &thinned(rows, MAX_COMPARED_ROWS))?;
+    let suggested = suggest(shapes, &thinned(fitted, MAX_COMPARED_ROWS))?;
     let count = wanted.unwrap_or(suggested).min(rows.len() / ROWS_PER_FAMILY);
-    let labels = k_means(shapes, rows, count, 10)?;
+    let labels = k_means(shapes, [fitted, leaders], count, 10)?;
     let mut members = vec![Vec::new(); labels.iter().max().map_or(0, |last| last + 1)];
     labels.iter().zip(rows).for_each(|(&label, &row)| members[label].push(row));
     members.retain(|rows| !rows.is_empty());
@@ -74,14 +106,15 @@ pub(crate) fn distance(a: ArrayView1<f32>, b: ArrayView1<f32>) -> f32 {
     a.iter().zip(b).map(|(a, b)| (a - b) * (a - b)).sum::<f32>().sqrt()
 }
 
+/// The labels of `rows`, by centres that are fitted to `fitted`.
 fn k_means(
     shapes: &Array2<f32>,
-    rows: &[usize],
+    [fitted, rows]: [&[usize]; 2],
     wanted: usize,
     tries: usize,
 ) -> Result<Vec<usize>> {
     let take = |rows: &[usize]| shapes.select(Axis(0), rows).mapv(f64::from);
-    let fitted = take(&thinned(rows, (MAX_FITTED_VALUES / shapes.ncols()).max(1000)));
+    let fitted = take(&thinned(fitted, (MAX_FITTED_VALUES / shapes.ncols()).max(1000)));
     let bits = |row: ArrayView1<f64>| row.iter().map(|v| (v + 0.0).to_bits()).collect::<Vec<_>>();
     let count = wanted.min(fitted.outer_iter().map(bits).collect::<HashSet<_>>().len());
     if count < 2 {
@@ -103,7 +136,7 @@ fn suggest(shapes: &Array2<f32>, rows: &[usize]) -> Result<usize> {
     let distances = Array2::from_shape_fn((rows.len(), rows.len()), between);
     let mut best = (0.25, 1);
     for count in 2..=MOST_SUGGESTED.min(rows.len() / ROWS_PER_FAMILY) {
-        let labels = k_means(shapes, rows, count, 3)?;
+        let labels = k_means(shapes, [rows; 2], count, 3)?;
         let silhouette = |(own, distances): (&usize, ArrayView1<f32>)| {
             let mut sums = vec![(0.0, 0.0); count];
             labels
@@ -154,7 +187,8 @@ mod tests {
             let shapes = Array2::from_shape_fn((60, 6), |(row, column)| {
                 f32::from(row % count == column) + wobble(row, column)
             });
-            let sorted = cluster(&shapes, &shapes, &Vec::from_iter(0..60), None).unwrap();
+            let sorted =
+                cluster(&shapes, &shapes, &Rows::each(Vec::from_iter(0..60)), None).unwrap();
             assert_eq!((sorted.suggested, sorted.families.len()), (count, count));
             assert!((0..60).all(|row| sorted.family_of[row] == sorted.family_of[row % count]));
         }

@@ -28,7 +28,7 @@ use crate::data::{Cube, Pixel};
 use crate::features::{Flag, Flags, keep_shapes, select_rows};
 use crate::job::Progress;
 use crate::rare::scan::ranking::Ranked;
-use crate::rare::scan::{LogPMap, Scan};
+use crate::rare::scan::{BEYOND_CHANCE, LogPMap, Scan};
 use crate::{Error, Result};
 
 pub const MAX_FAMILIES: usize = 64;
@@ -198,18 +198,19 @@ impl Tail {
         let samples = select_rows(&rarest.samples, &rows);
         let mut shapes = samples.clone();
         keep_shapes(&mut shapes);
-        let real =
-            Vec::from_iter((0..rows.len()).filter(|&at| !tail.pixels[tail.by_place[at]].is_spike));
-        let sorted = families::cluster(&samples, &shapes, &real, settings.families)?;
+        let sorted = families::cluster(
+            &samples,
+            &shapes,
+            &tail.rows_to_sort(&scan.map, &groups),
+            settings.families,
+        )?;
         for (&rank, family) in tail.by_place.iter().zip(sorted.family_of) {
             tail.pixels[rank].family = family;
         }
         (tail.families, tail.suggested_families) = (sorted.families, sorted.suggested);
 
         let votes = votes(scan, samples.view(), tail.threshold, progress)?;
-        let place_of = |rare: &RarePixel| {
-            tail.by_place.partition_point(|&rank| tail.pixels[rank].pixel < rare.pixel)
-        };
+        let place_of = |rare: &RarePixel| tail.place_of(rare.pixel);
         let (features, mut events) = (&scan.model.features, Vec::new());
         for group in &groups {
             let members = tail.members(&scan.map, group);
@@ -248,6 +249,29 @@ impl Tail {
         );
         let event = |group| Event::of(group, &tail.members(&scan.map, group), |_| 0.0);
         Ok(Self { events: groups.iter().map(event).collect(), ..tail })
+    }
+
+    /// As places in `by_place`. A tail of the user's choosing is sorted by its pixels, as in the paper.
+    fn rows_to_sort(&self, map: &LogPMap, groups: &[Group]) -> families::Rows {
+        let is_real = |&at: &usize| !self.pixels[self.by_place[at]].is_spike;
+        if self.settings.cut != Cut::Chance {
+            return families::Rows::each((0..self.by_place.len()).filter(is_real).collect());
+        }
+        let (mut events, mut beyond_chance) = (Vec::new(), 0);
+        for Group { members, chance, .. } in groups {
+            let places = members.iter().map(|&number| self.place_of(map.extent.pixel(number)));
+            let places = Vec::from_iter(places.filter(is_real));
+            if !places.is_empty() {
+                beyond_chance += usize::from(*chance < BEYOND_CHANCE);
+                events.push(places);
+            }
+        }
+        families::Rows::of_events(&events, beyond_chance)
+    }
+
+    /// That of one of its pixels in `by_place`.
+    fn place_of(&self, pixel: Pixel) -> usize {
+        self.by_place.partition_point(|&rank| self.pixels[rank].pixel < pixel)
     }
 
     fn members(&self, map: &LogPMap, group: &Group) -> Vec<RarePixel> {

@@ -63,13 +63,15 @@ fn check_room_for(pixels: usize, cube: &Cube, features: &Features, memory: Memor
     memory.check(pixels * each, &format!("a tail of {pixels} pixels"), &instead)
 }
 
-/// Whether it is rare, and the exposures beside it are not.
+/// Whether it is rare, and the exposures beside it are not. A single raster sees each place only once,
+/// so there it may as well be a small event.
 fn is_lone(scan: &Scan, pixel @ Pixel { t, y, x }: Pixel) -> Result<bool> {
+    if scan.map.extent.frames == 1 {
+        return Ok(false);
+    }
     let (scale, near) = (scan.scale(), |at: usize| [at.wrapping_sub(1), at + 1]);
     let own = scale.depth(scan.map.at(pixel)?);
-    // A map of one frame would answer for any other with the pixel itself.
-    let frames = near(t).into_iter().filter(|&t| t < scan.map.extent.frames);
-    let exposures = frames.map(|t| [t, x]).chain(near(x).map(|x| [t, x]));
+    let exposures = near(t).map(|t| [t, x]).into_iter().chain(near(x).map(|x| [t, x]));
     for [t, x] in exposures {
         for y in near(y).into_iter().chain([y]) {
             if scale.depth(scan.map.at(Pixel { t, y, x })?) > NOISE_DEPTH.max(SHARED_DEPTH * own) {

@@ -223,7 +223,7 @@ fn channel_row(ui: &mut Ui, cube: &Cube, selection: &mut Selection) {
     };
     let mut used: Vec<_> = (0..names.len()).map(is_used).collect();
     ui.weak(if cube.has_stokes() { "Stokes" } else { "Channels" });
-    let changed = ui.horizontal_wrapped(|ui| {
+    let toggles = |ui: &mut Ui| {
         let toggle = |(used, name): (&mut bool, &String)| {
             ui.toggle_value(used, name)
                 .accessible_name(format!("Scan {name}"))
@@ -231,6 +231,11 @@ fn channel_row(ui: &mut Ui, cube: &Cube, selection: &mut Selection) {
                 .changed()
         };
         used.iter_mut().zip(&names).map(toggle).filter(|&changed| changed).count() > 0
+    };
+    // Centred in its cell, a third line would lie under the next row.
+    let changed = ui.vertical(|ui| {
+        ui.set_max_width(FIELD_WIDTH);
+        ui.horizontal_wrapped(toggles).inner
     });
     ui.end_row();
     if changed.inner && used.contains(&true) {
