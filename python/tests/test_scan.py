@@ -152,7 +152,7 @@ def test_a_mapped_array_is_not_copied(cube):
         ({"data": __file__}, sunsift.FileError, "not a NumPy"),
         ({"data": np.zeros((3, 0, 4))}, ValueError, "empty"),
         ({"data": np.zeros((3, 4, 5), complex)}, TypeError, "data: "),
-        ({"data": np.broadcast_to(1.0, (99, 10**7, 10**7))}, ValueError, "are over"),
+        ({"data": np.broadcast_to(1.0, (99, 10**7, 10**7))}, ValueError, "the limit is"),
         ({"data": None}, TypeError, "data: "),
         ({"out": os.path.dirname(__file__)}, FileExistsError, "overwrite=True"),
     ],
