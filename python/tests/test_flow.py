@@ -1,4 +1,5 @@
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -24,6 +25,13 @@ def test_it_finds_the_odd_rows_in_a_pipeline_and_after_pickling(rows):
     flow = pipeline[-1]
     assert (repr(flow), flow.n_features_in_) == ("Flow(seed=1)", 16)
     assert flow.loss_curve_[-1] < flow.loss_curve_[0]
+
+
+def test_a_flow_that_was_pickled_in_format_1_scores_as_it_did():
+    folder = Path(__file__).parents[2] / "tests" / "fixtures" / "flow-format-1"
+    flow = pickle.loads((folder / "flow.pickle").read_bytes())
+    scored = np.loadtxt(folder / "scored.csv", delimiter=",")
+    np.testing.assert_allclose(flow.score_samples(scored[:, :2]), scored[:, 2], atol=1e-3)
 
 
 def test_a_search_prefers_the_flow_on_curved_data():
