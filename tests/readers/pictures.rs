@@ -1,8 +1,13 @@
 //! The kinds of picture, whole and damaged.
 
+use std::fmt::Debug;
+use std::io::Cursor;
 use std::path::Path;
 
 use sunsift::data::formats::picture::{Picture, Samples};
+use tiff::encoder::colortype::{self, ColorType};
+use tiff::encoder::{TiffEncoder, TiffValue};
+use tiff::tags::Tag;
 
 use crate::damage::survives_with;
 use crate::support::{Desk, assert_has, fixture};
@@ -111,6 +116,49 @@ fn an_infinite_value_of_a_tiff_is_black() {
         panic!()
     };
     assert_eq!(samples[5], 0.0);
+}
+
+/// Of 80 × 64 pixels that count up from 0 to 99 again and again, stored upside down.
+fn grey_tiff<Grey: ColorType<Inner: TryFrom<i8, Error: Debug>>>() -> Vec<u8>
+where
+    [Grey::Inner]: TiffValue,
+{
+    let values = (0..80 * 64).rev().map(|at| ((at % 100) as i8).try_into().unwrap());
+    let mut bytes = Cursor::new(Vec::new());
+    let mut encoder = TiffEncoder::new(&mut bytes).unwrap();
+    let mut image = encoder.new_image::<Grey>(80, 64).unwrap();
+    image.encoder().write_tag(Tag::Orientation, 3u16).unwrap();
+    image.write_data(&Vec::from_iter(values)).unwrap();
+    bytes.into_inner()
+}
+
+#[test]
+fn a_grey_tiff_of_any_kind_of_number_is_the_same_picture() {
+    let desk = Desk::new();
+    for bytes in [
+        grey_tiff::<colortype::Gray16>(),
+        grey_tiff::<colortype::Gray32>(),
+        grey_tiff::<colortype::Gray64>(),
+        grey_tiff::<colortype::GrayI8>(),
+        grey_tiff::<colortype::GrayI16>(),
+        grey_tiff::<colortype::GrayI32>(),
+        grey_tiff::<colortype::GrayI64>(),
+        grey_tiff::<colortype::Gray32Float>(),
+        grey_tiff::<colortype::Gray64Float>(),
+    ] {
+        desk.write("a.tif", bytes);
+        let Picture { width, samples, .. } = Picture::read(&desk.path("a.tif")).unwrap();
+        let Samples::Floats(samples) = samples else { panic!() };
+        assert_eq!((width, samples.len()), (80, 80 * 64));
+        assert!(samples.iter().zip(0..).all(|(it, at)| (it - (at % 100) as f32).abs() < 1e-4));
+    }
+}
+
+#[test]
+fn damaged_tiffs() {
+    for bytes in [grey_tiff::<colortype::Gray8>(), grey_tiff::<colortype::GrayI16>()] {
+        survives_with(&Desk::new(), "a.tif", &bytes, grey);
+    }
 }
 
 #[test]

@@ -5,10 +5,14 @@ use std::path::Path;
 
 use image::metadata::Orientation;
 use image::{
-    DynamicImage, GrayImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits, RgbImage,
+    DynamicImage, GrayImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits,
+    Rgb32FImage, RgbImage,
 };
 use ndarray::{Array2, Axis};
 use serde::{Deserialize, Serialize};
+use tiff::decoder::DecodingResult as Decoded;
+use tiff::tags::{SampleFormat, Tag};
+use tiff::{ColorType, TiffError};
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::errors::DecodeErrors;
 use zune_jpeg::zune_core::bytestream::ZCursor;
@@ -120,9 +124,7 @@ fn decode(bytes: &[u8]) -> Result<Picture> {
         Ok(png @ ImageFormat::Png) => {
             (decode_within(bytes, png, MAX_PNG_EXTRA_BYTES)?, Storage::Png8)
         }
-        Ok(tiff @ ImageFormat::Tiff) => {
-            (decode_within(bytes, tiff, MAX_TIFF_BYTES)?, Storage::Tiff8)
-        }
+        Ok(ImageFormat::Tiff) => (decode_tiff(bytes)?, Storage::Tiff8),
         _ => {
             return Err(Error::invalid(
                 "this is not a JPEG, PNG, TIFF or FITS picture. Copy or download it again.",
@@ -151,9 +153,7 @@ fn decode_within(
     most_bytes: u64,
 ) -> Result<(DynamicImage, Orientation)> {
     let refusal = |cause| match cause {
-        ImageError::Unsupported(cause) => {
-            Error::invalid(format!("{cause}. Save it as a PNG or a FITS file."))
-        }
+        ImageError::Unsupported(cause) => unsupported(cause),
         cause => damaged(cause),
     };
     let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
@@ -165,6 +165,42 @@ fn decode_within(
     check_size(width as usize, height as usize)?;
     let orientation = decoder.orientation().map_err(refusal)?;
     Ok((DynamicImage::from_decoder(decoder).map_err(refusal)?, orientation))
+}
+
+/// `image` has no grey of floats or of signed or wide integers, which is how measurements are saved.
+fn decode_tiff(bytes: &[u8]) -> Result<(DynamicImage, Orientation)> {
+    let refusal = |cause| match cause {
+        TiffError::UnsupportedError(cause) => unsupported(cause),
+        cause => damaged(cause),
+    };
+    let mut limits = tiff::decoder::Limits::default();
+    limits.decoding_buffer_size = MAX_FILE_BYTES as usize;
+    limits.intermediate_buffer_size = MAX_FILE_BYTES as usize;
+    let decoder = tiff::decoder::Decoder::new(Cursor::new(bytes));
+    let mut decoder = decoder.map_err(refusal)?.with_limits(limits);
+    let format = decoder.find_tag_unsigned::<u16>(Tag::SampleFormat).ok().flatten();
+    let is_unsigned = format.is_none_or(|format| format == SampleFormat::Uint.to_u16());
+    if !matches!(decoder.colortype(), Ok(ColorType::Gray(bits)) if bits > 16 || !is_unsigned) {
+        return decode_within(bytes, ImageFormat::Tiff, MAX_TIFF_BYTES);
+    }
+    let (width, height) = decoder.dimensions().map_err(refusal)?;
+    check_size(width as usize, height as usize)?;
+    let greys: Vec<[f32; 3]> = match decoder.read_image().map_err(refusal)? {
+        Decoded::I8(values) => values.into_iter().map(|it| [it.into(); 3]).collect(),
+        Decoded::I16(values) => values.into_iter().map(|it| [it.into(); 3]).collect(),
+        Decoded::I32(values) => values.into_iter().map(|it| [it as f32; 3]).collect(),
+        Decoded::I64(values) => values.into_iter().map(|it| [it as f32; 3]).collect(),
+        Decoded::U32(values) => values.into_iter().map(|it| [it as f32; 3]).collect(),
+        Decoded::U64(values) => values.into_iter().map(|it| [it as f32; 3]).collect(),
+        Decoded::F16(values) => values.into_iter().map(|it| [it.into(); 3]).collect(),
+        Decoded::F32(values) => values.into_iter().map(|it| [it; 3]).collect(),
+        Decoded::F64(values) => values.into_iter().map(|it| [it as f32; 3]).collect(),
+        Decoded::U8(_) | Decoded::U16(_) => Vec::new(),
+    };
+    let image = Rgb32FImage::from_raw(width, height, greys.into_flattened())
+        .ok_or_else(|| damaged("its values don't fill it"))?;
+    let turn = decoder.find_tag_unsigned(Tag::Orientation).ok().flatten();
+    Ok((image.into(), turn.and_then(Orientation::from_exif).unwrap_or(Orientation::NoTransforms)))
 }
 
 /// By sRGB's weights, as for every other format.
@@ -179,11 +215,9 @@ fn known(value: f32) -> f32 {
 /// Not through `image`, which has the decoder fill what is cut off or damaged with grey. That would
 /// pass for an obstruction.
 fn decode_jpeg(bytes: &[u8]) -> Result<(DynamicImage, Orientation)> {
-    let unsupported = || {
-        Error::invalid("only ordinary JPEGs of 8 bits are read. Save it as a PNG or a FITS file.")
-    };
+    let unusual = || unsupported("only ordinary JPEGs of 8 bits are read");
     let refusal = |cause| match cause {
-        DecodeErrors::Unsupported(_) => unsupported(),
+        DecodeErrors::Unsupported(_) => unusual(),
         cause => damaged(cause),
     };
     // Stray bytes between the headers are common, and do no harm.
@@ -192,7 +226,7 @@ fn decode_jpeg(bytes: &[u8]) -> Result<(DynamicImage, Orientation)> {
     let mut decoder = JpegDecoder::new_with_options(ZCursor::new(bytes), lenient);
     decoder.decode_headers().map_err(refusal)?;
     // Despite its name, that is the number of bits.
-    let info = decoder.info().filter(|info| info.pixel_density == 8).ok_or_else(unsupported)?;
+    let info = decoder.info().filter(|info| info.pixel_density == 8).ok_or_else(unusual)?;
     check_size(info.width.into(), info.height.into())?;
     let is_grey = decoder.input_colorspace() == Some(ColorSpace::Luma);
     let colours = if is_grey { ColorSpace::Luma } else { ColorSpace::RGB };
@@ -204,7 +238,11 @@ fn decode_jpeg(bytes: &[u8]) -> Result<(DynamicImage, Orientation)> {
         false => RgbImage::from_raw(width, height, samples).map(DynamicImage::from),
     };
     let orientation = decoder.exif().and_then(|exif| Orientation::from_exif_chunk(exif));
-    Ok((image.ok_or_else(unsupported)?, orientation.unwrap_or(Orientation::NoTransforms)))
+    Ok((image.ok_or_else(unusual)?, orientation.unwrap_or(Orientation::NoTransforms)))
+}
+
+fn unsupported(cause: impl std::fmt::Display) -> Error {
+    Error::invalid(format!("{cause}. Save it as a PNG or a FITS file."))
 }
 
 fn damaged(cause: impl ToString) -> Error {
