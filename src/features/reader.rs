@@ -91,8 +91,10 @@ impl<'a> Reader<'a> {
         Self { features, ..self }
     }
 
+    /// Small, scattered tiles mostly wait for the disk, so as many are read at once as there is room for.
     pub(super) fn with_tile_values(self, tile_values: usize) -> Self {
-        Self { tile_values, ..self }
+        let workers = (self.room_values / tile_values.max(1)).clamp(self.workers, MAX_WORKERS);
+        Self { tile_values, workers, ..self }
     }
 
     pub fn cleaned(self, cleaning: Option<&'a Cleaning>) -> Self {
