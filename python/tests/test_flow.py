@@ -54,6 +54,7 @@ def test_misuse_is_named(rows):
     for call, text in [
         (lambda: flow.score_samples(rows), "not fitted"),
         (lambda: flow.fit(rows[0]), "samples × features"),
+        (lambda: flow.fit(rows[:30]), "needs 100 rows .* there are 30"),
         (lambda: flow.fit(rows).score_samples(rows[:, :3]), "3 features"),
         (lambda: flow.set_params(depth=1), "no parameter"),
         (lambda: flow.set_params(preset="best").fit(rows), "preset: "),

@@ -144,7 +144,7 @@ impl FitSettings {
     /// Fits `rows` (samples × features, all finite), and records the loss in `progress`.
     pub fn fit(&self, rows: ArrayView2<f32>, progress: &Progress) -> Result<Box<dyn Density>> {
         let (samples, features) = rows.dim();
-        let needed = MIN_SAMPLES.max(2 * self.covariance_size(features));
+        let needed = self.least_samples(features);
         if samples < needed {
             return Err(Error::invalid(format!(
                 "too few pixels: {samples} are usable, and a fit to {features} features needs \
@@ -170,6 +170,10 @@ impl FitSettings {
     pub fn covariance_size(&self, features: usize) -> usize {
         let takes_all = self.method.is_flow() && self.preset != Preset::Default;
         if takes_all { features } else { features.min(whitening::WIDE) }
+    }
+
+    pub fn least_samples(&self, features: usize) -> usize {
+        MIN_SAMPLES.max(2 * self.covariance_size(features))
     }
 
     pub fn member_count(&self) -> usize {

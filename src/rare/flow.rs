@@ -43,7 +43,13 @@ impl Flow {
             let drawn = rows.outer_iter().filter(|_| rng.random_bool(share));
             sample.extend(drawn.filter(|row| !row.iter().any(|value| value.is_nan())).flatten());
         })?;
-        let sample = Array2::from_shape_vec((sample.len() / features, features), sample)?;
+        let (whole, needed) = (sample.len() / features, settings.least_samples(features));
+        if whole < needed {
+            return Err(Error::invalid(format!(
+                "a fit needs {needed} rows with no missing value, and there are {whole}."
+            )));
+        }
+        let sample = Array2::from_shape_vec((whole, features), sample)?;
         let density = settings.fit(sample.view(), progress)?;
         Ok(Self { density, about: About { method: settings.method, losses: progress.losses() } })
     }
