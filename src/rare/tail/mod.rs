@@ -269,7 +269,7 @@ impl Tail {
         families::Rows::of_events(&events, beyond_chance)
     }
 
-    /// That of one of its pixels in `by_place`.
+    /// Where a pixel is in `by_place`, or would be.
     fn place_of(&self, pixel: Pixel) -> usize {
         self.by_place.partition_point(|&rank| self.pixels[rank].pixel < pixel)
     }
@@ -408,10 +408,11 @@ impl Tail {
 
     /// A pixel's index among the rare ones.
     pub fn rank_of(&self, map: &LogPMap, pixel: Pixel) -> Option<usize> {
-        let place = self
-            .by_place
-            .binary_search_by_key(&map.on_grid(pixel), |&rank| self.pixels[rank].pixel);
-        Some(self.by_place[place.ok()?])
+        let pixel = map.on_grid(pixel);
+        self.by_place
+            .get(self.place_of(pixel))
+            .copied()
+            .filter(|&it| self.pixels[it].pixel == pixel)
     }
 
     /// The entry of a pixel of the map, if it is rare.
