@@ -163,6 +163,15 @@ def test_errors_name_python_s_arguments(cube, given, kind, text):
     assert "--" not in str(caught.value)
 
 
+@pytest.fixture
+def ctrl_c():
+    """As at a terminal: a job that a shell starts in the background ignores Ctrl-C."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("ctrl_c")
 def test_a_long_scan_lets_threads_run_shows_progress_and_stops_on_ctrl_c(cube, capsys):
     def interrupt():
         while "Training" not in capsys.readouterr().err:
